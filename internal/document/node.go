@@ -1,0 +1,70 @@
+// Package document reads JSON and YAML into one kind of tree, in which every
+// value knows its position and every scalar keeps its source text.
+//
+// It forgives what editors do to a file, and refuses what two readers could
+// take in different ways: a duplicate key, or a second document.
+package document
+
+import "strings"
+
+// The limits of a document.
+const (
+	MaxBytes = 1 << 20
+	MaxDepth = 64
+	MaxNodes = 100_000 // keys included, once aliases are expanded
+)
+
+// Kind is the shape of a node.
+type Kind uint8
+
+// The shapes of a node.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+// Node is one value. Aliases share nodes, so a tree is never to be changed.
+type Node struct {
+	Kind Kind
+	// Bare is set on a scalar that was written without quotes, and so may also
+	// be a number or a boolean.
+	Bare bool
+	// Line and Column count from 1, in characters. An opening quote is included.
+	Line, Column int
+	Text         string  // of a scalar: `2.10` and `NO` stay as written
+	Items        []*Node // of a list
+	Fields       []Field // of a map, in order, with merge keys applied
+}
+
+// Field is one entry of a map. Its key is a scalar, and is unique in the map.
+type Field struct{ Key, Value *Node }
+
+// Get returns the value of key. It returns nil if n is nil or no map, or if
+// the key is missing or null: a null field is an absent one.
+func (n *Node) Get(key string) *Node { return n.Field(key).Value }
+
+// Field is like [Node.Get], but returns the key's node too.
+func (n *Node) Field(key string) Field {
+	if n != nil {
+		for _, field := range n.Fields {
+			if field.Key.Text == key && field.Value.Kind != Null {
+				return field
+			}
+		}
+	}
+	return Field{}
+}
+
+// True reports whether n is the boolean true. A nil node is false.
+func (n *Node) True() bool {
+	return n != nil && n.Bare && strings.EqualFold(n.Text, "true")
+}
+
+// Problem is something wrong at one place in a document.
+type Problem struct {
+	Line, Column  int
+	Message, Hint string
+	Limit         bool // the document is too large, rather than malformed
+}

@@ -1,0 +1,114 @@
+package manifest
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/document"
+)
+
+const (
+	maxCapabilities  = 10_000
+	maxSelectorBytes = 4096
+)
+
+// Declaration is one capability that a skill asks for.
+type Declaration struct {
+	// Kind is "domain:action", in lower case.
+	Kind string
+	// Selector names the resources, as declared. It is empty for a bare kind.
+	Selector string
+	// Optional is set if the skill can run without the capability.
+	Optional bool
+	// Reason is the author's explanation, if any.
+	Reason   string
+	Position Position
+}
+
+// String returns the native spelling, "domain:action[:selector]".
+func (d Declaration) String() string {
+	if d.Selector == "" {
+		return d.Kind
+	}
+	return d.Kind + ":" + d.Selector
+}
+
+// ParseCapability reads "domain:action[:selector]" as a manifest would. It
+// trims each part, lowers the kind's case, and reads "tool:call:Bash" as
+// "shell:run:*". An empty part, a control character or a selector of over
+// 4,096 bytes is an error. Whether the kind exists is for a host to say.
+func ParseCapability(text string) (Declaration, error) {
+	declaration, flaw := parseCapability(text)
+	if flaw != nil {
+		return Declaration{}, flaw
+	}
+	return declaration, nil
+}
+
+// flaw is an error finding that does not know its position yet.
+type flaw struct{ code, message, hint string }
+
+func (f *flaw) Error() string { return f.message + "; " + f.hint }
+
+func parseCapability(text string) (Declaration, *flaw) {
+	domain, rest, _ := strings.Cut(text, ":")
+	action, selector, hasSelector := strings.Cut(rest, ":")
+	kind := text[:min(len(text), len(domain)+1+len(action))]
+	domain, action, selector = strings.TrimSpace(domain), strings.TrimSpace(action), strings.TrimSpace(selector)
+	if len(kind) != len(domain)+1+len(action) {
+		kind = domain + ":" + action
+	}
+	if len(selector) > maxSelectorBytes || len(kind) > maxSelectorBytes {
+		return Declaration{}, &flaw{code.LimitExceeded,
+			fmt.Sprintf("capability %s is over the limit of 4,096 bytes", document.Quote(text)),
+			"name a folder, a host or a prefix that covers what the skill needs"}
+	}
+	for _, part := range [...]string{kind, selector} {
+		if flaw := hiddenCharacter("capability", text, part); flaw != nil {
+			return Declaration{}, flaw
+		}
+	}
+	const form = `write domain:action or domain:action:selector, as in "mail:read" or "env:read:TZ"`
+	switch {
+	case domain == "":
+		return Declaration{}, malformed(text, "has no domain", form)
+	case action == "":
+		return Declaration{}, malformed(text, "has no action", form)
+	case hasSelector && selector == "":
+		return Declaration{}, malformed(text, "has an empty selector", "add a selector after the last colon, or remove that colon")
+	}
+	kind = strings.ToLower(kind)
+	if kind == "tool:call" && selector == "Bash" {
+		kind, selector = "shell:run", "*"
+	}
+	return Declaration{Kind: kind, Selector: selector}, nil
+}
+
+func malformed(text, cause, hint string) *flaw {
+	return &flaw{code.MalformedCapability, "capability " + document.Quote(text) + " " + cause, hint}
+}
+
+// hiddenCharacter refuses a part of text that would not show a reviewer what it is.
+func hiddenCharacter(what, text, part string) *flaw {
+	for i, r := range part {
+		var cause string
+		switch {
+		case r >= ' ' && r <= '~':
+			continue
+		case r == utf8.RuneError && !strings.HasPrefix(part[i:], "\uFFFD"):
+			cause = "a byte that is not UTF-8"
+		case unicode.IsControl(r), r == '\u2028', r == '\u2029':
+			cause = fmt.Sprintf("the control character %U", r)
+		case unicode.Is(unicode.Bidi_Control, r):
+			cause = fmt.Sprintf("the bidirectional control character %U", r)
+		default:
+			continue
+		}
+		return &flaw{code.InvalidManifest, what + " " + document.Quote(text) + " contains " + cause,
+			"remove it: it can make the text look like something else"}
+	}
+	return nil
+}

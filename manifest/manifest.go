@@ -1,0 +1,40 @@
+// Package manifest finds agent skills and reads what they declare.
+//
+// A skill is a folder with a SKILL.md, a native manifest such as skill.json,
+// or one of each. [Read] reads one skill, [Find] every skill in a tree, and
+// [Parse] a single file that is already in memory. Whatever the format, the
+// result is a list of capabilities in one spelling, each with its position.
+//
+// The package is strict about permissions and lenient about the rest. A file
+// whose declarations are in doubt gives an [*InvalidError], and is never read
+// as declaring nothing. It does not judge selectors: that needs a host.
+package manifest
+
+// Manifest is what one skill says about itself.
+type Manifest struct {
+	// Name is never empty in a manifest that was read from a folder.
+	Name        string
+	Description string
+	Version     string
+	// Entrypoint is a slash-separated path inside the skill's folder, if any.
+	Entrypoint string
+
+	// Path is the skill's SKILL.md, else its native file, spelled as the caller
+	// spelled the way to it.
+	Path string
+	// Files lists the files that were read, Path first.
+	Files []string
+	// Dir is the skill's folder as an absolute path of the operating system,
+	// with links unresolved. It is empty if the skill is not on disk.
+	Dir string
+	// Folder is the last name of the skill's folder, if that is known.
+	Folder string
+
+	// Declared is false if the skill says nothing about what it needs. A skill
+	// with an empty list of capabilities has declared that it needs nothing.
+	Declared bool
+	// Capabilities holds each distinct capability once, in declared order.
+	Capabilities []Declaration
+	// Warnings holds what was repaired, ignored or would trouble other tools.
+	Warnings []Finding
+}
