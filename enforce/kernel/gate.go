@@ -1,0 +1,72 @@
+package kernel
+
+import (
+	"context"
+	"log/slog"
+)
+
+const (
+	pointName      = "kernel"
+	introspectKind = "kernel:introspect"
+)
+
+// ambient lists the queries that need no capability. The gated ones are not
+// listed anywhere, so a new query is gated until someone adds it here.
+func (q Query) ambient() bool {
+	return q == QueryOwnMemory || q.clock() || q.boardFact()
+}
+
+func (q Query) clock() bool {
+	switch q {
+	case QueryCycles, 11, 12, 16, 17:
+		return true
+	}
+	return false
+}
+
+func (q Query) boardFact() bool {
+	switch q {
+	case 10, 13, 14, 15, 18, 19, 20, 23:
+		return true
+	}
+	return false
+}
+
+// introspect is the one way into InspectKernel and TaskStat, raw or typed. It
+// runs read only if the gate lets the caller through. Arguments are checked in
+// read, so a denial says nothing about them; and the lock is held across both,
+// so no read follows a revocation.
+func (t *Task) introspect(call Call, q Query, read func(caller *Task) error) error {
+	t = t.enter()
+	gated := call != CallInspectKernel || !q.ambient()
+	_, held := t.find(ResourceIntrospect, RightRead)
+	var err error
+	switch {
+	case gated && !held:
+		err = denial{}
+	case t.dead:
+		err = errEnded()
+	default:
+		err = read(t)
+	}
+	t.leave()
+	if gated && t.k.logger != nil {
+		t.report(call, q, held)
+	}
+	return err
+}
+
+func (t *Task) report(call Call, q Query, allowed bool) {
+	level, message := slog.LevelWarn, "denied"
+	if allowed {
+		level, message = slog.LevelInfo, "allowed"
+	}
+	operation := slog.String("call", "TaskStat")
+	var query slog.Attr // handlers leave out an empty one
+	if call == CallInspectKernel {
+		operation, query = slog.String("call", "InspectKernel"), slog.Uint64("query", uint64(q))
+	}
+	t.k.logger.LogAttrs(context.Background(), level, message,
+		slog.String("point", pointName), slog.String("capability", introspectKind),
+		slog.String("task", t.name), slog.Int("slot", t.slot), operation, query)
+}
