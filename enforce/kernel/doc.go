@@ -16,7 +16,8 @@
 // arrive on, and never picks it by a name in a request.
 //
 // Every method is safe for concurrent use, and a call that fails changes
-// nothing. Its error matches one [Errno] under errors.Is.
+// nothing. Its error matches one [Errno] under errors.Is, unless it is that of
+// a context.
 //
 // # What is not enforced
 //
