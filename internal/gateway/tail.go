@@ -1,0 +1,52 @@
+package gateway
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const tailBytes = 1024
+
+// A tail keeps the end of what a server wrote, to show without its secrets.
+type tail struct {
+	secrets []string
+	mu      sync.Mutex
+	text    []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	// The margin lets String recognise a secret that begins before the part it shows.
+	keep := tailBytes
+	for _, s := range t.secrets {
+		keep = max(keep, tailBytes+len(strconv.Quote(s)))
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	t.text = t.text[max(0, len(t.text)-keep):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := redact(string(t.text), t.secrets)
+	return strings.TrimSpace(text[max(0, len(text)-tailBytes):])
+}
+
+// redact stars out each secret, plain or as a quoted string spells it, and keeps the text's length.
+func redact(text string, secrets []string) string {
+	out := []byte(text)
+	for _, secret := range secrets {
+		quoted := strconv.Quote(secret)
+		for _, s := range []string{secret, quoted[1 : len(quoted)-1]} {
+			for at := range len(text) {
+				if strings.HasPrefix(text[at:], s) {
+					copy(out[at:], strings.Repeat("*", len(s)))
+				}
+			}
+		}
+	}
+	return string(out)
+}
