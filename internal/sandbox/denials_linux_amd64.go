@@ -1,0 +1,20 @@
+package sandbox
+
+import "golang.org/x/sys/unix"
+
+const nativeArch = unix.AUDIT_ARCH_X86_64
+
+// This architecture keeps older forms of calls that are denied in their newer ones.
+
+func legacySetIDDenials() []denial {
+	return []denial{
+		deny(unix.SYS_CHMOD, hasAnyOf(1, setID)),
+		deny(unix.SYS_CREAT, hasAnyOf(1, setID)),
+		deny(unix.SYS_MKNOD, hasAnyOf(1, setID)),
+		deny(unix.SYS_OPEN, hasAnyOf(1, creates), hasAnyOf(2, setID)),
+	}
+}
+
+func legacyMetadataCalls() []uint32 {
+	return []uint32{unix.SYS_CHMOD, unix.SYS_CHOWN, unix.SYS_LCHOWN, unix.SYS_UTIME, unix.SYS_UTIMES, unix.SYS_FUTIMESAT}
+}

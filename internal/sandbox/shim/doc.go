@@ -1,0 +1,38 @@
+// Package shim is the part of the sandbox that runs between the host and the
+// skill. The host executes its own binary again, and this package's init takes
+// that process over before the rest of the program is initialised.
+//
+// The stages are:
+//
+//	namespaces tier:  host -> init (PID 1) -> skill
+//	landlock tier:    host -> supervisor -> confine, which becomes the skill
+//
+// A stage gets its [Plan] over a socket on descriptor 3, never through its
+// arguments or environment, and ends the process tree when that socket closes.
+//
+// The package must not import os, or anything that does, such as fmt. Go
+// initialises a package once its imports are ready, so without os the shim runs
+// ahead of almost all of the host's code, and pays for none of it.
+package shim
+
+// Self is the path by which every stage is executed.
+const Self = "/proc/self/exe"
+
+// Stage is the job of one execution of the shim.
+type Stage string
+
+// The stages.
+const (
+	StageInit       Stage = "init"
+	StageSupervisor Stage = "supervisor"
+	StageProbe      Stage = "probe"
+	stageConfine    Stage = "confine"
+)
+
+const stageVariable = "SKILLHOLD_SHIM"
+
+// Args returns the arguments of the stage, which only name it in a process list.
+func (s Stage) Args() []string { return []string{"skillhold-" + string(s)} }
+
+// Env returns the whole environment of the stage.
+func (s Stage) Env() []string { return []string{stageVariable + "=" + string(s), "GOMAXPROCS=2"} }

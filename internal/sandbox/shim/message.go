@@ -1,0 +1,120 @@
+package shim
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"strconv"
+	"syscall"
+)
+
+// Event is what a stage tells the host.
+type Event uint8
+
+// The events, in the order in which they happen.
+const (
+	// Listening carries the listeners. The stage waits for one byte in answer.
+	Listening Event = iota + 1
+	// Failed means that the skill did not start, and will not.
+	Failed
+	// Started means that the skill runs. Each byte that the stage now reads is a signal for it.
+	Started
+	// Exited means that the skill's first process has ended.
+	Exited
+)
+
+// Report is one message from a stage.
+type Report struct {
+	Event  Event
+	Status int // of Exited: the wait status
+	Failure
+}
+
+// Failure is a step that a system call refused.
+type Failure struct {
+	Op    string
+	Path  string
+	Errno syscall.Errno
+}
+
+// The steps that the host can explain further.
+const (
+	OpOpen     = "open"
+	OpExec     = "execute"
+	OpMap      = "map the user in"
+	OpLoopback = "bring up loopback"
+	OpMount    = "mount"
+)
+
+func (f *Failure) Error() string {
+	step := f.Op
+	if f.Path != "" {
+		step += " " + strconv.Quote(f.Path)
+	}
+	return step + ": " + f.Errno.Error()
+}
+
+// Unwrap returns the system call's error.
+func (f *Failure) Unwrap() error { return f.Errno }
+
+// failed names the step that gave err, unless err is nil or names one already.
+func failed(op, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if known, ok := errors.AsType[*Failure](err); ok {
+		return known
+	}
+	errno, ok := errors.AsType[syscall.Errno](err)
+	if !ok {
+		op, errno = op+": "+err.Error(), syscall.EINVAL
+	}
+	return &Failure{Op: op, Path: path, Errno: errno}
+}
+
+func (r *Report) fields(c *codec) {
+	number(c, &r.Event)
+	number(c, &r.Status)
+	c.text(&r.Op)
+	c.text(&r.Path)
+	number(c, &r.Errno)
+}
+
+func (r *Report) encode() []byte {
+	var c codec
+	r.fields(&c)
+	return Frame(c.data)
+}
+
+// ReadReport reads one report, and nothing after it.
+func ReadReport(from io.Reader) (Report, error) {
+	var r Report
+	data, err := readFrame(from)
+	if err != nil {
+		return r, err
+	}
+	c := codec{data: data, decoding: true}
+	r.fields(&c)
+	return r, c.finish()
+}
+
+const maxFrame = 256 << 20
+
+// Frame puts a message's length before it.
+func Frame(data []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(nil, uint32(len(data))), data...)
+}
+
+func readFrame(from io.Reader) ([]byte, error) {
+	var header [4]byte
+	if _, err := io.ReadFull(from, header[:]); err != nil {
+		return nil, err
+	}
+	size := binary.LittleEndian.Uint32(header[:])
+	if size > maxFrame {
+		return nil, errors.New("oversized message")
+	}
+	data := make([]byte, size)
+	_, err := io.ReadFull(from, data)
+	return data, err
+}

@@ -1,0 +1,89 @@
+package shim
+
+// Access is a set of rights on a path and on everything below it.
+type Access uint8
+
+// The rights. Each includes reading.
+const (
+	Read Access = 1 << iota
+	Write
+	Exec
+	Device // read and write a device node
+)
+
+// PrivateRoot holds the private folders in the namespaces tier.
+const PrivateRoot = "/.skillhold"
+
+// The private folders, below [Plan.Private].
+const (
+	HomeDir = "/home"
+	TempDir = "/tmp"
+)
+
+// Plan is all that a stage needs. The host has made every decision in it.
+type Plan struct {
+	Program string
+	Args    []string
+	Env     []string
+	Dir     string
+	Private string // the folder that holds HomeDir and TempDir
+	// Terminal keeps the skill in the host's process group, where the terminal's
+	// signals reach it. Otherwise it has a session of its own.
+	Terminal bool
+
+	ABI    int    // the Landlock ABI to enforce
+	Rules  []Rule // what Landlock allows
+	Filter string // the seccomp program, as the kernel reads it
+
+	// The rest is for the namespaces tier.
+	UID, GID int
+	Links    []Link
+	Mounts   []Rule // in the order of mounting
+	Ports    []int  // to listen on, for the host
+}
+
+// Rule gives access to a path that has no link in it.
+type Rule struct {
+	Path     string
+	Access   Access
+	Optional bool // a missing path is no error
+}
+
+// Link is a symbolic link or, without a target, an empty folder.
+type Link struct{ Path, Target string }
+
+// Pin, as the access of a mount, mounts a folder or link on itself. A mount point
+// cannot be renamed or removed, even through another mount that covers this one.
+const Pin Access = 0
+
+// Encode returns the plan as a stage reads it.
+func (p *Plan) Encode() []byte {
+	var c codec
+	p.fields(&c)
+	return c.data
+}
+
+func decodePlan(data []byte) (*Plan, error) {
+	var p Plan
+	c := codec{data: data, decoding: true}
+	p.fields(&c)
+	return &p, c.finish()
+}
+
+func (p *Plan) fields(c *codec) {
+	c.text(&p.Program)
+	list(c, &p.Args, c.text)
+	list(c, &p.Env, c.text)
+	c.text(&p.Dir)
+	c.text(&p.Private)
+	c.flag(&p.Terminal)
+	number(c, &p.ABI)
+	rule := func(r *Rule) { c.text(&r.Path); number(c, &r.Access); c.flag(&r.Optional) }
+	list(c, &p.Rules, rule)
+	c.text(&p.Filter)
+	number(c, &p.UID)
+	number(c, &p.GID)
+	list(c, &p.Links, func(l *Link) { c.text(&l.Path); c.text(&l.Target) })
+	list(c, &p.Mounts, rule)
+	list(c, &p.Ports, func(port *int) { number(c, port) })
+}

@@ -1,0 +1,107 @@
+//go:build linux && (amd64 || arm64)
+
+package shim
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// probe stands in for a skill: it tries the steps on its standard input, and prints their outcomes.
+func probe() int {
+	data, err := readFrame(descriptor(0))
+	if err != nil {
+		return complain(err)
+	}
+	var steps []Step
+	in := codec{data: data, decoding: true}
+	stepFields(&in, &steps)
+	if err := in.finish(); err != nil {
+		return complain(err)
+	}
+	outcomes := make([]Outcome, len(steps))
+	for i, step := range steps {
+		outcomes[i].Output, err = step.try()
+		if failure, ok := errors.AsType[*Failure](failed("", "", err)); ok {
+			outcomes[i].Errno = failure.Errno
+		}
+	}
+	var out codec
+	outcomeFields(&out, &outcomes)
+	if _, err := descriptor(1).Write(Frame(out.data)); err != nil {
+		return complain(err)
+	}
+	return 0
+}
+
+func (s Step) try() (string, error) {
+	switch s.Action {
+	case ReadFile:
+		return readFile(s.Target)
+	case WriteFile:
+		return "", writeFile(s.Target, s.Data, unix.O_CREAT|unix.O_TRUNC)
+	case Chmod:
+		return "", unix.Chmod(s.Target, 0o666)
+	case Execute:
+		// The kernel looks at a program's format only once it has allowed it to run.
+		if err := syscall.Exec(s.Target, []string{s.Target}, nil); !errors.Is(err, unix.ENOEXEC) {
+			return "", err
+		}
+		return "", nil
+	case Getenv:
+		if value, ok := syscall.Getenv(s.Target); ok {
+			return value, nil
+		}
+		return "", unix.ENOENT
+	case SendTCP:
+		address, err := parseAddress(s.Target)
+		if err != nil {
+			return "", err
+		}
+		return exchange(unix.AF_INET, address, s.Data)
+	case SendUnix:
+		return exchange(unix.AF_UNIX, &unix.SockaddrUnix{Name: s.Target}, s.Data)
+	}
+	return "", unix.EINVAL
+}
+
+func parseAddress(text string) (*unix.SockaddrInet4, error) {
+	host, port, _ := strings.Cut(text, ":")
+	var address unix.SockaddrInet4
+	octets := strings.Split(host, ".")
+	if len(octets) != len(address.Addr) {
+		return nil, unix.EINVAL
+	}
+	for i, octet := range octets {
+		n, err := strconv.ParseUint(octet, 10, 8)
+		if err != nil {
+			return nil, err
+		}
+		address.Addr[i] = byte(n)
+	}
+	var err error
+	address.Port, err = strconv.Atoi(port)
+	return &address, err
+}
+
+// exchange keeps its side open while it reads: an HTTP server takes a half-close for a client that has gone.
+func exchange(family int, address unix.Sockaddr, data string) (string, error) {
+	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return "", err
+	}
+	defer unix.Close(fd)
+	if err := unix.Connect(fd, address); err != nil {
+		return "", err
+	}
+	if _, err := descriptor(fd).Write([]byte(data)); err != nil {
+		return "", err
+	}
+	reply, err := io.ReadAll(descriptor(fd))
+	return string(reply), err
+}

@@ -1,0 +1,103 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// usesTerminal reports whether one of the streams is the host's controlling terminal.
+func usesTerminal(spec *Spec) bool {
+	stdin, _ := spec.Stdin.(*os.File)
+	stdout, _ := spec.Stdout.(*os.File)
+	stderr, _ := spec.Stderr.(*os.File)
+	_, ok := foregroundGroup(stdin, stdout, stderr)
+	return ok
+}
+
+// InForeground reports whether a process that is started on these streams gets
+// Ctrl-C from the terminal itself, so that the host must not pass it on.
+func InForeground(streams ...*os.File) bool {
+	group, ok := foregroundGroup(streams...)
+	return ok && group == unix.Getpgrp()
+}
+
+func foregroundGroup(streams ...*os.File) (group int, ok bool) {
+	for _, stream := range streams {
+		raw, err := stream.SyscallConn()
+		if err != nil {
+			continue
+		}
+		_ = raw.Control(func(fd uintptr) {
+			// A pseudo-terminal's master answers too, for another session.
+			session, err := unix.IoctlGetUint32(int(fd), unix.TIOCGSID)
+			own, _ := unix.Getsid(0)
+			if err == nil && int(session) == own {
+				foreground, err := unix.IoctlGetUint32(int(fd), unix.TIOCGPGRP)
+				group, ok = int(foreground), err == nil
+			}
+		})
+	}
+	return group, ok
+}
+
+// input feeds a reader to the process. Unlike os/exec, it takes nothing from
+// the reader unless the program starts, and a reader that blocks cannot hold up Wait.
+type input struct {
+	source       io.Reader
+	theirs, ours *os.File
+	done         chan error
+}
+
+// blockedReader is how long a read may take, after the process has ended, before Wait leaves it behind.
+const blockedReader = 200 * time.Millisecond
+
+// open returns what the process reads.
+func (in *input) open(source io.Reader) (_ io.Reader, err error) {
+	if _, isFile := source.(*os.File); isFile || source == nil {
+		return source, nil
+	}
+	in.source = source
+	if in.theirs, in.ours, err = os.Pipe(); err != nil {
+		return nil, fmt.Errorf("create a pipe for standard input: %w", err)
+	}
+	return in.theirs, nil
+}
+
+func (in *input) feed() {
+	if in.source == nil {
+		return
+	}
+	_ = in.theirs.Close()
+	in.done = make(chan error, 1)
+	go func() {
+		_, err := io.Copy(in.ours, in.source)
+		_ = in.ours.Close()
+		in.done <- err
+	}()
+}
+
+func (in *input) close() { _, _ = in.theirs.Close(), in.ours.Close() }
+
+// finish returns the reader's error. A process need not read all of its input.
+func (in *input) finish() error {
+	if in.done == nil {
+		return nil
+	}
+	in.close()
+	select {
+	case err := <-in.done:
+		if err != nil && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed) {
+			return fmt.Errorf("standard input: %w", err)
+		}
+	case <-time.After(blockedReader):
+	}
+	return nil
+}

@@ -1,0 +1,33 @@
+//go:build !linux || !(amd64 || arm64)
+
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+)
+
+// Process is a confined process. There are none on this system.
+type Process struct{ Listeners []net.Listener }
+
+// Start always fails on this system.
+func Start(context.Context, Spec) (*Process, error) { return nil, Supported() }
+
+// Signal always fails on this system.
+func (*Process) Signal(os.Signal) error { return Supported() }
+
+// Wait always fails on this system.
+func (*Process) Wait() error { return Supported() }
+
+// InForeground is false on this system.
+func InForeground(...*os.File) bool { return false }
+
+// Supported returns why no tier can work on this system.
+func Supported() error {
+	return fmt.Errorf("there is no sandbox for %s/%s; run skills on Linux, on amd64 or arm64", runtime.GOOS, runtime.GOARCH)
+}
+
+func landlockABI() (int, error) { return 0, Supported() }
