@@ -5,7 +5,10 @@
 // take in different ways: a duplicate key, or a second document.
 package document
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // The limits of a document.
 const (
@@ -31,6 +34,9 @@ type Node struct {
 	// Bare is set on a scalar that was written without quotes, and so may also
 	// be a number or a boolean.
 	Bare bool
+	// Guessed is set on a scalar with bytes that were not UTF-8, and were read as
+	// Windows-1252. That will do for prose, but not for the name of a resource.
+	Guessed bool
 	// Line and Column count from 1, in characters. An opening quote is included.
 	Line, Column int
 	Text         string  // of a scalar: `2.10` and `NO` stay as written
@@ -58,8 +64,46 @@ func (n *Node) Field(key string) Field {
 }
 
 // True reports whether n is the boolean true. A nil node is false.
-func (n *Node) True() bool {
-	return n != nil && n.Bare && strings.EqualFold(n.Text, "true")
+func (n *Node) True() bool { return n.IsBool() && n.Text[0]|0x20 == 't' }
+
+// IsBool reports whether n is true or false. YAML 1.1's yes and no are text.
+func (n *Node) IsBool() bool {
+	if n == nil || !n.Bare {
+		return false
+	}
+	switch n.Text {
+	case "true", "True", "TRUE", "false", "False", "FALSE":
+		return true
+	}
+	return false
+}
+
+// Number returns n's value, if n is a decimal number.
+func (n *Node) Number() (value float64, ok bool) {
+	if n == nil || !n.Bare || strings.Trim(n.Text, "+-.0123456789eE") != "" {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(n.Text, 64)
+	return value, err == nil
+}
+
+// Describe says what n is, to end a message such as "must be a list, not ...".
+func (n *Node) Describe() string {
+	switch n.Kind {
+	case Null:
+		return "empty"
+	case List:
+		return "a list"
+	case Map:
+		return "a map"
+	}
+	if _, isNumber := n.Number(); isNumber && len(n.Text) < 32 {
+		return "the number " + n.Text
+	}
+	if n.IsBool() {
+		return n.Text
+	}
+	return "the text " + Quote(n.Text)
 }
 
 // Problem is something wrong at one place in a document.
@@ -67,4 +111,8 @@ type Problem struct {
 	Line, Column  int
 	Message, Hint string
 	Limit         bool // the document is too large, rather than malformed
+}
+
+func problemAt(n *Node, message, hint string) *Problem {
+	return &Problem{Line: n.Line, Column: n.Column, Message: message, Hint: hint}
 }

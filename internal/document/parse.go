@@ -1,6 +1,111 @@
 package document
 
-// Parse reads one document. The name picks the format.
+import (
+	"path"
+	"strings"
+)
+
+// Parse reads one document. A name that ends in .json or .jsonc means JSON, and
+// .yaml or .yml means YAML; under any other, what starts like JSON is JSON.
+//
+// Unless there is an error, root is not nil: YAML with no content is [Null].
+// Repairs lists what was wrong with the file but has only one reading.
 func Parse(name string, data []byte) (root *Node, repairs []Problem, err *Problem) {
-	return nil, nil, &Problem{Line: 1, Column: 1, Message: "not implemented"}
+	doc, err := Reader{}.Parse(name, data)
+	return doc.Root, doc.Repairs, err
+}
+
+// Reader reads documents of a format that has prose fields.
+type Reader struct {
+	// Prose lists the top-level YAML keys whose value is read as text where an
+	// unquoted colon or bracket in it would be a syntax error.
+	Prose []string
+	// Guarded, which Prose requires, reports whether a key matters too much to be
+	// taken for prose: a value with a line that starts with it is not repaired.
+	Guarded func(key string) bool
+}
+
+// Document is a tree and the text that it came from.
+type Document struct {
+	Root    *Node
+	Repairs []Problem
+
+	source  string
+	builder *builder
+}
+
+// Release lets a later document reuse the memory of d's nodes, which must not
+// be used again. Their strings stay valid. Calling it is optional.
+func (d *Document) Release() {
+	if d.builder != nil {
+		d.builder.release()
+	}
+	*d = Document{}
+}
+
+// Parse is like the function [Parse].
+func (r Reader) Parse(name string, data []byte) (Document, *Problem) {
+	if len(data) > MaxBytes {
+		return Document{}, tooLarge("the file")
+	}
+	data, err := toUTF8(data)
+	if err != nil {
+		return Document{}, err
+	}
+	text := string(data)
+	return r.parse(formatOf(name, text), text)
+}
+
+type format uint8
+
+const (
+	yamlFormat format = iota
+	jsonFormat
+	jsoncFormat
+)
+
+func formatOf(name, text string) format {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".json":
+		return jsonFormat
+	case ".jsonc":
+		return jsoncFormat
+	case ".yaml", ".yml":
+		return yamlFormat
+	}
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") || strings.HasPrefix(text, "/") {
+		return jsonFormat
+	}
+	return yamlFormat
+}
+
+func (r Reader) parse(as format, text string) (Document, *Problem) {
+	clean, err := cleanText(text, as == yamlFormat)
+	if err != nil {
+		return Document{}, err
+	}
+	doc := Document{source: clean.text, builder: newBuilder()}
+	if as == yamlFormat {
+		doc.Root, doc.Repairs, err = r.parseYAML(doc.builder, clean.text)
+	} else {
+		doc.Root, doc.Repairs, err = parseJSON(doc.builder, clean.text, as == jsoncFormat)
+	}
+	if err != nil {
+		doc.Release()
+		return doc, err
+	}
+	if clean.masked {
+		unmask(doc.Root)
+		doc.source = strings.Map(unmaskRune, doc.source)
+	}
+	if clean.repair != nil {
+		doc.Repairs = append(doc.Repairs, *clean.repair)
+	}
+	return doc, nil
+}
+
+func tooLarge(what string) *Problem {
+	return &Problem{Line: 1, Column: 1, Limit: true,
+		Message: what + " is over the limit of 1 MiB",
+		Hint:    "move long text and data to another file"}
 }

@@ -1,0 +1,166 @@
+package document
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	saveAsUTF8    = "save the file as UTF-8"
+)
+
+// toUTF8 decodes UTF-16 and drops the byte-order mark. Data may be cut short.
+func toUTF8(data []byte) ([]byte, *Problem) {
+	switch start := string(data[:min(len(data), 4)]); {
+	case start == "\xff\xfe\x00\x00", start == "\x00\x00\xfe\xff":
+		return nil, &Problem{Line: 1, Column: 1, Message: "the file is in UTF-32", Hint: saveAsUTF8}
+	case strings.HasPrefix(start, "\xff\xfe"):
+		data = fromUTF16(data, binary.LittleEndian)
+	case strings.HasPrefix(start, "\xfe\xff"):
+		data = fromUTF16(data, binary.BigEndian)
+	case strings.Contains(start, "\x00"):
+		return nil, &Problem{Line: 1, Column: 1, Hint: saveAsUTF8,
+			Message: "the file has NUL bytes: it is binary, or UTF-16 without a byte-order mark"}
+	}
+	for bytes.HasPrefix(data, []byte(byteOrderMark)) {
+		data = data[len(byteOrderMark):]
+	}
+	return data, nil
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) []byte {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return []byte(string(utf16.Decode(units)))
+}
+
+// While a text is parsed, private-use characters stand in for what the parser
+// must not see. Each is one character wide, so columns stay true, and they show
+// afterwards which scalars were affected.
+const (
+	maskedBytes  = 0x10FE00 // plus a byte that is not UTF-8
+	maskedBreaks = 0x10FF00 // plus an index into unicodeBreaks
+)
+
+// unicodeBreaks end a line in YAML 1.1, but not in YAML 1.2 or in an editor.
+const unicodeBreaks = "\u0085\u2028\u2029"
+
+// cleaned is valid UTF-8 whose lines end in "\n".
+type cleaned struct {
+	text   string
+	masked bool
+	repair *Problem
+}
+
+func cleanText(text string, isYAML bool) (cleaned, *Problem) {
+	c := cleaned{text: unixLines(text)}
+	var out strings.Builder
+	copied := 0
+	for i := skipOrdinary(c.text, 0); i < len(c.text); i = skipOrdinary(c.text, i) {
+		r, size := utf8.DecodeRuneInString(c.text[i:])
+		var mask rune
+		switch {
+		case r == utf8.RuneError && size == 1:
+			mask = maskedBytes + rune(c.text[i])
+			if c.repair == nil {
+				c.repair = problemAtOffset(c.text, i, "the file is not UTF-8, and was read as Windows-1252", saveAsUTF8)
+			}
+		case isYAML && (r == '\u0085' || r == '\u2028' || r == '\u2029'):
+			mask = maskedBreaks + rune(strings.IndexRune(unicodeBreaks, r))
+		case r < ' ', isYAML && (r < 0xA0 || r == 0xFFFE || r == 0xFFFF):
+			return c, problemAtOffset(c.text, i, fmt.Sprintf("the control character %U is not allowed", r), "remove it")
+		}
+		if mask != 0 {
+			out.WriteString(c.text[copied:i])
+			out.WriteRune(mask)
+			copied = i + size
+		}
+		i += size
+	}
+	if copied == 0 {
+		return c, nil
+	}
+	c.text, c.masked = out.String()+c.text[copied:], true
+	return c, ambiguousBreak(c.text)
+}
+
+// skipOrdinary passes over printable ASCII, tabs and newlines.
+func skipOrdinary(text string, i int) int {
+	for ; i < len(text); i++ {
+		if c := text[i]; c-' ' > '~'-' ' && c != '\n' && c != '\t' {
+			break
+		}
+	}
+	return i
+}
+
+func unixLines(text string) string {
+	if strings.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	// Two returns are what a second conversion to CRLF leaves.
+	for _, ending := range [...]string{"\r\r\n", "\r\n", "\r"} {
+		text = strings.ReplaceAll(text, ending, "\n")
+	}
+	return text
+}
+
+// ambiguousBreak refuses a Unicode line break that, to a YAML 1.1 reader, could
+// end a comment or start a key.
+func ambiguousBreak(text string) *Problem {
+	isBreak := func(r rune) bool { return r >= maskedBreaks && unmaskRune(r) != r }
+	offset := 0
+	for line := range strings.Lines(text) {
+		first, last := strings.IndexFunc(line, isBreak), strings.LastIndexFunc(line, isBreak)
+		if first >= 0 && (strings.Contains(line[:last], "#") || strings.Contains(line[first:], ":")) {
+			r, _ := utf8.DecodeRuneInString(line[first:])
+			return problemAtOffset(text, offset+first,
+				fmt.Sprintf("the invisible character %U ends the line for some YAML readers, and not for others", unmaskRune(r)),
+				"replace it with a space or an ordinary line break")
+		}
+		offset += len(line)
+	}
+	return nil
+}
+
+func isMaskedByte(r rune) bool { return r >= maskedBytes+0x80 && r <= maskedBytes+0xFF }
+
+func unmaskRune(r rune) rune {
+	switch {
+	case isMaskedByte(r):
+		return charmap.Windows1252.DecodeByte(byte(r - maskedBytes))
+	case r >= maskedBreaks && r < maskedBreaks+rune(len(unicodeBreaks)):
+		r, _ = utf8.DecodeRuneInString(unicodeBreaks[r-maskedBreaks:])
+	}
+	return r
+}
+
+func unmask(root *Node) {
+	seen := map[*Node]bool{} // aliases could repeat a long scalar many times
+	var visit func(n *Node)
+	visit = func(n *Node) {
+		if seen[n] {
+			return
+		}
+		seen[n] = true
+		n.Guessed = strings.ContainsFunc(n.Text, isMaskedByte)
+		n.Text = strings.Map(unmaskRune, n.Text)
+		for _, item := range n.Items {
+			visit(item)
+		}
+		for _, field := range n.Fields {
+			visit(field.Key)
+			visit(field.Value)
+		}
+	}
+	visit(root)
+}
