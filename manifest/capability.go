@@ -56,29 +56,38 @@ func (f *flaw) Error() string { return f.message + "; " + f.hint }
 func parseCapability(text string) (Declaration, *flaw) {
 	domain, rest, _ := strings.Cut(text, ":")
 	action, selector, hasSelector := strings.Cut(rest, ":")
-	kind := text[:min(len(text), len(domain)+1+len(action))]
+	kind := text[:min(len(text), len(domain)+len(":")+len(action))]
 	domain, action, selector = strings.TrimSpace(domain), strings.TrimSpace(action), strings.TrimSpace(selector)
-	if len(kind) != len(domain)+1+len(action) {
+	if len(kind) != len(domain)+len(":")+len(action) {
 		kind = domain + ":" + action
 	}
-	if len(selector) > maxSelectorBytes || len(kind) > maxSelectorBytes {
-		return Declaration{}, &flaw{code.LimitExceeded,
-			fmt.Sprintf("capability %s is over the limit of 4,096 bytes", document.Quote(text)),
-			"name a folder, a host or a prefix that covers what the skill needs"}
+	d, flaw := newDeclaration(text, kind, selector)
+	switch {
+	case flaw != nil:
+		return d, flaw
+	case domain == "" && rest == "":
+		flaw = malformed(text, "is empty", capabilityExample)
+	case domain == "":
+		flaw = malformed(text, "has no domain", capabilityExample)
+	case action == "":
+		flaw = malformed(text, "has no action", capabilityExample)
+	case hasSelector && selector == "":
+		flaw = malformed(text, "has an empty selector", "add a selector after the last colon, or remove that colon")
 	}
+	return d, flaw
+}
+
+// newDeclaration checks the parts of a capability that was written as text.
+func newDeclaration(text, kind, selector string) (Declaration, *flaw) {
 	for _, part := range [...]string{kind, selector} {
+		if len(part) > maxSelectorBytes {
+			return Declaration{}, &flaw{code.LimitExceeded,
+				"capability " + document.Quote(text) + " has a part that is over the limit of 4,096 bytes",
+				"name a folder, a host or a prefix that covers what the skill needs"}
+		}
 		if flaw := hiddenCharacter("capability", text, part); flaw != nil {
 			return Declaration{}, flaw
 		}
-	}
-	const form = `write domain:action or domain:action:selector, as in "mail:read" or "env:read:TZ"`
-	switch {
-	case domain == "":
-		return Declaration{}, malformed(text, "has no domain", form)
-	case action == "":
-		return Declaration{}, malformed(text, "has no action", form)
-	case hasSelector && selector == "":
-		return Declaration{}, malformed(text, "has an empty selector", "add a selector after the last colon, or remove that colon")
 	}
 	kind = strings.ToLower(kind)
 	if kind == "tool:call" && selector == "Bash" {

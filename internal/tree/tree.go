@@ -1,0 +1,195 @@
+// Package tree gives a search one view of the operating system's files, an
+// afero.Fs and an io/fs.FS. Nothing in it waits on a pipe or opens a device.
+package tree
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/afero"
+)
+
+// FS is a file system to search. Every error of its methods is an
+// [*fs.PathError] with the path as the caller spelled it.
+type FS struct {
+	files     fs.FS
+	separator string
+	direct    bool // files is the operating system's, under the same paths
+}
+
+// Afero returns the view of an afero file system.
+func Afero(fsys afero.Fs) FS {
+	view := FS{files: aferoFiles{fsys}, separator: string(filepath.Separator)}
+	switch fsys.(type) {
+	case *afero.OsFs, afero.OsFs:
+		view.direct = true
+	}
+	return view
+}
+
+// IOFS returns the view of an io/fs file system.
+func IOFS(fsys fs.FS) FS { return FS{files: fsys, separator: "/"} }
+
+// Entry is one name in a folder.
+type Entry struct {
+	Name string
+	// Type is the type of the file, or of what a link leads to.
+	Type   fs.FileMode
+	Linked bool
+	// Err says why a link could not be followed.
+	Err error
+}
+
+// Join is a plain join, with no cleaning: that would change where "link/.." leads.
+func (f FS) Join(dir, name string) string {
+	switch {
+	case dir == "." || dir == "":
+		return name
+	case f.isSeparator(dir[len(dir)-1]):
+		return dir + name
+	}
+	return dir + f.separator + name
+}
+
+func (f FS) isSeparator(c byte) bool { return c == '/' || c == f.separator[0] }
+
+// Split undoes [FS.Join].
+func (f FS) Split(path string) (dir, name string) {
+	for i := len(path) - 1; i >= 0; i-- {
+		if f.isSeparator(path[i]) {
+			if i == len(filepath.VolumeName(path)) {
+				return path[:i+1], path[i+1:]
+			}
+			return path[:i], path[i+1:]
+		}
+	}
+	return ".", path
+}
+
+// Type returns the type of the file that a path leads to.
+func (f FS) Type(path string) (fs.FileMode, error) {
+	info, err := fs.Stat(f.files, path)
+	if err != nil {
+		return 0, PathError("open", path, err)
+	}
+	return info.Mode().Type(), nil
+}
+
+// List appends a folder's subfolders, its links and the files that wanted picks,
+// sorted as their paths and the paths below them sort. It may overwrite scratch.
+func (f FS) List(entries []Entry, dir string, wanted func(name string) bool, scratch []byte) ([]Entry, error) {
+	var err error
+	if f.direct {
+		entries, err = listDirect(entries, dir, wanted, scratch)
+	} else {
+		entries, err = listFiles(f.files, entries, dir, wanted)
+	}
+	if err != nil {
+		return nil, PathError("open", dir, err)
+	}
+	for i := range entries {
+		// Windows calls a junction irregular.
+		if entry := &entries[i]; entry.Type&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+			entry.Linked = true
+			entry.Type, entry.Err = f.Type(f.Join(dir, entry.Name))
+		}
+	}
+	slices.SortFunc(entries, compareAsPaths)
+	return entries, nil
+}
+
+func listFiles(files fs.FS, entries []Entry, dir string, wanted func(string) bool) ([]Entry, error) {
+	all, err := fs.ReadDir(files, dir)
+	for _, entry := range all {
+		entries = appendWanted(entries, entry.Name(), entry.Type().Type(), wanted)
+	}
+	return entries, err
+}
+
+func appendWanted(entries []Entry, name string, kind fs.FileMode, wanted func(string) bool) []Entry {
+	if kind&(fs.ModeDir|fs.ModeSymlink|fs.ModeIrregular) != 0 || wanted(name) {
+		return append(entries, Entry{Name: name, Type: kind})
+	}
+	return entries
+}
+
+// compareAsPaths orders entries as if each folder's name ended in a slash.
+func compareAsPaths(a, b Entry) int {
+	shared := min(len(a.Name), len(b.Name))
+	next := func(e Entry) byte {
+		switch {
+		case shared < len(e.Name):
+			return e.Name[shared]
+		case e.Type.IsDir():
+			return '/'
+		}
+		return 0
+	}
+	if order := strings.Compare(a.Name[:shared], b.Name[:shared]); order != 0 {
+		return order
+	}
+	return cmp.Compare(next(a), next(b))
+}
+
+// Open opens a file whose type is known, if it is a regular one.
+func (f FS) Open(path string, kind fs.FileMode) (file io.ReadCloser, err error) {
+	switch {
+	case kind&fs.ModeNamedPipe != 0:
+		err = errors.New("is a named pipe, not a regular file")
+	case kind&fs.ModeDevice != 0:
+		err = errors.New("is a device, not a regular file")
+	case kind&^fs.ModeIrregular != 0:
+		err = errors.New("is not a regular file")
+	case f.direct:
+		file, err = openDirect(path)
+	default:
+		file, err = f.files.Open(path)
+	}
+	if err != nil {
+		return nil, PathError("open", path, err)
+	}
+	return file, nil
+}
+
+// PathError returns err's cause under the given path, whatever path it had.
+func PathError(op, path string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}
+
+// aferoFiles adapts an afero.Fs. Unlike afero.IOFS, it takes any path, and shows links.
+type aferoFiles struct{ afero.Fs }
+
+func (a aferoFiles) Open(name string) (fs.File, error) { return a.Fs.Open(name) }
+
+func (a aferoFiles) ReadDir(name string) ([]fs.DirEntry, error) {
+	infos, err := afero.ReadDir(a.Fs, name)
+	entries := make([]fs.DirEntry, len(infos))
+	for i, info := range infos {
+		entries[i] = fs.FileInfoToDirEntry(info)
+	}
+	return entries, err
+}
+
+func (a aferoFiles) Lstat(name string) (fs.FileInfo, error) {
+	if links, ok := a.Fs.(afero.Lstater); ok {
+		info, _, err := links.LstatIfPossible(name)
+		return info, err
+	}
+	return a.Stat(name)
+}
+
+func (a aferoFiles) ReadLink(name string) (string, error) {
+	if links, ok := a.Fs.(afero.LinkReader); ok {
+		return links.ReadlinkIfPossible(name)
+	}
+	return "", &os.PathError{Op: "readlink", Path: name, Err: afero.ErrNoReadlink}
+}

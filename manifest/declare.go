@@ -1,0 +1,237 @@
+package manifest
+
+import (
+	"cmp"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/document"
+)
+
+// declareText declares a capability in its native spelling.
+func (s *skill) declareText(text string, at Position, optional bool, reason string) {
+	d, flaw := parseCapability(text)
+	if flaw != nil {
+		s.fail(at, flaw)
+		return
+	}
+	d.Position, d.Optional, d.Reason = at, optional, reason
+	s.declare(d)
+}
+
+// declare adds a capability, or folds it into an equal one.
+func (s *skill) declare(d Declaration) {
+	if d.Kind != "tool:call" {
+		d.Selector = withOwnVariables(d.Selector)
+	}
+	if earlier := s.findOrIndex(capabilityKey{d.Kind, d.Selector}); earlier != nil {
+		earlier.Optional = earlier.Optional && d.Optional
+		earlier.Reason = cmp.Or(earlier.Reason, d.Reason)
+		return
+	}
+	if len(s.Capabilities) == maxCapabilities {
+		if !s.full {
+			s.fail(d.Position, &flaw{code.LimitExceeded, "the skill is over the limit of 10,000 capabilities",
+				"declare a folder, a subdomain or a prefix in place of its members"})
+		}
+		s.full = true
+		return
+	}
+	s.Capabilities = append(s.Capabilities, d)
+	if d.Kind == "tool:call" {
+		s.checkToolName(d)
+	}
+}
+
+// findOrIndex returns the capability with a key, or notes that it comes next.
+func (s *skill) findOrIndex(key capabilityKey) *Declaration {
+	const fasterWithoutMap = 64
+	if len(s.Capabilities) < fasterWithoutMap {
+		for i := range s.Capabilities {
+			if d := &s.Capabilities[i]; d.Selector == key.selector && d.Kind == key.kind {
+				return d
+			}
+		}
+		return nil
+	}
+	if s.index == nil {
+		s.index = make(map[capabilityKey]int, cap(s.Capabilities))
+		for i, d := range s.Capabilities {
+			s.index[capabilityKey{d.Kind, d.Selector}] = i
+		}
+	}
+	if i, ok := s.index[key]; ok {
+		return &s.Capabilities[i]
+	}
+	if len(s.Capabilities) < maxCapabilities {
+		s.index[key] = len(s.Capabilities)
+	}
+	return nil
+}
+
+// expect makes room for about n more capabilities.
+func (s *skill) expect(n int) {
+	s.Capabilities = slices.Grow(s.Capabilities, min(n, maxCapabilities))
+}
+
+// withOwnVariables renames Claude Code's variables to the ones that hosts bind.
+func withOwnVariables(selector string) string {
+	if !strings.Contains(selector, "CLAUDE_") {
+		return selector
+	}
+	parts := strings.Split(selector, "$")
+	for i, part := range parts[1:] {
+		unbraced := strings.TrimPrefix(part, "{")
+		name := unbraced[:len(unbraced)-len(strings.TrimLeftFunc(unbraced, isNameRune))]
+		if name == "CLAUDE_SKILL_DIR" || name == "CLAUDE_PROJECT_DIR" {
+			parts[i+1] = strings.Replace(part, "CLAUDE_", "", 1)
+		}
+	}
+	return strings.Join(parts, "$")
+}
+
+func isNameRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+const capabilityExample = `write domain:action or domain:action:selector, as in "mail:read" or "env:read:TZ"`
+
+// readCapabilityList reads native capabilities, each a string or an object.
+func (s *skill) readCapabilityList(items []*document.Node) {
+	s.Declared = true
+	s.expect(len(items))
+	for _, item := range items {
+		if item.Kind == document.Map {
+			s.readCapabilityObject(item)
+		} else if s.isCapabilityText(item) {
+			s.declareText(item.Text, s.at(item), false, "")
+		}
+	}
+}
+
+func (s *skill) isCapabilityText(n *document.Node) bool {
+	if !isText(n) {
+		s.wrongType(n, "a capability", "text", capabilityExample)
+		return false
+	}
+	return s.exact(n)
+}
+
+// isText reports whether n is a scalar that nobody would take for a number or a boolean.
+func isText(n *document.Node) bool {
+	_, isNumber := n.Number()
+	return n.Kind == document.Scalar && !isNumber && !n.IsBool()
+}
+
+func (s *skill) readCapabilityObject(object *document.Node) {
+	for _, field := range object.Fields {
+		if field.Value.Kind != document.Null {
+			s.checkKey(field.Key, []string{"capability", "optional", "reason"}, meantEntryKey)
+		}
+	}
+	capability, optional, reason := object.Get("capability"), object.Get("optional"), object.Get("reason")
+	switch {
+	case capability == nil:
+		s.invalid(object, `this entry is a map without the key "capability"`,
+			"add it; or, if this is a capability, quote it and put no space after a colon")
+	case optional != nil && !optional.IsBool():
+		s.wrongType(optional, `"optional"`, "true or false", "write true or false, without quotes")
+	case reason != nil && reason.Kind != document.Scalar:
+		s.wrongType(reason, `"reason"`, "text", "quote it")
+	case s.isCapabilityText(capability):
+		var why string
+		setOnce(&why, reason)
+		s.declareText(capability.Text, s.at(capability), optional.True(), why)
+	}
+}
+
+// readCapabilities reads a SKILL.md's native capabilities: a list, or one string.
+func (s *skill) readCapabilities(doc *document.Document, name string, n *document.Node) {
+	if n.Kind == document.List {
+		s.readCapabilityList(n.Items)
+		return
+	}
+	if !isText(n) {
+		s.wrongType(n, document.Quote(name), "a string or a list", `write them in one string, as in "mail:read env:read:TZ"`)
+		return
+	}
+	s.Declared = true
+	for entry, at := range s.entries(doc, n, '"', '"') {
+		if strings.Count(entry, `"`)%2 != 0 {
+			s.fail(at, malformed(entry, "has a quote that is never closed", "add the closing quote"))
+			continue
+		}
+		s.declareText(strings.ReplaceAll(entry, `"`, ""), at, false, "")
+	}
+}
+
+// entries yields the parts of a string, as [split] finds them, with their positions.
+func (s *skill) entries(doc *document.Document, n *document.Node, opener, closer rune) iter.Seq2[string, Position] {
+	return func(yield func(string, Position) bool) {
+		if !s.exact(n) {
+			return
+		}
+		s.expect(1 + strings.Count(n.Text, " "))
+		columns := doc.Columns(n)
+		for offset, entry := range split(n.Text, opener, closer) {
+			if !yield(entry, Position{s.file, n.Line, columns.At(offset)}) {
+				return
+			}
+		}
+	}
+}
+
+// split yields the offset and text of each part between commas and white space,
+// which do not count from an opener to its closer.
+func split(text string, opener, closer rune) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		start, depth := -1, 0
+		for i, r := range text {
+			switch {
+			case r == closer && depth > 0:
+				depth--
+			case r == opener:
+				depth++
+			case depth == 0 && (r == ',' || unicode.IsSpace(r)):
+				if start >= 0 && !yield(start, text[start:i]) {
+					return
+				}
+				start = -1
+				continue
+			}
+			if start < 0 {
+				start = i
+			}
+		}
+		if start >= 0 {
+			yield(start, text[start:])
+		}
+	}
+}
+
+func (s *skill) readEntrypoint(n *document.Node) {
+	const hint = `give a path relative to the skill's folder, as in "scripts/run.py"`
+	if n == nil || !s.exact(n) {
+		return
+	}
+	text := strings.TrimSpace(n.Text)
+	clean := path.Clean(strings.ReplaceAll(text, `\`, "/"))
+	first, _, _ := strings.Cut(clean, "/")
+	hasDrive := len(first) >= 2 && first[1] == ':'
+	switch hidden := hiddenCharacter("entrypoint", text, text); {
+	case n.Kind != document.Scalar:
+		s.wrongType(n, `"entrypoint"`, "text", hint)
+	case hidden != nil:
+		s.fail(s.at(n), hidden)
+	case first == "" || first == ".." || first == "~" || hasDrive:
+		s.invalid(n, "entrypoint "+document.Quote(text)+" is outside the skill's folder", hint)
+	case clean == ".":
+		s.invalid(n, "entrypoint "+document.Quote(text)+" names no file", hint)
+	case s.Entrypoint != "" && s.Entrypoint != clean:
+		s.invalid(n, "entrypoint "+document.Quote(text)+" differs from the SKILL.md's, "+document.Quote(s.Entrypoint), "keep one of the two")
+	default:
+		s.Entrypoint = clean
+	}
+}

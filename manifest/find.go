@@ -1,0 +1,157 @@
+package manifest
+
+import (
+	"fmt"
+	"io/fs"
+	"iter"
+	"runtime"
+	"strconv"
+	"sync"
+
+	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/internal/tree"
+)
+
+// Find yields every skill in or below paths, or below "." if there are none. A
+// path may also name a skill's file, as for [Read].
+//
+// The search includes hidden folders, follows links, and skips .git and
+// node_modules. Each folder is read once, however many paths or links lead to
+// it. The paths are taken in turn, and the skills of each come sorted by Path.
+//
+// For a skill that is invalid, or a file or folder that cannot be read, Find
+// yields a nil manifest and an error as Read does, and goes on. If there is
+// nothing else to yield, it yields one error that wraps [ErrNoSkill].
+//
+// Find reads a bounded way ahead, on several goroutines, so fsys must be safe for
+// concurrent reading. They have all stopped when the loop ends.
+func Find(fsys afero.Fs, paths ...string) iter.Seq2[*Manifest, error] {
+	return find(tree.Afero(fsys), paths)
+}
+
+// FindFS is like [Find], for an io/fs file system.
+func FindFS(fsys fs.FS, paths ...string) iter.Seq2[*Manifest, error] {
+	return find(tree.IOFS(fsys), paths)
+}
+
+func find(fsys tree.FS, paths []string) iter.Seq2[*Manifest, error] {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	return func(yield func(*Manifest, error) bool) {
+		s := &search{fsys: fsys, yield: yield, ahead: 2 * min(runtime.GOMAXPROCS(0), 8)}
+		defer s.running.Wait()
+		for _, path := range paths {
+			if !s.named(path) {
+				return
+			}
+		}
+		if !s.yielded {
+			where := strconv.Quote(paths[0])
+			if len(paths) > 1 {
+				where += " or the other paths"
+			}
+			yield(nil, fmt.Errorf("%w in %s: a skill is a folder with a SKILL.md, skill.json or skill.yaml", ErrNoSkill, where))
+		}
+	}
+}
+
+// search yields in order what its walks find side by side. Its methods return
+// false once the caller wants no more.
+type search struct {
+	fsys    tree.FS
+	yield   func(*Manifest, error) bool
+	yielded bool
+	claims  claims
+	ahead   int // how many walks to start early, at each level
+	running sync.WaitGroup
+}
+
+func (s *search) emit(m *Manifest, err error) bool {
+	s.yielded = true
+	return s.yield(m, err)
+}
+
+// named searches a path that the caller gave.
+func (s *search) named(path string) bool {
+	r := newReader(s.fsys)
+	defer r.release()
+	dir, alone, err := r.classify(path)
+	if err != nil {
+		return s.emit(nil, err)
+	}
+	if dir == path {
+		return s.enter(locate(s.fsys, dir))
+	}
+	id, err := s.fsys.Identity(dir)
+	switch {
+	case err != nil:
+		return s.emit(nil, err)
+	case alone != nil:
+		_, base := s.fsys.Split(path)
+		return !s.claims.takeFile(id+base) || s.emit(r.readSkill(locate(s.fsys, dir), []file{*alone}))
+	case !s.claims.takeSkill(id):
+		return true
+	}
+	entries, err := r.list(dir)
+	if err != nil {
+		return s.emit(nil, err)
+	}
+	m, err := r.readFolder(locate(s.fsys, dir), entries)
+	if m == nil && err == nil {
+		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist} // under that very spelling
+	}
+	return s.emit(m, err)
+}
+
+// enter searches a folder that was named or linked to, unless it is covered already.
+func (s *search) enter(at location) bool {
+	id, err := s.fsys.Identity(at.path)
+	if err != nil {
+		return s.emit(nil, err)
+	}
+	if !s.claims.takeTree(id) {
+		return true
+	}
+	w := s.newWalk()
+	w.visit(folder{at, id})
+	return s.drain(w.finish())
+}
+
+func (s *search) drain(steps []step) bool {
+	next, started := 0, 0
+	for i := range steps {
+		for ; next < len(steps) && started < s.ahead; next++ {
+			if b := steps[next].batch; b != nil {
+				s.start(b)
+				started++
+			}
+		}
+		current := steps[i]
+		steps[i] = step{} // what has been yielded is the caller's to keep or drop
+		var more bool
+		switch {
+		case current.batch != nil:
+			started--
+			more = s.drain(<-current.batch.result)
+		case current.link != nil:
+			more = s.enter(*current.link)
+		default:
+			more = s.emit(current.manifest, current.err)
+		}
+		if !more {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *search) start(b *batch) {
+	b.result = make(chan []step, 1)
+	s.running.Go(func() {
+		w := s.newWalk()
+		w.descend(b.parent, b.entries)
+		b.result <- w.finish()
+	})
+}

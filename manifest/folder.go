@@ -1,0 +1,187 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/skillfile"
+	"github.com/skillhold/skillhold/internal/tree"
+)
+
+// location is a folder under each of its names.
+type location struct {
+	path   string // as the caller would spell it
+	onDisk string // see Manifest.Dir
+	name   string // see Manifest.Folder
+}
+
+func locate(fsys tree.FS, dir string) location {
+	at := location{path: dir, onDisk: fsys.OnDisk(dir), name: folderName(filepath.Clean(dir))}
+	if at.name == "" && at.onDisk != "" {
+		at.name = folderName(at.onDisk)
+	}
+	return at
+}
+
+// file is one of a skill's files.
+type file struct {
+	path string
+	mode fs.FileMode
+}
+
+// reader reads skills from a file system, one at a time, reusing its buffers.
+type reader struct {
+	fsys    tree.FS
+	buffer  []byte
+	entries []tree.Entry
+	bytes   int // read so far
+}
+
+// bufferSize holds all of a usual manifest, or listing of a folder.
+const bufferSize = 16 << 10
+
+var spareReaders sync.Pool
+
+func newReader(fsys tree.FS) *reader {
+	r, ok := spareReaders.Get().(*reader)
+	if !ok {
+		r = &reader{buffer: make([]byte, bufferSize)}
+	}
+	r.fsys, r.bytes = fsys, 0
+	return r
+}
+
+func (r *reader) release() {
+	r.fsys, r.entries = tree.FS{}, nil
+	spareReaders.Put(r)
+}
+
+// classify returns the folder of a path that the caller named, which may be the
+// path itself, and the file if it is a skill of its own.
+func (r *reader) classify(path string) (dir string, alone *file, err error) {
+	mode, err := r.fsys.Type(path)
+	if err != nil || mode.IsDir() {
+		return path, nil, err
+	}
+	dir, base := r.fsys.Split(path)
+	named := file{path, mode}
+	if ofFolder, err := r.belongs(skillfile.RoleOf(base), named); ofFolder || err != nil {
+		return dir, nil, err
+	}
+	return dir, &named, nil
+}
+
+// belongs reports whether a file is part of its folder's skill.
+func (r *reader) belongs(role skillfile.Role, f file) (bool, error) {
+	if role != skillfile.Generic {
+		return role != skillfile.Other, nil
+	}
+	data, err := r.read(f, maxSniffedBytes+1, nil)
+	return err == nil && describesSkill(f.path, data), err
+}
+
+// list returns a folder's subfolders, links and manifests, in the order of their
+// paths. The result is valid until the next call.
+func (r *reader) list(dir string) (entries []tree.Entry, err error) {
+	r.entries, err = r.fsys.List(r.entries[:0], dir, skillfile.IsManifest, r.buffer)
+	return r.entries, err
+}
+
+// readFolder reads the skill that a folder's entries show. It returns nil and no
+// error if there is none.
+func (r *reader) readFolder(at location, entries []tree.Entry) (*Manifest, error) {
+	files := make([]file, 0, 2)
+	for _, entry := range entries {
+		role := skillfile.RoleOf(entry.Name)
+		if role == skillfile.Other || entry.Type.IsDir() {
+			continue
+		}
+		if entry.Err != nil {
+			return nil, entry.Err
+		}
+		f := file{r.fsys.Join(at.path, entry.Name), entry.Type}
+		switch belongs, err := r.belongs(role, f); {
+		case err != nil:
+			return nil, err
+		case role == skillfile.Markdown && len(files) > 0 && !isMarkdown(files[0].path):
+			files = slices.Insert(files, 0, f)
+		case belongs:
+			files = append(files, f)
+		}
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	return r.readSkill(at, files)
+}
+
+// readSkill reads the files of one skill, any SKILL.md first.
+func (r *reader) readSkill(at location, files []file) (*Manifest, error) {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.path
+	}
+	s := newSkill(paths, at.onDisk, at.name)
+	for i, f := range files {
+		markdown := isMarkdown(f.path)
+		if rival := slices.IndexFunc(paths[:i], func(path string) bool { return isMarkdown(path) == markdown }); rival >= 0 {
+			s.fail(Position{f.path, 1, 1}, &flaw{code.InvalidManifest,
+				"the folder has both " + filepath.Base(paths[rival]) + " and " + filepath.Base(f.path) + ", and a host could read either",
+				"merge them into one, and remove the other"})
+			continue
+		}
+		if err := r.readInto(&s, f, markdown); err != nil {
+			return nil, err
+		}
+	}
+	return s.finish()
+}
+
+func (r *reader) readInto(s *skill, f file, markdown bool) error {
+	if markdown {
+		head, err := r.read(f, document.MaxHead, document.SettlesFrontmatter)
+		if err == nil {
+			s.readMarkdown(f.path, head)
+		}
+		return err
+	}
+	data, err := r.read(f, document.MaxBytes+1, nil)
+	if err == nil {
+		s.readNative(f.path, data)
+	}
+	return err
+}
+
+// read returns a file's first bytes: up to limit, or fewer once enough, if it is
+// given, says so. The result is valid until the next call.
+func (r *reader) read(f file, limit int, enough func([]byte) bool) ([]byte, error) {
+	in, err := r.fsys.Open(f.path, f.mode)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	const firstRead = 2 << 10 // holds nearly any frontmatter, and little of the body
+	data := r.buffer[:0]
+	for size := firstRead; ; size = min(4*size, limit) {
+		data = slices.Grow(data, size-len(data))
+		// Asking enough after only the first read of each size keeps the cost
+		// linear, however little each read brings.
+		for first := true; len(data) < size; first = false {
+			n, err := in.Read(data[len(data):size])
+			data = data[:len(data)+n]
+			r.bytes += n
+			switch {
+			case err != nil && !errors.Is(err, io.EOF):
+				return nil, tree.PathError("read", f.path, err)
+			case err != nil, len(data) == limit, first && enough != nil && enough(data):
+				return data, nil
+			}
+		}
+	}
+}

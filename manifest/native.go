@@ -1,0 +1,97 @@
+package manifest
+
+import (
+	_ "embed" // for the schema
+	"strings"
+	"sync"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/document"
+)
+
+//go:embed manifest.schema.json
+var schemaSource string
+
+var nativeSchema = sync.OnceValue(func() *document.Schema {
+	return document.NewSchema("urn:skillhold:manifest:1", schemaSource)
+})
+
+// Schema returns the JSON Schema (draft 2020-12) that a native manifest is
+// checked against, for editors and other tools. The caller owns the result.
+func Schema() []byte { return []byte(schemaSource) }
+
+// readNative adds a JSON or YAML manifest to the skill.
+func (s *skill) readNative(file string, data []byte) {
+	doc, problem := document.Reader{}.Parse(file, data)
+	defer doc.Release()
+	if !s.begin(file, &doc, problem) {
+		return
+	}
+	root := doc.Root
+	for _, field := range root.Fields {
+		s.checkNativeKey(field)
+	}
+	if name := root.Get("name"); s.Name == "" && name != nil && name.Kind == document.Scalar {
+		if s.setName(name); s.Name == "" && name.Text != "" {
+			s.invalid(name, `"name" is only white space`, "give the skill a name")
+		}
+	}
+	if problems := nativeSchema().Validate(root); len(problems) > 0 {
+		for _, problem := range problems {
+			s.failProblem(&problem)
+		}
+		return
+	}
+	setOnce(&s.Description, root.Get("description"))
+	setOnce(&s.Version, root.Get("version"))
+	s.readEntrypoint(root.Get("entrypoint"))
+	if capabilities := root.Get("capabilities"); capabilities != nil {
+		s.readCapabilityList(capabilities.Items)
+	}
+}
+
+func (s *skill) checkNativeKey(field document.Field) {
+	if field.Value.Kind == document.Null {
+		return
+	}
+	const moveIt = `list what the skill needs under the top-level "capabilities"`
+	known := [...]string{"name", "capabilities", "description", "version", "entrypoint", "metadata", "$schema"}
+	switch field.Key.Text {
+	case "metadata":
+		for _, inner := range field.Value.Fields {
+			if key := inner.Key.Text; inner.Value.Kind != document.Null && (key == "capabilities" || meantKey(key) == "capabilities") {
+				s.unread(inner.Key, "metadata."+key, moveIt)
+			}
+		}
+	case "permissions":
+		s.unread(field.Key, "permissions", moveIt)
+	case "allowed-tools", "hooks":
+		s.warn(code.UnknownKey, field.Key, document.Quote(field.Key.Text)+" is read only in a SKILL.md, and is ignored here", moveIt)
+	default:
+		s.checkKey(field.Key, known[:], meantKey)
+	}
+}
+
+// describesSkill reports whether a file with a name as common as manifest.json
+// is a skill's. When in doubt it is, so that a broken one gets reported.
+func describesSkill(file string, data []byte) bool {
+	if len(data) > maxSniffedBytes {
+		return true
+	}
+	doc, problem := document.Reader{}.Parse(file, data)
+	defer doc.Release()
+	if problem != nil {
+		text := strings.ReplaceAll(string(data), "\x00", "") // it may be UTF-16
+		return strings.Contains(text, "capabilities") || strings.Contains(text, "entrypoint")
+	}
+	for _, field := range doc.Root.Fields {
+		if key := field.Key.Text; key == "capabilities" || key == "entrypoint" || misspells(key, "capabilities") {
+			return true
+		}
+	}
+	return false
+}
+
+// maxSniffedBytes is how much of such a file is searched, although a skill's
+// would be over the limit long before: other tools write large ones.
+const maxSniffedBytes = 32 << 20

@@ -1,0 +1,144 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/document"
+)
+
+// maxFindings bounds the errors of one skill, and its warnings.
+const maxFindings = 100
+
+// skill gathers what the files of one skill say into a manifest.
+type skill struct {
+	*Manifest
+	file string // the one being read
+
+	errors []Finding
+	// How many findings there were beyond maxFindings.
+	moreErrors, moreWarnings int
+	// index gives each capability's place, once there are too many to scan.
+	index map[capabilityKey]int
+	full  bool // the limit on capabilities has been reported
+}
+
+type capabilityKey struct{ kind, selector string }
+
+// newSkill starts the skill whose files are given, the naming one first.
+func newSkill(files []string, dir, folder string) skill {
+	return skill{Manifest: &Manifest{Path: files[0], Files: files, Dir: dir, Folder: folder}}
+}
+
+// begin starts on a file, and reports whether it parsed.
+func (s *skill) begin(file string, doc *document.Document, problem *document.Problem) bool {
+	s.file = file
+	if problem != nil {
+		s.failProblem(problem)
+		return false
+	}
+	for _, repair := range doc.Repairs {
+		s.warnAt(code.Repaired, Position{file, repair.Line, repair.Column}, repair.Message, repair.Hint)
+	}
+	return true
+}
+
+func (s *skill) at(n *document.Node) Position { return Position{s.file, n.Line, n.Column} }
+
+func (s *skill) warn(code string, n *document.Node, message, hint string) {
+	s.warnAt(code, s.at(n), message, hint)
+}
+
+func (s *skill) warnAt(code string, at Position, message, hint string) {
+	s.warnAbout(code, Declaration{Position: at}, message, hint)
+}
+
+func (s *skill) warnAbout(code string, d Declaration, message, hint string) {
+	if len(s.Warnings) == maxFindings {
+		s.moreWarnings++
+		return
+	}
+	s.Warnings = append(s.Warnings, Finding{code, SeverityWarning, d.String(), d.Position, message, hint})
+}
+
+func (s *skill) fail(at Position, f *flaw) {
+	if len(s.errors) >= maxFindings {
+		s.moreErrors++
+		return
+	}
+	s.errors = append(s.errors, Finding{Code: f.code, Severity: SeverityError, Position: at, Message: f.message, Hint: f.hint})
+}
+
+func (s *skill) invalid(n *document.Node, message, hint string) {
+	s.fail(s.at(n), &flaw{code.InvalidManifest, message, hint})
+}
+
+func (s *skill) wrongType(n *document.Node, what, wanted, hint string) {
+	s.invalid(n, what+" must be "+wanted+", not "+n.Describe(), hint)
+}
+
+func (s *skill) failProblem(p *document.Problem) {
+	f := flaw{code.InvalidManifest, p.Message, p.Hint}
+	if p.Limit {
+		f.code = code.LimitExceeded
+	}
+	s.fail(Position{s.file, p.Line, p.Column}, &f)
+}
+
+// exact reports whether n's text is surely what its author wrote.
+func (s *skill) exact(n *document.Node) bool {
+	if n.Guessed {
+		s.invalid(n, document.Quote(n.Text)+" is not UTF-8, and the encoding of a permission is never guessed", "save the file as UTF-8")
+	}
+	return !n.Guessed
+}
+
+func (s *skill) setName(n *document.Node) {
+	name := strings.TrimSpace(n.Text)
+	if flaw := hiddenCharacter("name", name, name); flaw != nil {
+		s.fail(s.at(n), flaw)
+	}
+	s.Name = name
+}
+
+// setOnce sets a text field that an earlier file has not set.
+func setOnce(field *string, n *document.Node) {
+	if *field == "" && n != nil {
+		*field = strings.TrimSpace(n.Text)
+	}
+}
+
+// finish returns the manifest, or what is wrong with it.
+func (s *skill) finish() (*Manifest, error) {
+	if s.Name == "" {
+		s.Name = s.Folder
+		if flaw := hiddenCharacter("the folder's name", s.Name, s.Name); flaw != nil {
+			s.fail(Position{s.Path, 1, 1}, flaw)
+		}
+	}
+	s.Declared = s.Declared || len(s.Capabilities) > 0
+	s.Capabilities = slices.Clip(s.Capabilities)
+	s.tidy(s.Warnings, s.moreWarnings)
+	if len(s.errors) == 0 {
+		return s.Manifest, nil
+	}
+	s.tidy(s.errors, s.moreErrors)
+	findings := slices.Concat(s.errors, s.Warnings)
+	s.tidy(findings, 0)
+	return nil, &InvalidError{Path: s.Path, Name: s.Name, Findings: findings}
+}
+
+// tidy puts findings in the files' order, and has the last say how many more there were.
+func (s *skill) tidy(findings []Finding, more int) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		p, q := a.Position, b.Position
+		return cmp.Or(slices.Index(s.Files, p.File)-slices.Index(s.Files, q.File), p.Line-q.Line, p.Column-q.Column)
+	})
+	if more > 0 {
+		last := &findings[len(findings)-1]
+		last.Message += fmt.Sprintf(" (and %d more %ss, not shown)", more, last.Severity)
+	}
+}

@@ -1,0 +1,112 @@
+package manifest
+
+import (
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/document"
+)
+
+const (
+	useCapabilities = `declare what the skill needs in "metadata.capabilities"`
+	useAllowedTools = `to declare these tools, list them in a top-level "allowed-tools"`
+)
+
+var frontmatterReader = document.Reader{Prose: []string{"description", "argument-hint"}, Guarded: declares}
+
+// declares reports whether a key of the frontmatter, at any depth, may hold permissions.
+func declares(key string) bool {
+	switch key {
+	case "allowed-tools", "capabilities", "hooks", "metadata", "entrypoint", "gaia", "permissions", "requires", "primaryEnv":
+		return true
+	}
+	return isOpenClaw(key) || meantKey(key) != ""
+}
+
+func isOpenClaw(key string) bool {
+	return key == "openclaw" || key == "clawdbot" || key == "clawdis" || key == "moltbot" || key == "nanobot"
+}
+
+// readMarkdown adds the frontmatter of a SKILL.md, given the file's head.
+func (s *skill) readMarkdown(file string, head []byte) {
+	doc, problem := frontmatterReader.Frontmatter(head)
+	defer doc.Release()
+	if !s.begin(file, &doc, problem) {
+		return
+	}
+	root := doc.Root
+	switch {
+	case root == nil:
+		s.warnAt(code.Portability, Position{file, 1, 1}, "the file does not start with frontmatter, so it declares nothing",
+			"start it with a name and a description between two lines of ---")
+		return
+	case root.Kind != document.Map && root.Kind != document.Null:
+		s.wrongType(root, "the frontmatter", "a map", `write "key: value" lines, with a space after each colon`)
+		return
+	}
+	s.readName(root.Get("name"))
+	s.readDescription(root.Get("description"))
+	setOnce(&s.Version, root.Get("version"))
+	for _, field := range root.Fields {
+		if field.Value.Kind != document.Null {
+			s.readTopLevel(&doc, field.Key, field.Value)
+		}
+	}
+}
+
+func (s *skill) readTopLevel(doc *document.Document, key, value *document.Node) {
+	switch key.Text {
+	case "name", "description":
+	case "allowed-tools":
+		s.readAllowedTools(doc, value)
+	case "metadata":
+		s.readMetadata(doc, key, value)
+	case "capabilities":
+		s.warn(code.Portability, key, `Agent Skills has no top-level "capabilities", so other validators reject it`,
+			`move it to "metadata.capabilities", as one string`)
+		s.readCapabilities(doc, "capabilities", value)
+	case "hooks":
+		if value.Kind == document.Scalar {
+			s.wrongType(value, `"hooks"`, "a map", "list the hooks under their events, or remove the key")
+		} else if len(value.Fields)+len(value.Items) > 0 {
+			s.declare(Declaration{Kind: "hook:run", Position: s.at(key)})
+		}
+	case "tools":
+		s.unread(key, key.Text, useAllowedTools)
+	case "disallowed-tools":
+		s.unread(key, key.Text, `a skill is granted only what it declares: list the tools that it needs in "allowed-tools"`)
+	case "permissions", "requires":
+		s.unread(key, key.Text, useCapabilities)
+	default:
+		s.refuseNearMiss(key, meantKey(key.Text))
+	}
+}
+
+func (s *skill) readMetadata(doc *document.Document, key, metadata *document.Node) {
+	if metadata.Kind == document.Scalar && strings.TrimSpace(metadata.Text) != "" {
+		s.warn(code.UnreadDeclaration, key, `"metadata" is a string, so nothing in it is read`, "write it as a map, without quotes around it")
+	} else if len(metadata.Items) > 0 {
+		s.isMap(metadata, "metadata")
+	}
+	for _, field := range metadata.Fields {
+		switch name, value := field.Key.Text, field.Value; {
+		case value.Kind == document.Null:
+		case name == "capabilities":
+			s.readCapabilities(doc, "metadata.capabilities", value)
+		case name == "entrypoint":
+			s.readEntrypoint(value)
+		case name == "version":
+			setOnce(&s.Version, value)
+		case name == "gaia":
+			s.readGAIA(doc, value)
+		case isOpenClaw(name):
+			s.readOpenClaw(doc, "metadata."+name, value)
+		case name == "requires":
+			s.unread(field.Key, "metadata.requires", useCapabilities)
+		case name == "allowed-tools", misspells(name, "allowed-tools"):
+			s.unread(field.Key, "metadata."+name, useAllowedTools)
+		case meantKey(name) == "capabilities":
+			s.refuseNearMiss(field.Key, "capabilities")
+		}
+	}
+}

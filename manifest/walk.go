@@ -1,0 +1,133 @@
+package manifest
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"syscall"
+
+	"github.com/skillhold/skillhold/internal/skillfile"
+	"github.com/skillhold/skillhold/internal/tree"
+)
+
+// One walk does this much, and leaves the rest to others. That is enough to pay
+// for a goroutine, and little enough to bound what waits in memory.
+const (
+	foldersPerBatch = 64
+	foldersPerWalk  = 4 * foldersPerBatch
+	bytesPerWalk    = 1 << 20
+)
+
+// folder is a folder to search.
+type folder struct {
+	location
+	id string // see tree.FS.Identity
+}
+
+// step is a result to yield, or else work that belongs at this place in the order.
+type step struct {
+	manifest *Manifest
+	err      error
+	batch    *batch
+	link     *location // which of two links is followed must not depend on timing
+}
+
+// batch is some entries of a folder, left for another walk.
+type batch struct {
+	parent  folder
+	entries []tree.Entry
+	result  chan []step
+}
+
+// walk searches part of a tree, depth first, on one goroutine.
+type walk struct {
+	*reader
+	claims  *claims
+	folders int
+	steps   []step
+}
+
+func (s *search) newWalk() walk { return walk{reader: newReader(s.fsys), claims: &s.claims} }
+
+func (w *walk) finish() []step {
+	w.release()
+	return w.steps
+}
+
+func isSkipped(name string) bool { return name == ".git" || name == "node_modules" }
+
+func isSkillFile(entry tree.Entry) bool {
+	return !entry.Type.IsDir() && skillfile.IsManifest(entry.Name)
+}
+
+func (w *walk) visit(f folder) {
+	w.folders++
+	entries, err := w.list(f.path)
+	if err != nil {
+		w.steps = append(w.steps, step{err: err})
+		return
+	}
+	var own step
+	if w.claims.of(f.id)&skillTaken == 0 {
+		own.manifest, own.err = w.readFolder(f.location, entries)
+	}
+	// The skill sorts among the subfolders as its Path does.
+	before, ownName := 0, w.nameOf(own)
+	var below []tree.Entry
+	for _, entry := range entries {
+		if entry.Name == ownName {
+			before = len(below)
+		}
+		if (entry.Type.IsDir() || entry.Err != nil) && !isSkillFile(entry) && !isSkipped(entry.Name) {
+			below = append(below, entry)
+		}
+	}
+	w.descend(f, below[:before])
+	if own != (step{}) {
+		w.steps = append(w.steps, own)
+	}
+	w.descend(f, below[before:])
+}
+
+// nameOf returns the last name of the file that a result is about.
+func (w *walk) nameOf(result step) string {
+	var path string
+	if result.manifest != nil {
+		path = result.manifest.Path
+	} else if invalid, ok := errors.AsType[*InvalidError](result.err); ok {
+		path = invalid.Path
+	} else if unreadable, ok := errors.AsType[*fs.PathError](result.err); ok {
+		path = unreadable.Path
+	}
+	_, name := w.fsys.Split(path)
+	return name
+}
+
+func (w *walk) descend(parent folder, entries []tree.Entry) {
+	for i, entry := range entries {
+		if len(entries) > foldersPerBatch || w.folders >= foldersPerWalk || w.bytes >= bytesPerWalk {
+			for chunk := range slices.Chunk(entries[i:], foldersPerBatch) {
+				w.steps = append(w.steps, step{batch: &batch{parent: parent, entries: chunk}})
+			}
+			return
+		}
+		switch {
+		case errors.Is(entry.Err, fs.ErrNotExist), errors.Is(entry.Err, syscall.ENOTDIR):
+			// A link to nothing hides no skill.
+		case entry.Err != nil:
+			w.steps = append(w.steps, step{err: entry.Err})
+		case entry.Linked:
+			w.steps = append(w.steps, step{link: new(w.child(parent, entry.Name))})
+		default:
+			if id := parent.id + entry.Name + "/"; w.claims.of(id)&treeTaken == 0 {
+				w.visit(folder{w.child(parent, entry.Name), id})
+			}
+		}
+	}
+}
+
+func (w *walk) child(parent folder, name string) location {
+	at := location{path: w.fsys.Join(parent.path, name), name: name}
+	at.onDisk = w.fsys.OnDiskBelow(parent.onDisk, name, at.path)
+	return at
+}
