@@ -1,0 +1,65 @@
+package enforce
+
+import (
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// Status is what became of one capability, whatever became of its skill.
+type Status string
+
+// The statuses.
+const (
+	Granted  Status = "granted"
+	Rejected Status = "rejected" // refused, which fails the load
+	Denied   Status = "denied"   // refused, but optional
+)
+
+// Origin is who asked for a capability.
+type Origin string
+
+// The origins.
+const (
+	FromManifest Origin = "manifest"
+	FromProfile  Origin = "profile" // Base, Skills or ToolMap of the Config
+	FromCaller   Origin = "caller"  // WithCapabilities
+)
+
+// Capability is one declaration, and what the host made of it.
+type Capability struct {
+	manifest.Declaration
+	// Skill names the skill that it was decided for.
+	Skill  string
+	Origin Origin
+	Status Status
+	// Resources is sorted. It is empty for a bare kind, and for a selector that
+	// is unresolvable, which allows nothing.
+	Resources []selector.Resource
+
+	// Point names the enforcement point, if there is one. Boundary and Basis
+	// are that point's.
+	Point    string
+	Boundary registry.Boundary
+	Basis    registry.Basis
+
+	// Enforced is set if a point below the skill's code holds the capability,
+	// Canonical if the selector names its resources itself, and Enumerable if
+	// host logic made a finite list of them.
+	Enforced, Canonical, Enumerable bool
+	// Gap is set if only the Conjunction rule admitted the capability.
+	Gap bool
+}
+
+// Skill is one skill that a grant is for.
+type Skill struct {
+	Name string
+	// Dir is the skill's folder, or empty if it has none on disk. On a live host
+	// it has no links.
+	Dir string
+	// Entrypoint is a slash-separated path inside Dir, if the skill names one.
+	Entrypoint string
+	// Protected lists the files that the skill must never change: its manifest,
+	// its entrypoint and the host's profile. It is set on a live host.
+	Protected []string
+}

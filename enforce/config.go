@@ -1,0 +1,125 @@
+package enforce
+
+import (
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+)
+
+// Rule says which capabilities a host refuses as unverifiable.
+type Rule string
+
+// The rules. An empty Rule is Strict.
+const (
+	// Strict refuses a capability that is not enforced, or is unresolvable.
+	Strict Rule = "strict"
+	// Conjunction refuses only a capability that is not enforced, not canonical
+	// and not enumerable. What else Strict would refuse is marked as a gap.
+	Conjunction Rule = "conjunction"
+)
+
+// Config describes a host. It mirrors a profile, and [ParseProfile] makes one
+// from a file. Capabilities are in native spelling: "filesystem:read:/srv".
+//
+// The zero Config is a live host that holds nothing.
+type Config struct {
+	// Name is what reports call the host.
+	Name string
+	// File is the profile that the Config came from, which no skill may change.
+	File     string
+	Registry *registry.Registry
+	Rule     Rule
+	// Described keeps the host off the real file system, but for each skill's own
+	// folder: it follows no links and pins no programs. That suits a check before
+	// a merge, and never a host that goes on to run the skill.
+	Described bool
+	// Shipped adds skillhold's own points after those of Registry, as "extends:
+	// skillhold" does. A live host gets them only from the runner, which probes
+	// them first, so [NewHost] takes Shipped only with Described.
+	Shipped bool
+	// RequireDeclared refuses a skill that says nothing about what it needs.
+	RequireDeclared bool
+
+	// Variables is the table behind $V, ${V} and ~ in selectors.
+	Variables map[string]string
+	// Env lists the environment variables that a glob may match.
+	Env []string
+	// Tools lists the host's tools. When it is nil, any name may be a tool.
+	Tools []string
+	// Path lists the absolute folders in which a bare program name is found.
+	Path []string
+
+	// Allow is a ceiling: each resource must lie inside an entry. Nil means no
+	// ceiling, and an empty list allows nothing.
+	Allow []string
+	// Forbid refuses each resource that overlaps an entry.
+	Forbid []string
+	// ForbidTogether lists sets of kinds that are never all granted at once.
+	ForbidTogether [][]string
+
+	// Base lists capabilities that every grant has.
+	Base []string
+	// Skills adds capabilities to the skill that has the key as both its name
+	// and its folder's name.
+	Skills map[string][]string
+	// ToolMap says what declaring a tool also declares.
+	ToolMap map[string]ToolMapping
+
+	// Sandbox, Runtime, Upstreams and Servers set up the runner's points.
+	Sandbox Sandbox
+	Runtime Runtime
+	// Upstreams is keyed by capability: "llm:invoke", "credential:use:NAME".
+	Upstreams map[string]Upstream
+	// Servers is keyed by the SERVER of mcp__SERVER__TOOL.
+	Servers map[string]Server
+
+	// positions says where in File each entry stands.
+	positions map[entryKey]manifest.Position
+}
+
+// ToolMapping ties one tool to its other names and to what it reaches.
+type ToolMapping struct {
+	// As lists other names. Declaring any one of them declares all.
+	As []string
+	// Needs lists capabilities that come with the tool. When it is nil, policy
+	// takes a tool such as Read to reach everything of its kind.
+	Needs []string
+}
+
+// Sandbox sets up the runner's sandbox.
+type Sandbox struct {
+	// Tiers lists the accepted tiers, "namespaces" and "landlock", best first.
+	// Without any, only "namespaces" is accepted.
+	Tiers []string
+	// AnyCommand holds shell:run:*, with all of Path executable.
+	AnyCommand bool
+}
+
+// Runtime extends what every confined skill has.
+type Runtime struct {
+	// Read and Exec list paths that may be read and executed.
+	Read, Exec []string
+	// Env is added to the environment.
+	Env map[string]string
+}
+
+// Upstream is an HTTP service that a skill uses without seeing its secret.
+type Upstream struct {
+	URL string
+	// Routes lists what is forwarded: "POST /v1/messages", "GET /v1/models/*".
+	Routes []string
+	// Header is sent with Prefix and then the value of the host's variable
+	// SecretEnv, which is forbidden to env:read.
+	Header, Prefix, SecretEnv string
+	// URLEnv names the variable in which the skill finds the proxy, and
+	// PlaceholderEnv the one that holds a dummy secret.
+	URLEnv, PlaceholderEnv string
+}
+
+// Server is an MCP server that the runner starts behind its gateway.
+type Server struct {
+	Command []string
+	// Env names the host's variables that the server is given.
+	Env []string
+	// Grants lists, by capability, the tools reached through it alone.
+	Grants map[string][]string
+}

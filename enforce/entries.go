@@ -1,0 +1,63 @@
+package enforce
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// The kinds that the decision treats specially.
+const (
+	kindRead    = "filesystem:read"
+	kindWrite   = "filesystem:write"
+	kindEnv     = "env:read"
+	kindNetwork = "network:connect"
+	kindTool    = "tool:call"
+	kindShell   = "shell:run"
+	kindHook    = "hook:run"
+
+	// shellTool is the shell's name as a tool: tool:call:Bash is shell:run:*.
+	shellTool = "Bash"
+
+	skillDirVariable = "SKILL_DIR"
+)
+
+// entryKey names one entry of a Config: its key in a profile, and its text.
+type entryKey struct{ section, text string }
+
+// configReader reads a Config's entries, and gathers what is wrong with them.
+type configReader struct {
+	Config
+	errs []error
+}
+
+func (c *configReader) fail(section, text string, err error) {
+	err = fmt.Errorf("%s entry %q: %w", section, text, err)
+	if position, known := c.positions[entryKey{section, text}]; known {
+		err = fmt.Errorf("%s: %w", position, err)
+	}
+	c.errs = append(c.errs, err)
+}
+
+func (c *configReader) err() error { return errors.Join(c.errs...) }
+
+func (c *configReader) declaration(section, text string) (manifest.Declaration, bool) {
+	declaration, err := manifest.ParseCapability(text)
+	if err != nil {
+		c.fail(section, text, err)
+		return manifest.Declaration{}, false
+	}
+	declaration.Position = c.positions[entryKey{section, text}]
+	return declaration, true
+}
+
+func (c *configReader) declarations(section string, texts []string) []manifest.Declaration {
+	var declarations []manifest.Declaration
+	for _, text := range texts {
+		if declaration, ok := c.declaration(section, text); ok {
+			declarations = append(declarations, declaration)
+		}
+	}
+	return declarations
+}

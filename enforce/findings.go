@@ -1,0 +1,94 @@
+package enforce
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// findings returns a copy of the manifest's warnings, and then each item's.
+func (all items) findings(manifestWarnings []manifest.Finding) []manifest.Finding {
+	findings := slices.Clone(manifestWarnings)
+	for i := range all {
+		it := &all[i]
+		switch it.Status {
+		case Rejected:
+			findings = append(findings, it.refused.finding())
+		case Denied:
+			if reason, hint, ok := all.whyDenied(i); ok {
+				findings = append(findings, it.warning(code.OptionalDenied, "the skill goes without an optional capability: "+reason, hint))
+			}
+		case Granted:
+			findings = it.appendWarnings(findings)
+		}
+	}
+	return findings
+}
+
+func (it *item) warning(code, message, hint string) manifest.Finding {
+	return manifest.Finding{
+		Code: code, Severity: manifest.SeverityWarning, Capability: it.String(), Position: it.Position,
+		Message: message, Hint: hint,
+	}
+}
+
+func (it *item) appendWarnings(findings []manifest.Finding) []manifest.Finding {
+	if it.Gap {
+		consequence := "nothing holds the skill to it"
+		if it.unresolved != nil {
+			consequence = "it allows nothing at run time"
+		}
+		strict := it.gap.finding()
+		findings = append(findings, it.warning(code.AdmittedWithGap,
+			fmt.Sprintf("admitted by the conjunction rule, though %s: %s", consequence, strict.Message), strict.Hint))
+	}
+	for _, resource := range it.held {
+		if it.typ == selector.Command && runsAnything(resource) {
+			findings = append(findings, it.warning(code.RunsAnything,
+				fmt.Sprintf("capability %q lets %s run whatever it is given", it.Declaration, resource.Words()[0]),
+				"put the script or subcommand before the star"))
+		}
+		if it.Kind == kindWrite && it.load.holdsManifest(resource.String()) {
+			findings = append(findings, it.warning(code.SelfWritable,
+				fmt.Sprintf("capability %q covers the skill's own manifest, so outside the sandbox the skill could widen its next grant", it.Declaration),
+				"write to a folder below it, such as ./out"))
+		}
+	}
+	return findings
+}
+
+func (l *load) holdsManifest(written string) bool {
+	return l.folder != "" && (written == l.folder || slices.Contains(l.manifestFiles(), written))
+}
+
+// runsAnything reports a prefix that leaves the choice of code to its arguments.
+func runsAnything(command selector.Resource) bool {
+	if command.Form() != selector.Prefix {
+		return false
+	}
+	words := command.Words()
+	if !isLauncher(words[0]) {
+		return false
+	}
+	for _, word := range words[1:] {
+		if !isLauncher(word) && !slices.Contains([]string{"-c", "-e", "-m", "-y", "--eval"}, word) {
+			return false
+		}
+	}
+	return true
+}
+
+func isLauncher(program string) bool {
+	switch strings.TrimRight(path.Base(program), "0123456789.") {
+	case "sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell",
+		"python", "pypy", "node", "deno", "bun", "ruby", "perl", "php", "lua", "osascript",
+		"npx", "bunx", "pnpx", "uvx", "env", "xargs", "sudo", "doas", "nohup", "nice", "timeout", "exec", "eval":
+		return true
+	}
+	return false
+}

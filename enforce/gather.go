@@ -1,0 +1,142 @@
+package enforce
+
+import (
+	"context"
+
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// item is one capability on its way through the decision.
+type item struct {
+	Capability
+	load *load
+	typ  selector.Type
+
+	// direct is false for what only a tool brings. needed is set if some direct
+	// declaration of it is not optional.
+	direct, needed bool
+	// brings holds offsets from this item, which survive when loads are joined.
+	brings []int
+
+	// held is what the capability allows. Unlike Resources it has an entry for a
+	// bare kind. It is empty, and unresolved says why, if it allows nothing.
+	held       []selector.Resource
+	unresolved error
+	variables  []string
+	// unheldForm is the selector's open form, if no point holds it.
+	unheldForm selector.Form
+	// byPrefix and declined come from the registry's answer.
+	byPrefix bool
+	declined error
+
+	// refused is why the capability is not granted, and gap why Strict would
+	// not have granted it.
+	refused refusal
+	gap     *UnverifiableCapabilityError
+}
+
+type items []item
+
+type source struct {
+	origin       Origin
+	declarations []manifest.Declaration
+}
+
+type declarationKey struct{ kind, selector string }
+
+// gather makes an item of each distinct declaration, and of all that those
+// bring through the tool map, and verifies each.
+func (l *load) gather(ctx context.Context, sources []source) {
+	total := 0
+	for _, s := range sources {
+		total += len(s.declarations)
+	}
+	if total == 0 {
+		return
+	}
+	l.items = make(items, 0, total)
+	// A manifest has no repeats of its own.
+	var seen map[declarationKey]int
+	if total > len(sources[0].declarations) || len(l.host.tools) > 0 {
+		seen = make(map[declarationKey]int, total)
+	}
+	add := func(origin Origin, d manifest.Declaration) int {
+		if i, repeated := seen[declarationKey{d.Kind, d.Selector}]; repeated {
+			return i
+		}
+		if seen != nil {
+			seen[declarationKey{d.Kind, d.Selector}] = len(l.items)
+		}
+		l.items = append(l.items, item{Capability: Capability{Declaration: d, Skill: l.skill.Name, Origin: origin}, load: l})
+		return len(l.items) - 1
+	}
+
+	for _, s := range sources {
+		for _, d := range s.declarations {
+			i := add(s.origin, d)
+			l.items[i].direct = true
+			l.items[i].needed = l.items[i].needed || !d.Optional
+		}
+	}
+	for i := 0; i < len(l.items); i++ {
+		l.verify(ctx, &l.items[i])
+		for _, d := range l.host.tools.broughtBy(l.items[i].Kind, l.items[i].held) {
+			brought := add(FromProfile, d)
+			l.items[i].brings = append(l.items[i].brings, brought-i)
+		}
+	}
+}
+
+// verify finds the item's resources, its point and its three conditions.
+func (l *load) verify(ctx context.Context, it *item) {
+	var err error
+	if it.typ, err = l.host.registry.Type(it.Kind); err != nil {
+		it.unresolved, it.declined = err, err
+		return
+	}
+	resolution, err := l.resolve(it)
+	if err == nil {
+		it.held, it.variables = resolution.Resources, resolution.Variables
+		it.Canonical, it.Enumerable = resolution.Canonical, resolution.Needs == selector.Closed
+		if it.Selector != "" || resolution.Needs != selector.Closed {
+			it.Resources = it.held
+		}
+	}
+	holding := l.host.registry.Lookup(ctx, registry.Request{
+		Kind: it.Kind, Selector: it.Selector, Resources: it.Resources, Form: resolution.Needs, Unresolved: err != nil,
+		Skill: l.skill.Name, SkillDir: l.skill.Dir, Protected: l.skill.Protected,
+	})
+	it.Point, it.Boundary, it.Basis = holding.Point, holding.Boundary, holding.Basis
+	it.Enforced, it.byPrefix, it.declined = holding.Point != "", holding.OnlyByPrefix, holding.Declined
+
+	switch {
+	case err != nil:
+		it.unresolve(err)
+	case resolution.Needs != selector.Closed && !holding.HoldsForm:
+		it.unheldForm = resolution.Needs
+		it.unresolve(unheldForm(it))
+	case it.byPrefix || it.typ == selector.Variable && !it.Enforced:
+		// A prefix matcher, or a child that picks through the environment
+		// itself, decides what the name means. The host does not.
+		it.unresolve(&selector.Error{Reason: "no point matches it exactly"})
+	}
+}
+
+func (l *load) resolve(it *item) (selector.Resolution, error) {
+	if it.typ == selector.Path || it.typ == selector.Program {
+		if err := l.findFolder(); err != nil {
+			return selector.Resolution{}, err
+		}
+	}
+	resolver := l.resolver
+	resolver.FreezeGlobs = it.Kind == kindRead
+	return resolver.Resolve(it.typ, it.Selector)
+}
+
+func (it *item) unresolve(why error) {
+	it.unresolved = why
+	it.held, it.Resources, it.variables = nil, nil, nil
+	it.Canonical, it.Enumerable = false, false
+}

@@ -1,0 +1,83 @@
+package enforce
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// Grant is what a loaded skill may do, or several after [Host.Combine]. A nil or
+// zero Grant allows nothing.
+type Grant struct {
+	host  *Host
+	loads []*load
+	items items
+
+	// The index is built at the first question, which a check never asks.
+	indexOnce sync.Once
+	index     map[string]kindIndex
+}
+
+// Capabilities returns each declaration with its resources, status and point.
+// An optional one may be Denied.
+func (g *Grant) Capabilities() []Capability {
+	if g == nil {
+		return nil
+	}
+	return g.items.capabilities()
+}
+
+// Warnings returns what the manifests and the decision warned of.
+func (g *Grant) Warnings() []manifest.Finding {
+	if g == nil {
+		return nil
+	}
+	var manifestWarnings []manifest.Finding
+	for _, l := range g.loads {
+		manifestWarnings = append(manifestWarnings, l.warnings...)
+	}
+	return g.items.findings(manifestWarnings)
+}
+
+// Skills returns the skills that the grant is for.
+func (g *Grant) Skills() []Skill {
+	if g == nil {
+		return nil
+	}
+	skills := make([]Skill, len(g.loads))
+	for i, l := range g.loads {
+		skills[i] = l.skill
+		skills[i].Protected = slices.Clone(l.skill.Protected)
+	}
+	return skills
+}
+
+// Variables returns the host variables that granted selectors used, apart from
+// SKILL_DIR. A point that starts a process sets them, so that the skill and its
+// grant agree on what $TMPDIR is. One that combined skills bound to different
+// values is left out.
+func (g *Grant) Variables() map[string]string {
+	if g == nil {
+		return nil
+	}
+	variables := map[string]string{}
+	leftOut := []string{skillDirVariable}
+	for i := range g.items {
+		it := &g.items[i]
+		if it.Status != Granted {
+			continue
+		}
+		for _, name := range it.variables {
+			value := it.load.resolver.Variables[name]
+			if other, used := variables[name]; used && other != value {
+				leftOut = append(leftOut, name)
+			}
+			variables[name] = value
+		}
+	}
+	for _, name := range leftOut {
+		delete(variables, name)
+	}
+	return variables
+}

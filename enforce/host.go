@@ -1,0 +1,139 @@
+package enforce
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/shipped"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// Host decides which skills load. Make one with [NewHost]; the zero Host holds
+// nothing.
+type Host struct {
+	registry        *registry.Registry
+	rule            Rule
+	requireDeclared bool
+	profileFile     string
+	resolver        selector.Resolver
+	policy          policy
+	base            []manifest.Declaration
+	skills          map[string][]manifest.Declaration
+	tools           toolMap
+}
+
+// NewHost checks cfg and returns its host, which keeps no reference to cfg. A
+// policy entry that cannot be resolved is an error: skipping it would forbid
+// less than the operator meant.
+func NewHost(cfg Config) (*Host, error) {
+	rule := cmp.Or(cfg.Rule, Strict)
+	if rule != Strict && rule != Conjunction {
+		return nil, fmt.Errorf("the rule %q does not exist: use %s or %s", rule, Strict, Conjunction)
+	}
+	if cfg.Shipped && !cfg.Described {
+		return nil, errors.New("the shipped points count on a live host only once they are probed: use runner.New, or set Described")
+	}
+
+	c := &configReader{Config: cfg}
+	h := &Host{
+		registry:        c.registry(),
+		rule:            rule,
+		requireDeclared: cfg.RequireDeclared,
+		profileFile:     cfg.File,
+		resolver:        c.resolver(),
+		base:            c.declarations("base", cfg.Base),
+		skills:          make(map[string][]manifest.Declaration, len(cfg.Skills)),
+		tools:           c.toolMap(),
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Skills)) {
+		h.skills[name] = c.declarations("skills."+name, cfg.Skills[name])
+	}
+	h.policy = c.policy(h.registry, h.resolver)
+	if err := c.err(); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+func (c *configReader) resolver() selector.Resolver {
+	variables := map[string]string{}
+	if c.Shipped {
+		variables = map[string]string{"HOME": "/home/skill", "TMPDIR": "/tmp/skill", "PROJECT_DIR": "/project"}
+	}
+	maps.Copy(variables, c.Variables)
+	for _, folder := range c.Path {
+		if !strings.HasPrefix(folder, "/") && !filepath.IsAbs(folder) {
+			c.fail("path", folder, errors.New("it is not absolute: write the folder's full path"))
+		}
+	}
+	return selector.Resolver{
+		Live:      !c.Described,
+		Variables: variables,
+		Env:       slices.Clone(c.Env),
+		Tools:     slices.Clone(c.Tools),
+		Path:      slices.Clone(c.Path),
+	}
+}
+
+func (c *configReader) registry() *registry.Registry {
+	services := c.serviceKinds()
+	if !c.Shipped {
+		return c.Registry
+	}
+	all, err := c.Registry.With(shipped.Points(shipped.Options{AnyCommand: c.Sandbox.AnyCommand, Services: services})...)
+	if err != nil {
+		c.errs = append(c.errs, err)
+	}
+	return all
+}
+
+// serviceKinds returns the host's own kinds that its servers grant.
+func (c *configReader) serviceKinds() []string {
+	var kinds []string
+	builtins := new(registry.Registry).Kinds()
+	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
+		section := "servers." + name
+		for _, text := range slices.Sorted(maps.Keys(c.Servers[name].Grants)) {
+			declaration, ok := c.declaration(section, text)
+			if !ok {
+				continue
+			}
+			if _, err := c.Registry.Type(declaration.Kind); err != nil {
+				c.fail(section, text, fmt.Errorf("%w: add it under kinds", err))
+			} else if !slices.Contains(builtins, declaration.Kind) {
+				kinds = append(kinds, declaration.Kind)
+			}
+		}
+	}
+	return kinds
+}
+
+// Registry returns the host's points and kinds.
+func (h *Host) Registry() *registry.Registry { return h.registry }
+
+// Issued reports whether g came from this host.
+func (h *Host) Issued(g *Grant) bool { return g != nil && h != nil && g.host == h }
+
+// Forbids reports whether the host's forbid list overlaps one literal resource.
+// It is for what a point gives a skill unasked, such as system libraries. An
+// argument that cannot be read counts as forbidden.
+func (h *Host) Forbids(kind, argument string) bool {
+	kind = strings.ToLower(kind)
+	t, err := h.registry.Type(kind)
+	if err != nil {
+		return true
+	}
+	resource, err := h.resolver.Query(t, argument)
+	if err != nil {
+		return true
+	}
+	_, forbidden := h.policy.atStart.forbidding(kind, resource)
+	return forbidden
+}

@@ -1,0 +1,220 @@
+package enforce
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// policy is what a host will not grant, even where it could enforce it.
+type policy struct {
+	hasCeiling bool
+	together   [][]string
+
+	// atStart is every entry, as it resolved when the host was made.
+	atStart bounds
+	// fixedAllow leaves out the entries that may mean something else at a load.
+	fixedAllow kindSets
+	// moving entries depend on variables, the skill's folder or live links.
+	moving       []policyEntry
+	usesSkillDir bool
+}
+
+type policyEntry struct {
+	manifest.Declaration
+	typ           selector.Type
+	forbids       bool
+	needsSkillDir bool
+}
+
+// bounds is a list of entries, resolved.
+type bounds struct{ allow, forbid kindSets }
+
+type kindSets map[string]*selector.Set
+
+// kindLists gathers the resources of kindSets.
+type kindLists map[string][]selector.Resource
+
+func (l kindLists) sets() kindSets {
+	sets := make(kindSets, len(l))
+	for kind, resources := range l {
+		sets[kind] = selector.NewSet(resources...)
+	}
+	return sets
+}
+
+// add files a resource under its kind. Whoever may write may read.
+func (l kindLists) add(kind string, resources ...selector.Resource) {
+	l[kind] = append(l[kind], resources...)
+	if kind == kindWrite {
+		l[kindRead] = append(l[kindRead], resources...)
+	}
+}
+
+type boundsBuilder struct{ allow, forbid kindLists }
+
+func newBoundsBuilder() boundsBuilder { return boundsBuilder{kindLists{}, kindLists{}} }
+
+func (b boundsBuilder) add(entry policyEntry, pattern selector.Resource) {
+	if entry.forbids {
+		b.forbid[entry.Kind] = append(b.forbid[entry.Kind], pattern)
+	} else {
+		b.allow.add(entry.Kind, pattern)
+	}
+}
+
+func (b boundsBuilder) bounds() bounds { return bounds{b.allow.sets(), b.forbid.sets()} }
+
+// forbidding returns the forbid entry that r overlaps. Forbidding read forbids
+// write.
+func (b bounds) forbidding(kind string, r selector.Resource) (entry string, found bool) {
+	if pattern, found := b.forbid[kind].Overlap(r); found {
+		if pattern.Form() == selector.Any || pattern.String() == "" {
+			return kind, true
+		}
+		return kind + ":" + pattern.Named(), true
+	}
+	if kind == kindWrite {
+		return b.forbidding(kindRead, r)
+	}
+	return "", false
+}
+
+func (c *configReader) policy(kinds *registry.Registry, resolver selector.Resolver) policy {
+	p := policy{hasCeiling: c.Allow != nil, together: c.togetherSets(kinds)}
+	all, fixed := newBoundsBuilder(), newBoundsBuilder()
+	read := func(section string, texts []string) {
+		for _, text := range texts {
+			entry, pattern, ok := c.policyEntry(section, text, kinds, resolver)
+			if !ok {
+				continue
+			}
+			if !entry.needsSkillDir {
+				all.add(entry, pattern)
+			}
+			if entry.moves(resolver.Live) {
+				p.moving = append(p.moving, entry)
+				p.usesSkillDir = p.usesSkillDir || entry.needsSkillDir
+			} else if !entry.forbids {
+				fixed.add(entry, pattern)
+			}
+		}
+	}
+	read("allow", c.Allow)
+	read("forbid", slices.Concat(c.Forbid, c.secrets()))
+	p.atStart, p.fixedAllow = all.bounds(), fixed.allow.sets()
+	return p
+}
+
+// secrets lists the variables that the runner's points keep from the skill.
+func (c *configReader) secrets() []string {
+	var entries []string
+	for _, capability := range slices.Sorted(maps.Keys(c.Upstreams)) {
+		if name := c.Upstreams[capability].SecretEnv; name != "" {
+			entries = append(entries, kindEnv+":"+name)
+		}
+	}
+	return entries
+}
+
+func (c *configReader) policyEntry(section, text string, kinds *registry.Registry, resolver selector.Resolver) (entry policyEntry, pattern selector.Resource, ok bool) {
+	if entry.Declaration, ok = c.declaration(section, text); !ok {
+		return entry, pattern, false
+	}
+	entry.forbids = section == "forbid"
+	var err error
+	if entry.typ, err = kinds.Type(entry.Kind); err != nil {
+		c.fail(section, text, err)
+		return entry, pattern, false
+	}
+	if pattern, err = resolver.Pattern(entry.typ, entry.Selector); err == nil {
+		return entry, pattern, true
+	}
+	// An entry that only lacks a skill's folder gets one at each load.
+	resolver.SkillDir, resolver.Live = "/.skillhold-stand-in", false
+	if _, withFolder := resolver.Pattern(entry.typ, entry.Selector); withFolder != nil {
+		c.fail(section, text, withHint(withFolder))
+		return entry, pattern, false
+	}
+	if entry.needsSkillDir = strings.Contains(entry.Selector, skillDirVariable) || strings.HasPrefix(entry.Selector, "."); !entry.needsSkillDir {
+		c.fail(section, text, withHint(err))
+	}
+	return entry, pattern, entry.needsSkillDir
+}
+
+func (e policyEntry) moves(live bool) bool {
+	onDisk := e.typ == selector.Path || e.typ == selector.Program
+	return e.needsSkillDir || live && onDisk || strings.ContainsAny(e.Selector, "$~")
+}
+
+func (c *configReader) togetherSets(kinds *registry.Registry) [][]string {
+	const section = "forbid_together"
+	var sets [][]string
+	for _, texts := range c.ForbidTogether {
+		if len(texts) == 0 {
+			c.fail(section, "[]", errors.New("the set is empty: list the kinds, or remove it"))
+		}
+		var set []string
+		for _, text := range texts {
+			declaration, ok := c.declaration(section, text)
+			if !ok {
+				continue
+			}
+			if _, err := kinds.Type(declaration.Kind); err != nil {
+				c.fail(section, text, err)
+			} else if declaration.Selector != "" {
+				c.fail(section, text, fmt.Errorf("a set holds bare kinds: write %s", declaration.Kind))
+			}
+			set = append(set, declaration.Kind)
+		}
+		sets = append(sets, set)
+	}
+	return sets
+}
+
+// at resolves the moving entries for one load. It returns nil where they mean
+// what they meant when the host was made.
+func (p *policy) at(resolver *selector.Resolver, ownVariables bool) (*bounds, error) {
+	if len(p.moving) == 0 || !resolver.Live && !ownVariables && !p.usesSkillDir {
+		return nil, nil
+	}
+	builder := newBoundsBuilder()
+	for _, entry := range p.moving {
+		if entry.needsSkillDir && resolver.SkillDir == "" {
+			continue // no folder, so nothing to allow or forbid
+		}
+		pattern, err := resolver.Pattern(entry.typ, entry.Selector)
+		if err != nil {
+			return nil, fmt.Errorf("the policy entry %q cannot be resolved for this skill: %w", entry.Declaration, withHint(err))
+		}
+		builder.add(entry, pattern)
+	}
+	moved := builder.bounds()
+	return &moved, nil
+}
+
+// allows reports whether r lies under the ceiling.
+func (p *policy) allows(moved *bounds, kind string, r selector.Resource) bool {
+	switch {
+	case !p.hasCeiling:
+		return true
+	case moved == nil:
+		return p.atStart.allow[kind].Covers(r)
+	default:
+		return p.fixedAllow[kind].Covers(r) || moved.allow[kind].Covers(r)
+	}
+}
+
+// withHint puts a selector's fix into its error's text.
+func withHint(err error) error {
+	if problem, ok := errors.AsType[*selector.Error](err); ok {
+		return fmt.Errorf("%w: %s", err, problem.Hint)
+	}
+	return err
+}

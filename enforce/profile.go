@@ -1,0 +1,197 @@
+package enforce
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/profile"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// ParseProfile reads a host profile. The name picks YAML or JSON, appears in
+// errors, and becomes Config.File.
+//
+// The Config has Described set, since so far only the file speaks for the host.
+// A host that runs skills passes it to runner.New, or clears Described if it
+// brings its own points. Policy entries are checked by [NewHost], so that the
+// host can bind variables first.
+func ParseProfile(name string, data []byte) (Config, error) {
+	root, err := profile.Parse(name, data)
+	if err != nil {
+		return Config{}, err
+	}
+	p := profileDecoder{file: name, positions: map[entryKey]manifest.Position{}}
+	cfg := Config{
+		Name:            cmp.Or(text(root.Get("name")), name),
+		File:            name,
+		Registry:        p.registry(root),
+		Rule:            Rule(text(root.Get("rule"))),
+		Described:       true,
+		RequireDeclared: root.Get("require_declared").True(),
+		Variables:       mapOf(root.Get("variables"), text),
+		Env:             texts(root.Get("env")),
+		Tools:           texts(root.Get("tools")),
+		Path:            p.entries("path", root.Get("path")),
+		Allow:           p.entries("allow", root.Get("allow")),
+		Forbid:          p.entries("forbid", root.Get("forbid")),
+		Base:            p.entries("base", root.Get("base")),
+		Sandbox:         decodeSandbox(root.Get("sandbox")),
+		Runtime:         decodeRuntime(root.Get("runtime")),
+		Upstreams:       mapOf(root.Get("upstreams"), decodeUpstream),
+		Servers:         mapOf(root.Get("servers"), decodeServer),
+		positions:       p.positions,
+	}
+	p.decodeNamedEntries(root, &cfg)
+	if extends := root.Get("extends"); extends != nil {
+		p.check(extends, cfg.extend(extends.Text))
+	}
+	if err := errors.Join(p.errs...); err != nil {
+		return Config{}, err
+	}
+	return cfg, nil
+}
+
+// profileDecoder reads a tree that the schema has accepted.
+type profileDecoder struct {
+	file      string
+	positions map[entryKey]manifest.Position
+	errs      []error
+}
+
+func (p *profileDecoder) check(node *document.Node, err error) bool {
+	if err != nil {
+		p.errs = append(p.errs, profile.Error(p.file, document.Problem{Line: node.Line, Column: node.Column, Message: oneLine(err)}))
+	}
+	return err == nil
+}
+
+func (p *profileDecoder) note(section string, node *document.Node) {
+	p.positions[entryKey{section, node.Text}] = manifest.Position{File: p.file, Line: node.Line, Column: node.Column}
+}
+
+// entries is texts, for a list whose entries a later error may point at.
+func (p *profileDecoder) entries(section string, list *document.Node) []string {
+	for _, node := range listItems(list) {
+		p.note(section, node)
+	}
+	return texts(list)
+}
+
+func (p *profileDecoder) registry(root *document.Node) *registry.Registry {
+	kinds := new(registry.Registry)
+	for _, field := range fields(root.Get("kinds")) {
+		if derived, err := kinds.WithKind(field.Key.Text, selector.Type(field.Value.Text)); p.check(field.Key, err) {
+			kinds = derived
+		}
+	}
+	for _, node := range listItems(root.Get("points")) {
+		point := registry.Point{
+			Name:     text(node.Get("name")),
+			Boundary: registry.Boundary(text(node.Get("boundary"))),
+			Holds:    texts(node.Get("holds")),
+		}
+		if text(node.Get("match")) == "prefix" {
+			point.Match = registry.Prefix
+		}
+		for _, form := range texts(node.Get("forms")) {
+			point.Forms = append(point.Forms, selector.Form(form))
+		}
+		if derived, err := kinds.With(point); p.check(node.Get("holds"), err) {
+			kinds = derived
+		}
+	}
+	return kinds
+}
+
+func (p *profileDecoder) decodeNamedEntries(root *document.Node, cfg *Config) {
+	for _, set := range listItems(root.Get("forbid_together")) {
+		cfg.ForbidTogether = append(cfg.ForbidTogether, p.entries("forbid_together", set))
+	}
+	cfg.Skills = map[string][]string{}
+	for _, skill := range fields(root.Get("skills")) {
+		cfg.Skills[skill.Key.Text] = p.entries("skills."+skill.Key.Text, skill.Value.Get("capabilities"))
+	}
+	cfg.ToolMap = map[string]ToolMapping{}
+	for _, tool := range fields(root.Get("tool_map")) {
+		p.note("tool_map", tool.Key)
+		section := "tool_map." + tool.Key.Text
+		cfg.ToolMap[tool.Key.Text] = ToolMapping{
+			As:    p.entries(section, tool.Value.Get("as")),
+			Needs: p.entries(section, tool.Value.Get("needs")),
+		}
+	}
+	for _, server := range fields(root.Get("servers")) {
+		for _, grant := range fields(server.Value.Get("grants")) {
+			p.note("servers."+server.Key.Text, grant.Key)
+		}
+	}
+}
+
+func decodeSandbox(node *document.Node) Sandbox {
+	return Sandbox{Tiers: texts(node.Get("tiers")), AnyCommand: node.Get("any_command").True()}
+}
+
+func decodeRuntime(node *document.Node) Runtime {
+	return Runtime{Read: texts(node.Get("read")), Exec: texts(node.Get("exec")), Env: mapOf(node.Get("env"), text)}
+}
+
+func decodeUpstream(node *document.Node) Upstream {
+	return Upstream{
+		URL:            text(node.Get("url")),
+		Routes:         texts(node.Get("routes")),
+		Header:         text(node.Get("header")),
+		Prefix:         text(node.Get("prefix")),
+		SecretEnv:      text(node.Get("secret_env")),
+		URLEnv:         text(node.Get("url_env")),
+		PlaceholderEnv: text(node.Get("placeholder_env")),
+	}
+}
+
+func decodeServer(node *document.Node) Server {
+	return Server{Command: texts(node.Get("command")), Env: texts(node.Get("env")), Grants: mapOf(node.Get("grants"), texts)}
+}
+
+func text(node *document.Node) string {
+	if node == nil {
+		return ""
+	}
+	return node.Text
+}
+
+// texts keeps an empty list apart from an absent one, which is nil.
+func texts(list *document.Node) []string {
+	if list == nil {
+		return nil
+	}
+	values := make([]string, len(list.Items))
+	for i, node := range list.Items {
+		values[i] = node.Text
+	}
+	return values
+}
+
+// mapOf never returns nil, so that a host can add to the result.
+func mapOf[V any](node *document.Node, decode func(*document.Node) V) map[string]V {
+	values := map[string]V{}
+	for _, field := range fields(node) {
+		values[field.Key.Text] = decode(field.Value)
+	}
+	return values
+}
+
+func listItems(node *document.Node) []*document.Node {
+	if node == nil {
+		return nil
+	}
+	return node.Items
+}
+
+func fields(node *document.Node) []document.Field {
+	if node == nil {
+		return nil
+	}
+	return node.Fields
+}

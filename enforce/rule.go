@@ -1,0 +1,117 @@
+package enforce
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// applyRule refuses an item that the host cannot hold the skill to.
+func (it *item) applyRule(rule Rule) {
+	if it.Enforced && it.unresolved == nil {
+		return
+	}
+	unverifiable := it.unverifiable()
+	admitted := rule == Conjunction && unverifiable.Code != code.MalformedSelector &&
+		(it.Enforced || it.Canonical || it.Enumerable)
+	if admitted {
+		it.gap = unverifiable
+	} else {
+		it.refused = unverifiable
+	}
+}
+
+// unverifiable gives the first reason that applies.
+func (it *item) unverifiable() *UnverifiableCapabilityError {
+	e := &UnverifiableCapabilityError{
+		Skill: it.Skill, Capability: it.String(), Position: it.Position,
+		Enforced: it.Enforced, Canonical: it.Canonical, Enumerable: it.Enumerable,
+		cause: it.declined,
+	}
+	problem, _ := errors.AsType[*selector.Error](it.unresolved)
+	switch {
+	case problem != nil && problem.Malformed:
+		e.Code, e.Reason, e.Hint = code.MalformedSelector, problem.Reason, problem.Hint
+	case !it.Enforced:
+		e.Code, e.MissingPoint = code.NoEnforcementPoint, it.missingPoint()
+		e.Reason, e.Hint = it.whyUnenforced()
+	default:
+		e.Code, e.Reason, e.Hint = code.UnresolvableSelector, it.unresolved.Error(), "repair the path"
+		if problem != nil {
+			e.Hint = problem.Hint
+		}
+		if it.unheldForm != selector.Closed {
+			e.MissingPoint = it.missingPoint()
+		}
+	}
+	return e
+}
+
+func (it *item) missingPoint() string {
+	missing := "an exact-matching point below the skill that holds " + it.Kind
+	if it.unheldForm != selector.Closed {
+		missing += " with the form " + string(it.unheldForm)
+	}
+	return missing
+}
+
+func (it *item) whyUnenforced() (reason, hint string) {
+	reason = "no point of this host holds " + it.Kind
+	if it.declined != nil {
+		reason = oneLine(it.declined)
+	}
+	const remove = "remove the capability, or "
+	switch {
+	case it.typ == "":
+		return reason, remove + "add its kind to the host, with a point that holds it"
+	case it.Kind == kindHook && it.declined == nil:
+		return "hooks run outside any tool check, and no point of this host confines them",
+			"remove the hooks, or register a point that holds " + kindHook
+	case it.typ == selector.Variable && (it.byPrefix || it.declined == nil):
+		return reason, remove + "register a point that passes variables by exact name"
+	case it.byPrefix:
+		return reason, remove + "register a point that matches it exactly"
+	case it.declined != nil:
+		return reason, remove + "give the host a point that can hold it"
+	}
+	return reason, remove + "register a point that holds " + it.Kind
+}
+
+// unheldForm explains an open form that no point can hold at each use.
+func unheldForm(it *item) error {
+	stands, narrower := openFormWords(it)
+	reason := fmt.Sprintf("it stands for %s, and no point of this host holds the form %q", stands, it.unheldForm)
+	if it.declined != nil {
+		reason += " (" + oneLine(it.declined) + ")"
+	}
+	return &selector.Error{Reason: reason, Hint: narrower}
+}
+
+func openFormWords(it *item) (stands, narrower string) {
+	isAny := it.held[0].Form() == selector.Any
+	switch {
+	case it.typ == selector.Command && isAny:
+		return "any command at all", `name the commands: Bash(git status *) in allowed-tools, or "shell:run:git status *"`
+	case it.typ == selector.Command:
+		return "the command with any arguments", "declare each whole command, with no star"
+	case it.typ == selector.Host && isAny:
+		return "any host at all", "name the hosts, as in " + it.Kind + ":api.example.com"
+	case it.typ == selector.Host && it.unheldForm == selector.Any:
+		return "names below a public suffix, which anyone can register", "name the hosts, or the subdomains of one owner's domain"
+	case it.typ == selector.Host:
+		return "every subdomain", "declare each host by itself"
+	case it.typ == selector.Tool && !isAny:
+		return "every tool of a server", "declare each tool by itself, or list the host's tools in its profile"
+	case it.typ == selector.Path:
+		return "any path at all", "name the folder, as in " + it.Kind + ":${PROJECT_DIR}"
+	case it.typ == selector.OptionalName:
+		return "any name at all", "write " + it.Kind + " alone, for the whole service"
+	}
+	return fmt.Sprintf("any %s at all", it.typ), fmt.Sprintf("declare each %s, as in %s:NAME", it.typ, it.Kind)
+}
+
+// oneLine flattens joined errors.
+func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }

@@ -1,0 +1,44 @@
+// Package shipped describes the enforcement points that skillhold ships, so that
+// a described check and the runner agree on what each one holds.
+package shipped
+
+import (
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// The names of the shipped points.
+const (
+	Sandbox       = "sandbox"
+	EgressProxy   = "egress-proxy"
+	RPCAuthorizer = "rpc-authorizer"
+	Kernel        = "kernel"
+)
+
+// Options are the parts of a profile that change what the points hold.
+type Options struct {
+	// AnyCommand makes the authorizer hold shell:run:*.
+	AnyCommand bool
+	// Services lists the further kinds that the profile's servers grant.
+	Services []string
+}
+
+// Points returns the points, unprobed. One that holds other forms for some of
+// its kinds appears once for each.
+func Points(opts Options) []registry.Point {
+	commandForms := []selector.Form{selector.Prefix}
+	if opts.AnyCommand {
+		commandForms = append(commandForms, selector.Any)
+	}
+	points := []registry.Point{
+		{Name: Sandbox, Boundary: registry.Syscall, Holds: []string{"filesystem:read", "filesystem:write", "env:read", "exec:run"}},
+		{Name: EgressProxy, Boundary: registry.RPC, Holds: []string{"network:connect", "llm:invoke", "credential:use"}, Forms: []selector.Form{selector.Subdomain}},
+		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: append([]string{"mail:read", "tool:call"}, opts.Services...), Forms: []selector.Form{selector.Prefix}},
+		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: []string{"shell:run"}, Forms: commandForms},
+		{Name: Kernel, Boundary: registry.Syscall, Holds: []string{"kernel:introspect"}},
+	}
+	for i := range points {
+		points[i].Basis = registry.Shipped
+	}
+	return points
+}

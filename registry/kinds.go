@@ -1,0 +1,97 @@
+package registry
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/skillhold/skillhold/internal/spell"
+	"github.com/skillhold/skillhold/selector"
+)
+
+type builtinKind struct {
+	name string
+	typ  selector.Type
+	// abstract kinds name what no system call shows.
+	abstract bool
+}
+
+var builtinKinds = [...]builtinKind{
+	{"filesystem:read", selector.Path, false},
+	{"filesystem:write", selector.Path, false},
+	{"env:read", selector.Variable, false},
+	{"exec:run", selector.Program, false},
+	{"network:connect", selector.Host, false},
+	{"llm:invoke", selector.OptionalName, true},
+	{"credential:use", selector.Name, true},
+	{"mail:read", selector.OptionalName, true},
+	{"tool:call", selector.Tool, true},
+	{"shell:run", selector.Command, true},
+	{"kernel:introspect", selector.None, false},
+	{"hook:run", selector.None, false},
+}
+
+func builtin(kind string) builtinKind {
+	for i := range builtinKinds {
+		if builtinKinds[i].name == kind {
+			return builtinKinds[i]
+		}
+	}
+	return builtinKind{}
+}
+
+// Type returns the selector type of a kind, given in lower case. For a kind
+// that the registry does not know, the error suggests the nearest one.
+func (r *Registry) Type(kind string) (selector.Type, error) {
+	if t := r.typeOf(kind); t != "" {
+		return t, nil
+	}
+	if nearest, likely := spell.Nearest(kind, r.Kinds()); likely {
+		return "", fmt.Errorf("the host does not know the kind %q (did you mean %s?)", kind, nearest)
+	}
+	return "", fmt.Errorf("the host does not know the kind %q", kind)
+}
+
+func (r *Registry) typeOf(kind string) selector.Type {
+	if t := builtin(kind).typ; t != "" || r == nil {
+		return t
+	}
+	return r.ownKinds[kind]
+}
+
+// Kinds returns the built-in kinds, and then the host's own in sorted order.
+func (r *Registry) Kinds() []string {
+	var kinds []string
+	for _, kind := range builtinKinds {
+		kinds = append(kinds, kind.name)
+	}
+	if r != nil {
+		kinds = append(kinds, slices.Sorted(maps.Keys(r.ownKinds))...)
+	}
+	return kinds
+}
+
+// WithKind returns a registry that also knows a kind of the host's own, such as
+// "calendar:read". A known kind cannot be given another type.
+func (r *Registry) WithKind(kind string, t selector.Type) (*Registry, error) {
+	kind = strings.ToLower(kind)
+	domain, action, _ := strings.Cut(kind, ":")
+	odd := func(c rune) bool { return c == ':' || unicode.IsSpace(c) || !unicode.IsPrint(c) }
+	if domain == "" || action == "" || strings.ContainsFunc(domain+action, odd) {
+		return nil, fmt.Errorf("%q is not a kind: write domain:action", kind)
+	}
+	if !t.Valid() {
+		return nil, fmt.Errorf("kind %s has the selector type %q, which does not exist", kind, t)
+	}
+	derived := r.clone()
+	switch known := r.typeOf(kind); known {
+	case t:
+	case "":
+		derived.ownKinds[kind] = t
+	default:
+		return nil, fmt.Errorf("kind %s already has the selector type %s: choose another name", kind, known)
+	}
+	return derived, nil
+}

@@ -1,0 +1,106 @@
+package selector
+
+import (
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Words returns a command's program and arguments without their quotes. Leading
+// assignments and the star of a prefix are left out. It is nil for any other
+// resource.
+func (r Resource) Words() []string {
+	words := withoutAssignments(r.key.name)
+	if r.typ != Command || words == "" {
+		return nil
+	}
+	return splitWords(strings.ReplaceAll(words, string(active), ""))
+}
+
+func splitWords(words string) []string {
+	return strings.Split(strings.TrimSuffix(words, string(wordEnd)), string(wordEnd))
+}
+
+func withoutAssignments(words string) string {
+	for {
+		word, rest, _ := strings.Cut(words, string(wordEnd))
+		if !strings.Contains(word, activeEquals) {
+			return words
+		}
+		words = rest
+	}
+}
+
+// bareCommand is what is left of A=1 /usr/bin/git push: git push.
+func bareCommand(k key) key {
+	program, rest, found := strings.Cut(withoutAssignments(k.name), string(wordEnd))
+	if !found {
+		return k
+	}
+	return key{name: strings.ReplaceAll(path.Base(program)+string(wordEnd)+rest, string(active), "")}
+}
+
+func (r Resource) commandText() string {
+	commands := []string{quoteCommand(r.key.name)}
+	for _, k := range r.also {
+		commands = append(commands, quoteCommand(k.name))
+	}
+	if r.form == Prefix {
+		return commands[0] + " *"
+	}
+	return strings.Join(commands, "; ")
+}
+
+func quoteCommand(key string) string {
+	words := splitWords(key)
+	program := len(words) - strings.Count(withoutAssignments(key), string(wordEnd))
+	for i, word := range words {
+		words[i] = quoteWord(word, i == program)
+	}
+	return strings.Join(words, " ")
+}
+
+// quoteWord leaves the active characters bare, and quotes the text between them.
+func quoteWord(word string, isProgram bool) string {
+	if word == "" {
+		return "''"
+	}
+	var text strings.Builder
+	for i, run := range strings.Split(word, string(active)) {
+		if i > 0 {
+			text.WriteByte(run[0])
+			run = run[1:]
+		}
+		if run != "" && needsQuotes(run, isProgram) {
+			run = "'" + strings.ReplaceAll(run, "'", `'\''`) + "'"
+		}
+		text.WriteString(run)
+	}
+	return text.String()
+}
+
+// needsQuotes is syntax.Quote's question with a milder answer: --name=value is
+// fine anywhere but first.
+func needsQuotes(word string, isProgram bool) bool {
+	for i := range len(word) {
+		c := word[i]
+		switch {
+		case isLetter(c) || isDigit(c) || strings.IndexByte("_-./,:@%+^", c) >= 0:
+		case c == '=' && !isProgram:
+		default:
+			return true
+		}
+	}
+	return word == "" || isProgram && startsClause(word)
+}
+
+// startsClause reports a first word that makes something other than a simple
+// command.
+func startsClause(word string) bool {
+	switch word {
+	case "declare", "export", "let", "local", "nameref", "readonly", "typeset", "elif":
+		return true
+	}
+	return syntax.IsKeyword(word)
+}

@@ -1,0 +1,113 @@
+package selector
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+)
+
+const (
+	maxGlobMatches = 10_000
+	// maxGlobEntries bounds a search that matches little, such as /**/x.
+	maxGlobEntries = 200_000
+)
+
+// freeze turns a path glob into the files that match it now.
+func (r *Resolver) freeze(spelled spelledPath) (Resolution, error) {
+	hint := "declare the folder that holds the files: " + spelled.fixed
+	if !r.FreezeGlobs {
+		return Resolution{}, unresolvable("a pattern lists only the files that exist now, which is sound for reading alone", hint)
+	}
+	if isReal, err := r.isReal(spelled.fixed); err != nil {
+		return Resolution{}, err
+	} else if !isReal {
+		return Resolution{}, unresolvable("a described host has no files to match the pattern against", hint)
+	}
+
+	search := globSearch{resolver: r, hint: hint}
+	if err := search.descend(spelled.fixed, spelled.rest); err != nil {
+		return Resolution{}, err
+	}
+	if len(search.found) == 0 {
+		return Resolution{}, unresolvable("the pattern matches no file", hint)
+	}
+	resolution := listed(search.found)
+	resolution.Variables = spelled.used
+	return resolution, nil
+}
+
+type globSearch struct {
+	resolver *Resolver
+	hint     string
+	found    []Resource
+	seen     int
+}
+
+func (s *globSearch) descend(at string, parts []pathPart) error {
+	if len(parts) == 0 {
+		return s.add(at)
+	}
+	part, rest := parts[0], parts[1:]
+	if !part.isGlob {
+		return s.descend(clean(child(at, part.text)), rest)
+	}
+	entries, err := s.list(at)
+	if err != nil {
+		return err
+	}
+	if part.text == "**" {
+		return s.descendDeep(at, entries, parts)
+	}
+	for _, entry := range entries {
+		if globMatch(part.text, entry.Name()) {
+			if err := s.descend(child(at, entry.Name()), rest); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// descendDeep lets ** stand for any number of folders. It enters no link.
+func (s *globSearch) descendDeep(at string, entries []fs.DirEntry, parts []pathPart) error {
+	if err := s.descend(at, parts[1:]); err != nil {
+		return err
+	}
+	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
+		if err := s.descend(child(at, entry.Name()), parts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// list returns nothing for what is not a folder.
+func (s *globSearch) list(folder string) ([]fs.DirEntry, error) {
+	// Locating first keeps the search from leaving through the skill's own link.
+	if _, err := s.resolver.locate(Path, folder); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil && !isMissing(err) {
+		return nil, unreadable(err)
+	}
+	if s.seen += len(entries) + 1; s.seen > maxGlobEntries {
+		return nil, unresolvable(fmt.Sprintf("matching the pattern means looking at over %d files", maxGlobEntries), s.hint)
+	}
+	return entries, nil
+}
+
+func (s *globSearch) add(file string) error {
+	if _, err := os.Lstat(file); isMissing(err) {
+		return nil
+	}
+	resource, err := s.resolver.locate(Path, file)
+	if err != nil {
+		return err
+	}
+	if s.found = append(s.found, resource); len(s.found) > maxGlobMatches {
+		return unresolvable(fmt.Sprintf("the pattern matches over %d files", maxGlobMatches), s.hint)
+	}
+	return nil
+}

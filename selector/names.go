@@ -1,0 +1,131 @@
+package selector
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/spell"
+)
+
+const (
+	mcpPrefix    = "mcp__"
+	mcpSeparator = "__"
+)
+
+func resolveName(t Type, text string) (Resolution, error) {
+	if hasGlob(text) {
+		return Resolution{}, unresolvable("a name cannot be a pattern", "declare each name by itself")
+	}
+	if err := refuseVariable(text); err != nil {
+		return Resolution{}, err
+	}
+	return single(exactly(t, text)), nil
+}
+
+func refuseVariable(name string) error {
+	if mentionsVariable(name) {
+		return unresolvable("variables are expanded only in paths and commands", "write the name itself, with no $")
+	}
+	return nil
+}
+
+func checkName(t Type, text string) error {
+	if t == Variable && strings.Contains(text, "=") {
+		return malformed("the name of a variable cannot contain =", "declare the name alone")
+	}
+	return refuseVariable(text)
+}
+
+func (r *Resolver) resolveVariable(text string) (Resolution, error) {
+	if err := checkName(Variable, text); err != nil {
+		return Resolution{}, err
+	}
+	if !hasGlob(text) {
+		return single(exactly(Variable, text)), nil
+	}
+	if found := matching(Variable, text, r.Env); len(found) > 0 {
+		return listed(found), nil
+	}
+	return Resolution{}, unresolvable("the pattern matches no variable that the host offers",
+		"declare each variable by its exact name, or list them under env in the host's profile")
+}
+
+func (r *Resolver) resolveTool(text string) (Resolution, error) {
+	hasArguments := strings.Contains(text, "(")
+	if (hasArguments || !hasGlob(text)) && slices.Contains(r.Tools, text) {
+		return single(exactly(Tool, text)), nil
+	}
+	if hasArguments {
+		name, _, _ := strings.Cut(text, "(")
+		return Resolution{}, unresolvable(
+			fmt.Sprintf("the host cannot tell what the arguments of %s mean, so it could only allow every use", name),
+			fmt.Sprintf("declare %s alone, or list this very text under tools in the host's profile", name))
+	}
+	if r.Tools != nil {
+		return r.enumerateTools(text)
+	}
+	if server, ok := serverPrefix(text); ok {
+		return single(server), nil
+	}
+	if hasGlob(text) {
+		return Resolution{}, unresolvable("the host lists no tools to match the pattern against",
+			"declare each tool by name or one server's as mcp__SERVER__*, or list tools in the host's profile")
+	}
+	if err := refuseVariable(text); err != nil {
+		return Resolution{}, err
+	}
+	return single(exactly(Tool, text)), nil
+}
+
+func (r *Resolver) enumerateTools(text string) (Resolution, error) {
+	if found := matching(Tool, text, r.Tools); len(found) > 0 {
+		return listed(found), nil
+	}
+	hint := "remove it, or add the tool to the host's list"
+	if nearest, _ := spell.Nearest(text, r.Tools); nearest != "" {
+		hint = fmt.Sprintf("the nearest tool is %q; declare that, or add this one to the host's list", nearest)
+	}
+	return Resolution{}, unresolvable("the host has no such tool", hint)
+}
+
+// serverPrefix reads mcp__SERVER__*, all the tools of one MCP server.
+func serverPrefix(text string) (Resource, bool) {
+	prefix, starred := strings.CutSuffix(text, "*")
+	if !starred || hasGlob(prefix) || mentionsVariable(prefix) || prefix == "" || parentTool(prefix+"x") != prefix {
+		return Resource{}, false
+	}
+	return Resource{typ: Tool, form: Prefix, key: key{name: prefix}, span: below}, true
+}
+
+// parentTool goes from Tool(ARG) to Tool, and from an MCP tool to its server.
+func parentTool(name string) string {
+	if i := strings.IndexByte(name, '('); i >= 0 {
+		return name[:i]
+	}
+	if rest, ok := strings.CutPrefix(name, mcpPrefix); ok {
+		if server, tool, _ := strings.Cut(rest, mcpSeparator); server != "" && tool != "" {
+			return name[:len(name)-len(tool)]
+		}
+	}
+	return ""
+}
+
+func namePattern(t Type, text string) (Resource, error) {
+	if err := checkName(t, text); err != nil {
+		return Resource{}, err
+	}
+	resource := exactly(t, text)
+	resource.isGlob = hasGlob(text)
+	return resource, nil
+}
+
+func matching(t Type, glob string, names []string) []Resource {
+	var found []Resource
+	for _, name := range names {
+		if globMatch(glob, name) {
+			found = append(found, exactly(t, name))
+		}
+	}
+	return found
+}

@@ -1,0 +1,165 @@
+package selector
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// spelledPath is a path selector with its variables expanded.
+type spelledPath struct {
+	// fixed is clean and absolute: the whole path, or all before the first glob.
+	fixed string
+	rest  []pathPart
+	used  []string
+}
+
+// pathPart keeps a glob apart from text that only looks like one, because a
+// variable brought it.
+type pathPart struct {
+	text   string
+	isGlob bool
+}
+
+func (r *Resolver) resolvePath(text string) (Resolution, error) {
+	spelled, err := r.spellPath(trimEverythingBelow(text))
+	if err != nil {
+		return Resolution{}, err
+	}
+	if len(spelled.rest) > 0 {
+		return r.freeze(spelled)
+	}
+	return r.resolveFile(Path, spelled)
+}
+
+func (r *Resolver) resolveFile(t Type, spelled spelledPath) (Resolution, error) {
+	resource, err := r.locate(t, spelled.fixed)
+	if err != nil {
+		return Resolution{}, err
+	}
+	return Resolution{
+		Resources: []Resource{resource},
+		Canonical: len(spelled.used) == 0 && resource.route == nil,
+		Variables: spelled.used,
+	}, nil
+}
+
+// trimEverythingBelow drops a final /**, which says what a path means anyway.
+func trimEverythingBelow(text string) string {
+	for {
+		folder, ok := strings.CutSuffix(strings.TrimRight(text, "/"), "/**")
+		if !ok {
+			return text
+		}
+		text = folder + "/"
+	}
+}
+
+func (r *Resolver) spellPath(text string) (spelledPath, error) {
+	text = filepath.ToSlash(text)
+	if err := checkPathSyntax(text); err != nil {
+		return spelledPath{}, err
+	}
+	if isAbsolute(text) && !hasGlob(text) && !strings.Contains(text, "$") {
+		return spelledPath{fixed: clean(text)}, nil
+	}
+
+	variables := expansion{resolver: r}
+	first, rest, _ := strings.Cut(text, "/")
+	anchor, err := variables.anchor(first, isAbsolute(text))
+	if err != nil {
+		return spelledPath{}, err
+	}
+	fixed := []string{anchor}
+	var parts []pathPart
+	for component := range strings.SplitSeq(rest, "/") {
+		part := pathPart{text: component, isGlob: hasGlob(component)}
+		if mentionsVariable(component) {
+			if part.text, err = variables.component(component); err != nil {
+				return spelledPath{}, err
+			}
+		}
+		if part.isGlob || len(parts) > 0 {
+			parts = append(parts, part)
+		} else {
+			fixed = append(fixed, part.text)
+		}
+	}
+	return spelledPath{fixed: clean(strings.Join(fixed, "/") + "/"), rest: parts, used: variables.used}, nil
+}
+
+func checkPathSyntax(text string) error {
+	first, _, _ := strings.Cut(text, "/")
+	if len(first) > 1 && first[0] == '~' {
+		return malformed("only the host's own home can be named with ~", "write ~/ for that home, or an absolute path")
+	}
+	if !hasDotDot(text) {
+		return nil
+	}
+	hint := "write the absolute path that is meant"
+	if isAbsolute(text) {
+		hint = fmt.Sprintf("write %s, if that is what is meant", clean(text))
+	} else if tail := path.Clean("." + text[len(first):]); first != ".." && !hasDotDot(tail) {
+		hint = fmt.Sprintf("write %s, if that is what is meant", strings.TrimSuffix(first+"/"+tail, "/."))
+	}
+	return malformed("where .. leads depends on the links before it", hint)
+}
+
+// anchor returns the absolute path that a selector's first component stands for.
+func (e *expansion) anchor(first string, absolute bool) (string, error) {
+	switch {
+	case absolute:
+		return first, nil
+	case first == ".":
+		first = "$" + skillDirVariable
+	case first == "~":
+		first = "$HOME"
+	case !mentionsVariable(first):
+		return "", unresolvable("the path is relative, so the skill's working directory would decide what it means",
+			"start it with /, with ./ for the skill's folder, or with a variable of the host such as ${PROJECT_DIR}/")
+	}
+	value, err := e.component(first)
+	if err == nil && !isAbsolute(value) {
+		return "", unresolvable(fmt.Sprintf("%s is %q, which is not an absolute path", first, value),
+			"bind the variable to an absolute path")
+	}
+	return value, err
+}
+
+func (e *expansion) component(text string) (string, error) {
+	name, ok := wholeVariable(text)
+	if !ok {
+		return "", unresolvable(fmt.Sprintf("in %q, a variable is not the whole path component", text),
+			"write a variable as ${NAME} between slashes, with nothing beside it")
+	}
+	value, err := e.lookup(name)
+	if value = filepath.ToSlash(value); err == nil && hasDotDot(value) {
+		return "", unresolvable(fmt.Sprintf("%s is %q, which has a .. component", text, value),
+			"bind the variable to a path without ..")
+	}
+	return value, err
+}
+
+func (r *Resolver) queryPath(text string) (Resource, error) {
+	text = filepath.ToSlash(text)
+	if !isAbsolute(text) {
+		return Resource{}, malformed("the path is relative", "use an absolute path")
+	}
+	if !r.Live {
+		return fileResource(Path, clean(text)), nil
+	}
+	target, _, err := follow(text)
+	if err != nil {
+		return Resource{}, err
+	}
+	return fileResource(Path, target), nil
+}
+
+func fileResource(t Type, name string) Resource {
+	resource := exactly(t, name)
+	if t == Path {
+		resource.span |= below
+	}
+	return resource
+}

@@ -1,0 +1,127 @@
+package selector
+
+import (
+	"path"
+	"strconv"
+	"strings"
+)
+
+// Resource is one thing, or one open family of things, in canonical spelling.
+// The zero Resource covers nothing, and nothing covers it.
+type Resource struct {
+	typ  Type
+	form Form
+	key  key
+	span span
+	// isGlob marks a policy entry whose name is still a pattern.
+	isGlob bool
+	// everyPort marks a policy entry for a host that gave no port.
+	everyPort bool
+	route     *route
+	// also holds the further commands of a query that joins several.
+	also []key
+}
+
+// route is how a path or a program was reached, where that is not its own name.
+type route struct {
+	named string
+	// stops are the other files that decide where named leads: the links
+	// followed, or the places where a described host would look for a program.
+	stops []string
+}
+
+// key places a resource in its type's tree, whose root is the zero key.
+type key struct {
+	name string
+	port uint16
+}
+
+// span is how much of the tree a resource takes, from its key.
+type span uint8
+
+const (
+	self span = 1 << iota
+	below
+)
+
+// Everything returns the resource that stands for all of a type: the form Any.
+func Everything(t Type) Resource {
+	return Resource{typ: t, form: Any, span: self | below}
+}
+
+func exactly(t Type, name string) Resource {
+	return Resource{typ: t, key: key{name: name}, span: self}
+}
+
+// Form returns the resource's open form, or Closed.
+func (r Resource) Form() Form { return r.form }
+
+// String returns the canonical spelling, which resolves to the same resource.
+// It is empty for a bare kind, which stands for a whole service.
+func (r Resource) String() string {
+	switch {
+	case r.form == Any:
+		return "*"
+	case r.typ == Host:
+		text := r.key.name + ":" + strconv.Itoa(int(r.key.port))
+		if r.form == Subdomain {
+			return "*." + text
+		}
+		return text
+	case r.typ == Command:
+		return r.commandText()
+	case r.form == Prefix:
+		return r.key.name + "*"
+	}
+	return r.key.name
+}
+
+// Named returns the path that led to a path or program, before links were
+// followed. A virtualenv's interpreter works only when started by that name.
+// For any other resource it is the same as String.
+func (r Resource) Named() string {
+	if r.route != nil {
+		return r.route.named
+	}
+	return r.String()
+}
+
+// parent returns the key that k lies directly below. The root has none.
+func (t Type) parent(k key) (parent key, ok bool) {
+	if k.name == "" {
+		return key{}, false
+	}
+	switch t {
+	case Path:
+		return key{name: parentFolder(k.name)}, true
+	case Host:
+		if _, domain, found := strings.Cut(k.name, "."); found {
+			return key{domain, k.port}, true
+		}
+	case Tool:
+		return key{name: parentTool(k.name)}, true
+	case Command:
+		// Every word ends in wordEnd, so the parent keeps the last but one.
+		return key{name: k.name[:strings.LastIndexByte(k.name[:len(k.name)-1], wordEnd)+1]}, true
+	}
+	return key{}, true
+}
+
+// aliases returns the other keys that a policy knows r by, so that another
+// spelling of a forbidden thing is still forbidden.
+func (r Resource) aliases() []key {
+	if r.form == Any {
+		return nil
+	}
+	switch r.typ {
+	case Path:
+		if r.route != nil {
+			return []key{{name: r.route.named}}
+		}
+	case Program:
+		return []key{{name: path.Base(r.key.name)}, {name: path.Base(r.Named())}}
+	case Command:
+		return []key{bareCommand(r.key)}
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package selector
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Set is a union of resources of one type. The cost of a question grows with
+// the depth of the resource asked about, and not with the size of the set; only
+// a policy's globs are tried one by one.
+//
+// A Set is immutable and safe for concurrent use. A nil Set is empty.
+type Set struct {
+	nodes map[key]node
+	globs []Resource
+	// longest spares a very long query from hashing ancestors that cannot match.
+	longest int
+}
+
+// node is what the set's members take at one key.
+type node struct {
+	covered span
+	// These name a member that touches the key itself, all below it, and
+	// something further down. Touching is wider than covering: aliases count.
+	here, allBelow, deeper *Resource
+}
+
+// NewSet returns the union of resources, which must be of one type.
+func NewSet(resources ...Resource) *Set {
+	s := &Set{nodes: make(map[key]node, len(resources))}
+	members := slices.Clone(resources)
+	for i := range members {
+		switch r := &members[i]; {
+		case r.isGlob:
+			s.globs = append(s.globs, *r)
+		case r.span != 0:
+			s.add(r)
+		}
+	}
+	return s
+}
+
+func (s *Set) add(r *Resource) {
+	n := s.nodes[r.key]
+	n.covered |= r.span
+	s.nodes[r.key] = n
+
+	s.touch(r, r.key)
+	for _, alias := range r.aliases() {
+		s.touch(r, alias)
+	}
+	if r.everyPort {
+		s.touch(r, key{name: r.key.name})
+	}
+}
+
+func (s *Set) touch(r *Resource, k key) {
+	s.longest = max(s.longest, len(k.name))
+	n := s.nodes[k]
+	if r.touchSpan()&self != 0 {
+		n.here = r
+	}
+	if r.touchSpan()&below != 0 {
+		n.allBelow = r
+	}
+	s.nodes[k] = n
+	for k, ok := r.typ.parent(k); ok; k, ok = r.typ.parent(k) {
+		n := s.nodes[k]
+		if n.deeper != nil {
+			return
+		}
+		n.deeper = r
+		s.nodes[k] = n
+	}
+}
+
+// touchSpan widens a tool to its uses with arguments, so that forbidding Agent
+// forbids Agent(reviewer).
+func (r Resource) touchSpan() span {
+	if r.typ == Tool {
+		return r.span | below
+	}
+	return r.span
+}
+
+// Covers reports whether all of r lies inside the set. It does not allocate.
+func (s *Set) Covers(r Resource) bool {
+	if s == nil || r.span == 0 {
+		return false
+	}
+	for _, k := range r.also {
+		if !s.covers(r.typ, k, r.span) {
+			return false
+		}
+	}
+	if s.covers(r.typ, r.key, r.span) {
+		return true
+	}
+	for _, glob := range s.globs {
+		if globCovers(glob.key.name, r) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Set) covers(t Type, k key, want span) bool {
+	for ok := true; ok; k, ok = t.parent(k) {
+		if len(k.name) <= s.longest && s.nodes[k].covered&want == want {
+			return true
+		}
+		want = below
+	}
+	return false
+}
+
+// Overlap returns a member that could have something in common with r. It errs
+// towards finding one, as a list of forbidden things must: a path also counts by
+// the name that led to it, a program or command by its program's last name, and
+// a pattern for a host with no port stands for every port.
+func (s *Set) Overlap(r Resource) (member Resource, found bool) {
+	if s == nil || r.span == 0 {
+		return Resource{}, false
+	}
+	keys := append(append([]key{r.key}, r.aliases()...), r.also...)
+	if r.typ == Host {
+		keys = append(keys, key{name: r.key.name})
+	}
+	for _, k := range keys {
+		if member := s.touching(r.typ, k, r.touchSpan()); member != nil {
+			return *member, true
+		}
+	}
+	for _, glob := range s.globs {
+		if globOverlaps(glob.key.name, r) {
+			return glob, true
+		}
+	}
+	return Resource{}, false
+}
+
+func (s *Set) touching(t Type, k key, taken span) *Resource {
+	var member *Resource
+	n := s.nodes[k]
+	if taken&self != 0 {
+		member = n.here
+	}
+	if taken&below != 0 {
+		member = cmp.Or(member, n.allBelow, n.deeper)
+	}
+	for k, ok := t.parent(k); ok && member == nil; k, ok = t.parent(k) {
+		if len(k.name) <= s.longest {
+			member = s.nodes[k].allBelow
+		}
+	}
+	return member
+}
+
+// Controls reports whether whoever may write this set of paths can change which
+// file a program is: by replacing it, or any link on the way to it.
+func (s *Set) Controls(program Resource) bool {
+	if s == nil || program.typ != Program || program.form != Closed {
+		return false
+	}
+	files := []string{program.key.name}
+	if program.route != nil {
+		files = append(files, program.route.stops...)
+	}
+	for _, file := range files {
+		if isAbsolute(file) && s.covers(Path, key{name: file}, self) {
+			return true
+		}
+	}
+	return false
+}
