@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 )
 
@@ -61,12 +62,11 @@ func (t *Task) report(call Call, q Query, allowed bool) {
 	if allowed {
 		level, message = slog.LevelInfo, "allowed"
 	}
-	operation := slog.String("call", "TaskStat")
-	var query slog.Attr // handlers leave out an empty one
+	request := "TaskStat"
 	if call == CallInspectKernel {
-		operation, query = slog.String("call", "InspectKernel"), slog.Uint64("query", uint64(q))
+		request = fmt.Sprintf("InspectKernel(%d)", q)
 	}
 	t.k.logger.LogAttrs(context.Background(), level, message,
 		slog.String("point", pointName), slog.String("capability", introspectKind),
-		slog.String("task", t.name), slog.Int("slot", t.slot), operation, query)
+		slog.String("request", request), slog.String("task", t.name), slog.Int("slot", t.slot))
 }

@@ -149,8 +149,8 @@ func TestLoggerGetsEachDecision(t *testing.T) {
 	require.Error(t, plain.Log(kernel.EndpointSlot, "unheard"))
 	require.NoError(t, plain.Log(give(t, root, slotOf(t, root, kernel.ResourceLogWrite), plain, kernel.RightWrite), "a\nb"))
 	assert.Equal(t, []string{
-		`level=INFO msg=allowed point=kernel capability=kernel:introspect task=observe slot=1 call=TaskStat`,
-		`level=WARN msg=denied point=kernel capability=kernel:introspect task=plain slot=2 call=InspectKernel query=4`,
+		`level=INFO msg=allowed point=kernel capability=kernel:introspect request=TaskStat task=observe slot=1`,
+		`level=WARN msg=denied point=kernel capability=kernel:introspect request=InspectKernel(4) task=plain slot=2`,
 		`level=INFO msg="task log" task=plain text="a\nb"`,
 	}, lines)
 }
