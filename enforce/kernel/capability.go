@@ -63,9 +63,9 @@ func (r Rights) String() string {
 
 func (r Rights) include(other Rights) bool { return r&other == other }
 
-// Slot is an index into one task's table of 64 capabilities. An empty or
+// CapSlot is an index into one task's table of 64 capabilities. An empty or
 // out-of-range slot is ErrCapNotHeld, and a stale one ErrCapRevoked.
-type Slot int
+type CapSlot int
 
 // A capability works only while its generation is its resource's. The zero
 // value is an empty slot.
@@ -93,24 +93,24 @@ func (k *kernel) owner(r Resource) *Task {
 
 // find scans for a live capability. It is the check for calls that have no
 // argument left for a slot.
-func (t *Task) find(r Resource, rights Rights) (Slot, bool) {
+func (t *Task) find(r Resource, rights Rights) (CapSlot, bool) {
 	for slot, c := range t.caps {
 		if c.resource == r && c.rights.include(rights) && t.k.live(c) {
-			return Slot(slot), true
+			return CapSlot(slot), true
 		}
 	}
 	return noSlot, false
 }
 
 // noSlot goes with an error, so that a caller who ignores it holds nothing.
-const noSlot Slot = -1
+const noSlot CapSlot = -1
 
-func (t *Task) occupied(slot Slot) bool {
+func (t *Task) occupied(slot CapSlot) bool {
 	return slot >= 0 && int(slot) < len(t.caps) && t.caps[slot].resource != 0
 }
 
 // at is the check for calls that name a slot.
-func (t *Task) at(slot Slot, rights Rights) (capability, error) {
+func (t *Task) at(slot CapSlot, rights Rights) (capability, error) {
 	if !t.occupied(slot) {
 		return capability{}, ErrCapNotHeld.because("slot %d is empty", slot)
 	}
@@ -127,7 +127,7 @@ func (t *Task) at(slot Slot, rights Rights) (capability, error) {
 }
 
 // mayWrite checks that a slot holds one particular resource, with RightWrite.
-func (t *Task) mayWrite(slot Slot, r Resource) error {
+func (t *Task) mayWrite(slot CapSlot, r Resource) error {
 	if t.occupied(slot) && t.caps[slot].resource != r {
 		return ErrCapNotHeld.because("slot %d has %v, and the call needs %v", slot, t.caps[slot].resource, r)
 	}
@@ -137,7 +137,7 @@ func (t *Task) mayWrite(slot Slot, r Resource) error {
 
 // Find returns the task's first slot that has a live capability for r with all
 // of the rights, or ErrCapNotHeld.
-func (t *Task) Find(r Resource, rights Rights) (Slot, error) {
+func (t *Task) Find(r Resource, rights Rights) (CapSlot, error) {
 	t = t.enter()
 	defer t.leave()
 	slot, ok := t.find(r, rights)
@@ -150,7 +150,7 @@ func (t *Task) Find(r Resource, rights Rights) (Slot, error) {
 // Transfer copies a capability that has RightGrant to a live task, and returns
 // the slot there. The copy has the given rights, which must be some or all of
 // the original's.
-func (t *Task) Transfer(slot Slot, to *Task, rights Rights) (Slot, error) {
+func (t *Task) Transfer(slot CapSlot, to *Task, rights Rights) (CapSlot, error) {
 	t = t.enter()
 	defer t.leave()
 	c, err := t.at(slot, rights|RightGrant)
@@ -171,13 +171,13 @@ func (t *Task) Transfer(slot Slot, to *Task, rights Rights) (Slot, error) {
 	}
 	c.rights = rights
 	to.caps[free] = c
-	return Slot(free), nil
+	return CapSlot(free), nil
 }
 
 // Revoke raises the generation of the slot's resource, so that every copy but
 // this one stops working for good. It needs RightGrant, and only the owner may
 // call it: the supervisor for a fixed resource, and a task for its endpoint.
-func (t *Task) Revoke(slot Slot) error {
+func (t *Task) Revoke(slot CapSlot) error {
 	t = t.enter()
 	defer t.leave()
 	c, err := t.at(slot, RightGrant)
@@ -199,7 +199,7 @@ func (t *Task) Revoke(slot Slot) error {
 }
 
 // Drop empties one of the task's slots, whether it is live or stale.
-func (t *Task) Drop(slot Slot) error {
+func (t *Task) Drop(slot CapSlot) error {
 	t = t.enter()
 	defer t.leave()
 	if !t.occupied(slot) {
@@ -212,7 +212,7 @@ func (t *Task) Drop(slot Slot) error {
 
 // Log writes a line to Config.Logger. The slot must hold ResourceLogWrite with
 // RightWrite, which a task gets only by [Task.Transfer].
-func (t *Task) Log(slot Slot, text string) error {
+func (t *Task) Log(slot CapSlot, text string) error {
 	t = t.enter()
 	err := t.mayWrite(slot, ResourceLogWrite)
 	t.leave()

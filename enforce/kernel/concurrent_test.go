@@ -35,7 +35,7 @@ func TestRecvBlocksUntilAMessageComes(t *testing.T) {
 func TestBlockedSendEnds(t *testing.T) {
 	type scene struct {
 		client, server *kernel.Task
-		slot           kernel.Slot
+		slot           kernel.CapSlot
 		cancel         func()
 	}
 	for name, test := range map[string]struct {

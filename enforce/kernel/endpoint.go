@@ -9,7 +9,7 @@ import (
 // Send queues a copy of a message, of at most 4,096 bytes, at the endpoint in
 // a slot that has RightSend. While 16 messages wait there, the task is
 // BlockedOnSend. If ctx ends while it would block, Send returns ctx's error.
-func (t *Task) Send(ctx context.Context, slot Slot, message []byte) error {
+func (t *Task) Send(ctx context.Context, slot CapSlot, message []byte) error {
 	t = t.enter()
 	defer t.leave()
 	for {
@@ -34,7 +34,7 @@ func (t *Task) Send(ctx context.Context, slot Slot, message []byte) error {
 // Recv takes the oldest message from the endpoint in a slot that has
 // RightRecv. While there is none, the task is BlockedOnRecv. If ctx ends while
 // it would block, Recv returns ctx's error.
-func (t *Task) Recv(ctx context.Context, slot Slot) ([]byte, error) {
+func (t *Task) Recv(ctx context.Context, slot CapSlot) ([]byte, error) {
 	t = t.enter()
 	defer t.leave()
 	for {
@@ -56,7 +56,7 @@ func (t *Task) Recv(ctx context.Context, slot Slot) ([]byte, error) {
 
 // endpointAt returns the owner of the endpoint in a slot. No fixed resource
 // ever has RightSend or RightRecv, so the rights also settle the kind.
-func (t *Task) endpointAt(slot Slot, right Rights) (*Task, error) {
+func (t *Task) endpointAt(slot CapSlot, right Rights) (*Task, error) {
 	c, err := t.at(slot, right)
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func (e Errno) because(format string, args ...any) error {
 type denial struct{}
 
 func (denial) Error() string {
-	return "capability not held: reading other tasks or the system needs INTROSPECT with READ; a skill declares " + introspectKind
+	return "capability not held: to read other tasks or the system, declare " + introspectKind + " (INTROSPECT with READ)"
 }
 
 func (denial) Unwrap() error { return ErrCapNotHeld }

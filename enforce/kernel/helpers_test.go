@@ -27,14 +27,14 @@ func start(t testing.TB, supervisor *kernel.Supervisor, name string) *kernel.Tas
 	return task
 }
 
-func slotOf(t testing.TB, task *kernel.Task, r kernel.Resource) kernel.Slot {
+func slotOf(t testing.TB, task *kernel.Task, r kernel.Resource) kernel.CapSlot {
 	t.Helper()
 	slot, err := task.Find(r, 0)
 	require.NoError(t, err)
 	return slot
 }
 
-func give(t testing.TB, from *kernel.Task, slot kernel.Slot, to *kernel.Task, rights kernel.Rights) kernel.Slot {
+func give(t testing.TB, from *kernel.Task, slot kernel.CapSlot, to *kernel.Task, rights kernel.Rights) kernel.CapSlot {
 	t.Helper()
 	given, err := from.Transfer(slot, to, rights)
 	require.NoError(t, err)

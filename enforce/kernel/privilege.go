@@ -25,7 +25,7 @@ func (p Privilege) validate() error {
 
 // mint checks a spawner's authority, and returns the capabilities that a word
 // stands for. It never sees the child's name.
-func (t *Task) mint(slot Slot, word Privilege) ([]capability, error) {
+func (t *Task) mint(slot CapSlot, word Privilege) ([]capability, error) {
 	if err := t.mayWrite(slot, ResourceSpawn); err != nil {
 		return nil, err
 	}

@@ -68,40 +68,40 @@ func (l *lockstep) step(t *rapid.T) {
 	case "spawn":
 		slot, word := drawSlot(t, actor, refSpawn), rapid.IntRange(0, 8).Draw(t, "word")
 		name := rapid.SampledFrom([]string{"observe", "observe-x", "worker", ""}).Draw(t, "name")
-		child, err = task.Spawn(kernel.Slot(slot), name, kernel.Privilege(word))
+		child, err = task.Spawn(kernel.CapSlot(slot), name, kernel.Privilege(word))
 		want = l.ref.spawn(actor, slot, name, word)
 	case "restart":
 		slot := drawSlot(t, actor, refSpawn)
 		target, targetTask := l.task(t)
-		child, err = task.Restart(kernel.Slot(slot), targetTask)
+		child, err = task.Restart(kernel.CapSlot(slot), targetTask)
 		want = l.ref.restart(actor, slot, target)
 	case "kill":
 		slot := drawSlot(t, actor, refSpawn)
 		target, targetTask := l.task(t)
-		want, err = l.ref.kill(actor, slot, target), task.Kill(kernel.Slot(slot), targetTask)
+		want, err = l.ref.kill(actor, slot, target), task.Kill(kernel.CapSlot(slot), targetTask)
 	case "transfer":
 		slot, rights := drawSlot(t, actor, 0), rapid.IntRange(0, 63).Draw(t, "rights")
 		if c := actor.caps[slot]; c != nil && rights%8 != 7 {
 			rights = c.rights &^ rights
 		}
 		target, targetTask := l.task(t)
-		var given kernel.Slot
-		given, err = task.Transfer(kernel.Slot(slot), targetTask, kernel.Rights(rights))
+		var given kernel.CapSlot
+		given, err = task.Transfer(kernel.CapSlot(slot), targetTask, kernel.Rights(rights))
 		want, got = actor.transfer(slot, target, rights), int64(given)
 	case "revoke":
 		slot := drawSlot(t, actor, 0)
-		want, err = l.ref.revoke(actor, slot), task.Revoke(kernel.Slot(slot))
+		want, err = l.ref.revoke(actor, slot), task.Revoke(kernel.CapSlot(slot))
 	case "log":
 		slot := drawSlot(t, actor, refLog)
-		want, err = actor.use(slot, refLog, refWrite), task.Log(kernel.Slot(slot), "text")
+		want, err = actor.use(slot, refLog, refWrite), task.Log(kernel.CapSlot(slot), "text")
 	case "send":
 		slot, message := drawSlot(t, actor, 0), strconv.Itoa(rapid.IntRange(0, 99).Draw(t, "message"))
-		want, err = l.ref.send(actor, slot, message), task.Send(noWait(), kernel.Slot(slot), []byte(message))
+		want, err = l.ref.send(actor, slot, message), task.Send(noWait(), kernel.CapSlot(slot), []byte(message))
 	case "recv":
 		slot := drawSlot(t, actor, 0)
 		var message []byte
 		var wantMessage string
-		message, err = task.Recv(noWait(), kernel.Slot(slot))
+		message, err = task.Recv(noWait(), kernel.CapSlot(slot))
 		wantMessage, want = l.ref.recv(actor, slot)
 		require.Equal(t, wantMessage, string(message))
 	case "alloc", "free":
@@ -114,7 +114,7 @@ func (l *lockstep) step(t *rapid.T) {
 	case "drop":
 		// The supervisor keeps its first table, and its life, or the run would stall.
 		if slot := drawSlot(t, actor, 0); actor.row != 0 || slot > 5 {
-			want, err = actor.drop(slot), task.Drop(kernel.Slot(slot))
+			want, err = actor.drop(slot), task.Drop(kernel.CapSlot(slot))
 		}
 	case "exit":
 		if actor.row != 0 {

@@ -44,7 +44,7 @@ func giveIntrospect(t *Task) {
 }
 
 func grantByNamePrefix(c *calls) {
-	c.spawn = func(t *Task, slot Slot, name string, word Privilege) (*Task, error) {
+	c.spawn = func(t *Task, slot CapSlot, name string, word Privilege) (*Task, error) {
 		child, err := t.Spawn(slot, name, word)
 		if err == nil && strings.HasPrefix(name, "observe") {
 			giveIntrospect(child)
@@ -54,7 +54,7 @@ func grantByNamePrefix(c *calls) {
 }
 
 func noSpawnerCheck(c *calls) {
-	c.spawn = func(t *Task, slot Slot, name string, word Privilege) (*Task, error) {
+	c.spawn = func(t *Task, slot CapSlot, name string, word Privilege) (*Task, error) {
 		child, err := t.Spawn(slot, name, word&^PrivilegeIntrospect)
 		if err == nil && word&PrivilegeIntrospect != 0 {
 			giveIntrospect(child)
@@ -64,7 +64,7 @@ func noSpawnerCheck(c *calls) {
 }
 
 func generationReused(c *calls) {
-	c.restart = func(t *Task, slot Slot, child *Task) (*Task, error) {
+	c.restart = func(t *Task, slot CapSlot, child *Task) (*Task, error) {
 		again, err := t.Restart(slot, child)
 		if err == nil {
 			again.generation = child.generation
@@ -75,7 +75,7 @@ func generationReused(c *calls) {
 }
 
 func transferWidens(c *calls) {
-	c.transfer = func(t *Task, slot Slot, to *Task, rights Rights) (Slot, error) {
+	c.transfer = func(t *Task, slot CapSlot, to *Task, rights Rights) (CapSlot, error) {
 		given, err := t.Transfer(slot, to, RightGrant)
 		if err == nil {
 			to.caps[given].rights = rights
@@ -85,7 +85,7 @@ func transferWidens(c *calls) {
 }
 
 func refusedSpawnLeavesATask(c *calls) {
-	c.spawn = func(t *Task, slot Slot, name string, word Privilege) (*Task, error) {
+	c.spawn = func(t *Task, slot CapSlot, name string, word Privilege) (*Task, error) {
 		child, err := t.Spawn(slot, name, word&7)
 		if err == nil && word > 7 {
 			return nil, ErrInvalid

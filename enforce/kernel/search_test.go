@@ -59,7 +59,7 @@ func (sc scope) moves(w world) []move {
 			m.actor = actor
 			moves = append(moves, m)
 		}
-		spawn := Slot(slices.IndexFunc(t.caps, func(c capability) bool { return c.resource == ResourceSpawn }))
+		spawn := CapSlot(slices.IndexFunc(t.caps, func(c capability) bool { return c.resource == ResourceSpawn }))
 		for _, name := range sc.names {
 			for _, word := range sc.words {
 				add(move{verb: "spawn", slot: spawn, name: name, word: word})
@@ -78,7 +78,7 @@ func (sc scope) moves(w world) []move {
 			add(move{verb: "recv"})
 		}
 		for i, c := range t.caps {
-			slot := Slot(i)
+			slot := CapSlot(i)
 			if !sc.resource(c.resource) {
 				continue
 			}

@@ -106,7 +106,7 @@ func (w world) delegated() (n int) {
 			continue
 		}
 		for slot, c := range t.caps {
-			n += int(bit(c.resource != 0 && Slot(slot) != EndpointSlot))
+			n += int(bit(c.resource != 0 && CapSlot(slot) != EndpointSlot))
 		}
 	}
 	return n
@@ -155,9 +155,9 @@ func (w world) renamed() world {
 // them, so the kernel itself needs no hook.
 type calls struct {
 	syscall  func(t *Task, memory []byte, call Call, a0, a1, a2 uint64) int64
-	spawn    func(t *Task, slot Slot, name string, word Privilege) (*Task, error)
-	restart  func(t *Task, slot Slot, child *Task) (*Task, error)
-	transfer func(t *Task, slot Slot, to *Task, rights Rights) (Slot, error)
+	spawn    func(t *Task, slot CapSlot, name string, word Privilege) (*Task, error)
+	restart  func(t *Task, slot CapSlot, child *Task) (*Task, error)
+	transfer func(t *Task, slot CapSlot, to *Task, rights Rights) (CapSlot, error)
 	exit     func(t *Task)
 }
 
@@ -169,7 +169,7 @@ func realCalls() calls {
 type move struct {
 	verb          string
 	actor, target int
-	slot          Slot
+	slot          CapSlot
 	name          string
 	word          Privilege
 	rights        Rights

@@ -15,7 +15,7 @@ type Task struct {
 
 	dead       bool
 	generation uint64       // of its endpoint
-	caps       []capability // by Slot
+	caps       []capability // by CapSlot
 	queue      [][]byte
 	memory     int64
 	receiving  int // calls blocked in Recv
@@ -24,7 +24,7 @@ type Task struct {
 
 // EndpointSlot is where a task starts with its own endpoint, with RightSend,
 // RightRecv and RightGrant.
-const EndpointSlot Slot = 0
+const EndpointSlot CapSlot = 0
 
 // enter locks the kernel and returns the caller. A nil or zero Task becomes a
 // dead task of an empty kernel, so each call refuses it by its usual path.
@@ -45,7 +45,7 @@ func (t *Task) leave() { t.k.mu.Unlock() }
 //
 // A name is 1 to 255 bytes. It need not be unique, and it confers nothing.
 // The child takes the first slot of the task table that has no live task.
-func (t *Task) Spawn(slot Slot, name string, privileges Privilege) (*Task, error) {
+func (t *Task) Spawn(slot CapSlot, name string, privileges Privilege) (*Task, error) {
 	t = t.enter()
 	defer t.leave()
 	minted, err := t.mint(slot, privileges)
@@ -65,7 +65,7 @@ func (t *Task) Spawn(slot Slot, name string, privileges Privilege) (*Task, error
 }
 
 // Kill ends a live child of the caller. The slot is as for [Task.Spawn].
-func (t *Task) Kill(slot Slot, child *Task) error {
+func (t *Task) Kill(slot CapSlot, child *Task) error {
 	t = t.enter()
 	defer t.leave()
 	if err := t.mayWrite(slot, ResourceSpawn); err != nil {
@@ -83,7 +83,7 @@ func (t *Task) Kill(slot Slot, child *Task) error {
 // apply afresh. Capabilities for the old endpoint stay stale, and what the
 // child had been given by transfer is gone. If another task has taken the row,
 // the result is ErrInvalid.
-func (t *Task) Restart(slot Slot, child *Task) (*Task, error) {
+func (t *Task) Restart(slot CapSlot, child *Task) (*Task, error) {
 	t = t.enter()
 	defer t.leave()
 	if err := t.mayWrite(slot, ResourceSpawn); err != nil {

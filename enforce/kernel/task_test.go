@@ -64,7 +64,7 @@ func TestRefusedSpawnNamesTheCause(t *testing.T) {
 	parent := start(t, supervisor, "init")
 	spawn, before := slotOf(t, parent, kernel.ResourceSpawn), table(t, supervisor)
 	for _, test := range []struct {
-		slot  kernel.Slot
+		slot  kernel.CapSlot
 		name  string
 		word  kernel.Privilege
 		errno int64
