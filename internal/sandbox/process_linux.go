@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"github.com/skillhold/skillhold/internal/sandbox/shim"
 )
@@ -57,6 +58,10 @@ func (p *Process) kill() {
 // cause where that brought it about. Wait must be called, and only once.
 func (p *Process) Wait() error {
 	report, reportErr := shim.ReadReport(p.control)
+	if reportErr != nil {
+		// Whatever outlived a killed supervisor may hold the output pipes open.
+		p.stage.WaitDelay = time.Second
+	}
 	err := p.reap()
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		status := syscall.WaitStatus(report.Status)

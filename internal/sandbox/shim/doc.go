@@ -10,9 +10,9 @@
 // A stage gets its [Plan] over a socket on descriptor 3, never through its
 // arguments or environment, and ends the process tree when that socket closes.
 //
-// The package must not import os, or anything that does, such as fmt. Go
-// initialises a package once its imports are ready, so without os the shim runs
-// ahead of almost all of the host's code, and pays for none of it.
+// Go initialises a package as soon as its imports are ready, so this one imports
+// golang.org/x/sys/unix and nothing that would keep it waiting longer: no os, no
+// fmt. It then runs ahead of regexp and net, and so of most of a host's start-up.
 package shim
 
 // Self is the path by which every stage is executed.

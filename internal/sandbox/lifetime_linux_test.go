@@ -1,0 +1,180 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/sandbox/sandboxtest"
+)
+
+const patience = time.Minute
+
+// newMarker returns a number of seconds by which a test finds its own sleep processes.
+func newMarker() string { return fmt.Sprintf("600.%d", rand.Uint32()) }
+
+// daemon leaves behind an orphan in its own session, and folders that are hard to remove.
+func daemon(marker string) string {
+	return `mkdir "$HOME/a" && (umask 477; mkdir "$HOME/a/b" && : >"$HOME/a/b/c"); (setsid sleep ` + marker + ` >/dev/null 2>&1 &); `
+}
+
+func TestTheTreeAlwaysEnds(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		for name, end := range map[string]func(*sandbox.Process, context.CancelFunc){
+			"exit":   func(p *sandbox.Process, _ context.CancelFunc) { _ = p.Signal(syscall.SIGUSR1) },
+			"kill":   func(p *sandbox.Process, _ context.CancelFunc) { _ = p.Signal(syscall.SIGKILL) },
+			"cancel": func(_ *sandbox.Process, cancel context.CancelFunc) { cancel() },
+			"cancel while stopped": func(p *sandbox.Process, cancel context.CancelFunc) {
+				_ = p.Signal(syscall.SIGSTOP)
+				cancel()
+			},
+		} {
+			marker := newMarker()
+			ctx, cancel := context.WithCancel(t.Context())
+			spec := shell(t, tier, daemon(marker)+"trap 'exit 0' USR1; sleep "+marker+" & echo; wait")
+			process, err := startUntilReady(ctx, spec)
+			require.NoError(t, err)
+			require.Eventually(t, func() bool { return sandboxtest.Processes(t, marker) == 2 }, patience, time.Millisecond)
+
+			end(process, cancel)
+			err = process.Wait()
+			if ctx.Err() != nil {
+				assert.ErrorIs(t, err, context.Canceled)
+			}
+			assert.Equal(t, name == "exit", err == nil, "%s: %v", name, err)
+			assert.Zero(t, sandboxtest.Processes(t, marker), name)
+			assertEmpty(t, spec.TempRoot)
+			cancel()
+		}
+	})
+}
+
+func TestTheTreeEndsWithItsHost(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		if sandboxtest.IsRerun(t) {
+			marker := os.Getenv("MARKER")
+			_, err := run(t.Context(), shell(t, tier, daemon(marker)+"sleep "+marker))
+			t.Fatal("the host was to be killed, but the skill ended:", err)
+		}
+		marker, temp := newMarker(), t.TempDir()
+		host := sandboxtest.Rerun(t)
+		host.Env = append(host.Env, "MARKER="+marker, "TMPDIR="+temp, "GOTMPDIR=")
+		require.NoError(t, host.Start())
+		assert.Eventually(t, func() bool { return sandboxtest.Processes(t, marker) == 2 }, patience, time.Millisecond)
+		private := func() []string {
+			found, _ := filepath.Glob(temp + "/*/*/skillhold-*")
+			return found
+		}
+		assert.Equal(t, tier == sandbox.Landlock, len(private()) == 1)
+
+		require.NoError(t, host.Process.Kill())
+		_ = host.Wait()
+		assert.Eventually(t, func() bool { return sandboxtest.Processes(t, marker) == 0 && len(private()) == 0 }, patience, time.Millisecond)
+	})
+}
+
+// held is what a leak would add to.
+type held struct {
+	Descriptors int
+	Mounts      string
+	Children    bool
+}
+
+func holdings(t *testing.T) held {
+	descriptors, err := os.ReadDir("/proc/self/fd")
+	require.NoError(t, err)
+	mounts, err := os.ReadFile("/proc/self/mountinfo")
+	require.NoError(t, err)
+	_, err = syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+	return held{len(descriptors), string(mounts), !errors.Is(err, syscall.ECHILD)}
+}
+
+func TestManyStartsLeakNothing(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		defer debug.SetGCPercent(debug.SetGCPercent(-1)) // or finalizers would close what leaks
+		marker := newMarker()
+		quick := system(t, tier, "/bin/true")
+		slow := shell(t, tier, "sleep "+marker+" & echo; wait")
+		slow.TempRoot = quick.TempRoot
+		if tier == sandbox.Namespaces {
+			quick.Ports = []int{4001}
+		}
+		_, err := run(t.Context(), slowToFail(slow)) // the runtime opens its poller once
+		require.Error(t, err)
+		before, goroutines := holdings(t), runtime.NumGoroutine()
+
+		var group errgroup.Group
+		group.SetLimit(16)
+		for i := range 500 {
+			group.Go(func() error { return startAndEnd(t.Context(), i, quick, slow) })
+		}
+		require.NoError(t, group.Wait())
+
+		assert.Equal(t, before, holdings(t))
+		assert.Zero(t, sandboxtest.Processes(t, marker))
+		assertEmpty(t, quick.TempRoot)
+		for deadline := time.Now().Add(patience); runtime.NumGoroutine() > goroutines; time.Sleep(time.Millisecond) {
+			require.True(t, time.Now().Before(deadline), "goroutines leaked")
+		}
+	})
+}
+
+// slowToFail returns a spec that fails at the very last step of its start.
+func slowToFail(spec sandbox.Spec) sandbox.Spec {
+	spec.Program = "/usr/bin/no-such-program"
+	return spec
+}
+
+// startAndEnd ends the i-th process in one of several ways, and returns an error if it ended in another.
+func startAndEnd(ctx context.Context, i int, quick, slow sandbox.Spec) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	expect := func(ok bool, err error) error {
+		if ok {
+			return nil
+		}
+		return errors.Join(fmt.Errorf("start %d ended the wrong way", i), err)
+	}
+	switch i % 10 {
+	case 0, 1: // cancelled at any point of the start
+		defer time.AfterFunc(time.Duration(i)*200*time.Microsecond, cancel).Stop()
+		_, err := run(ctx, slow)
+		return expect(errors.Is(err, context.Canceled), err)
+	case 2:
+		process, err := startUntilReady(ctx, slow)
+		if err != nil {
+			return err
+		}
+		err = errors.Join(process.Signal(os.Kill), process.Wait())
+		exit, ok := errors.AsType[*sandbox.ExitError](err)
+		return expect(ok && exit.Signal == syscall.SIGKILL, err)
+	case 3:
+		_, err := run(ctx, slowToFail(quick))
+		return expect(errors.Is(err, syscall.ENOENT), err)
+	}
+	quick.Stdin = strings.NewReader("unread")
+	process, err := sandbox.Start(ctx, quick)
+	if err != nil {
+		return err
+	}
+	for _, listener := range process.Listeners {
+		defer listener.Close()
+	}
+	return process.Wait()
+}
