@@ -33,7 +33,7 @@ func BenchmarkUpstream(b *testing.B) {
 	timeBatch := func(base string) time.Duration {
 		began := time.Now()
 		for range batch {
-			resp, err := bare.Client().Post(base+"/v1/messages", "application/json", strings.NewReader(body)) //nolint:bodyclose // readReply does
+			resp, err := bare.Client().Post(base+"/v1/messages", "application/json", strings.NewReader(body))
 			require.Equal(b, "hello", readReply(b, resp, err).body)
 		}
 		return time.Since(began)

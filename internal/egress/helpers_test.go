@@ -115,7 +115,7 @@ func readReply(t testing.TB, resp *http.Response, err error) reply {
 
 func get(t testing.TB, c *http.Client, url string) reply {
 	t.Helper()
-	resp, err := c.Get(url) //nolint:bodyclose // readReply does
+	resp, err := c.Get(url)
 	return readReply(t, resp, err)
 }
 
@@ -138,7 +138,7 @@ func (w wire) send(t testing.TB, text string) reply {
 	t.Helper()
 	_, err := io.WriteString(w, text)
 	require.NoError(t, err)
-	resp, err := http.ReadResponse(w.in, nil) //nolint:bodyclose // readReply does; a tunnel has no body
+	resp, err := http.ReadResponse(w.in, nil)
 	if err == nil && resp.Status == "200 Connection established" {
 		return reply{status: resp.StatusCode}
 	}
