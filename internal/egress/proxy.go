@@ -20,6 +20,10 @@ type ProxyConfig struct {
 	// Check returns nil if the grant covers a canonical destination, or else
 	// the reason that the skill is told. Nil denies everything.
 	Check func(hostport string) error
+	// Own holds the skill's other services, by their canonical address inside the
+	// sandbox. Clients disagree on NO_PROXY, so some send those requests here too.
+	// Such a request goes to its handler, which decides; nothing is dialled.
+	Own map[string]http.Handler
 	// Log receives each decision. It may be nil.
 	Log *slog.Logger
 	// Lookup and Dial default to the machine's resolver and dialer.
@@ -75,6 +79,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	a.capability += ":" + dest
 	a.request += " " + dest
+	if own := p.cfg.Own[dest]; own != nil {
+		p.serveOwn(w, r, a, own)
+		return
+	}
 	// Before DNS: looking up a name that the skill chose would carry data out.
 	if err := p.cfg.Check(dest); err != nil {
 		a.deny(ctx, w, http.StatusForbidden, err.Error())
@@ -89,7 +97,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.failed(ctx, w, dest, err)
 	case r.Method == http.MethodConnect:
 		a.allow(ctx)
-		p.tunnel(w, r, a, dest, addrs)
+		if server, err := p.dial(ctx, addrs); err != nil {
+			a.failed(ctx, w, dest, err)
+		} else {
+			p.tunnel(w, r, a, server)
+		}
 	default:
 		a.allow(ctx)
 		p.forward(w, r.WithContext(context.WithValue(ctx, checkedKey{}, addrs)), a, dest)

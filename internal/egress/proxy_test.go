@@ -166,3 +166,19 @@ func TestTunnelEnds(t *testing.T) {
 		})
 	}
 }
+
+func TestProxyHandsOnRequestsForTheSkillsOwnServices(t *testing.T) {
+	onHost := newSite(t, httptest.NewServer, hello)
+	cfg := granting()
+	cfg.Own = map[string]http.Handler{onHost.addr: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		_, _ = io.WriteString(w, r.URL.Path+" "+string(body))
+	})}
+	w := dialWire(t, startProxy(t, cfg))
+	assert.Equal(t, "/plain hi", w.send(t, request("POST "+onHost.URL+"/plain", "Content-Length: 2")+"hi").body)
+	require.Equal(t, http.StatusOK, w.send(t, request("CONNECT "+onHost.addr)).status)
+	for range 2 {
+		assert.Equal(t, "/tunnelled hi", w.send(t, request("POST /tunnelled", "Content-Length: 2")+"hi").body)
+	}
+	assert.Empty(t, onHost.requests(), "the same address on the host is another server")
+}

@@ -6,20 +6,14 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"sync"
 	"time"
 )
 
-// tunnel joins the skill's connection to a checked address, until both sides
-// have finished, either fails, or the request's context ends.
-func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, a attempt, dest string, addrs []netip.AddrPort) {
+// tunnel joins the skill's connection to server, and closes both once they have
+// finished, either fails, or the request's context ends.
+func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, a attempt, server net.Conn) {
 	ctx := r.Context()
-	server, err := p.dial(ctx, addrs)
-	if err != nil {
-		a.failed(ctx, w, dest, err)
-		return
-	}
 	defer server.Close()
 	skill, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
