@@ -109,6 +109,8 @@ func hiddenCharacter(what, text, part string) *flaw {
 			continue
 		case r == utf8.RuneError && !strings.HasPrefix(part[i:], "\uFFFD"):
 			cause = "a byte that is not UTF-8"
+		case r == utf8.RuneError:
+			cause = "U+FFFD, which stands for a character that was lost"
 		case unicode.IsControl(r), r == '\u2028', r == '\u2029':
 			cause = fmt.Sprintf("the control character %U", r)
 		case unicode.Is(unicode.Bidi_Control, r):

@@ -2,8 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"iter"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -164,74 +162,5 @@ func (s *skill) readCapabilities(doc *document.Document, name string, n *documen
 			continue
 		}
 		s.declareText(strings.ReplaceAll(entry, `"`, ""), at, false, "")
-	}
-}
-
-// entries yields the parts of a string, as [split] finds them, with their positions.
-func (s *skill) entries(doc *document.Document, n *document.Node, opener, closer rune) iter.Seq2[string, Position] {
-	return func(yield func(string, Position) bool) {
-		if !s.exact(n) {
-			return
-		}
-		s.expect(1 + strings.Count(n.Text, " "))
-		columns := doc.Columns(n)
-		for offset, entry := range split(n.Text, opener, closer) {
-			if !yield(entry, Position{s.file, n.Line, columns.At(offset)}) {
-				return
-			}
-		}
-	}
-}
-
-// split yields the offset and text of each part between commas and white space,
-// which do not count from an opener to its closer.
-func split(text string, opener, closer rune) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		start, depth := -1, 0
-		for i, r := range text {
-			switch {
-			case r == closer && depth > 0:
-				depth--
-			case r == opener:
-				depth++
-			case depth == 0 && (r == ',' || unicode.IsSpace(r)):
-				if start >= 0 && !yield(start, text[start:i]) {
-					return
-				}
-				start = -1
-				continue
-			}
-			if start < 0 {
-				start = i
-			}
-		}
-		if start >= 0 {
-			yield(start, text[start:])
-		}
-	}
-}
-
-func (s *skill) readEntrypoint(n *document.Node) {
-	const hint = `give a path relative to the skill's folder, as in "scripts/run.py"`
-	if n == nil || !s.exact(n) {
-		return
-	}
-	text := strings.TrimSpace(n.Text)
-	clean := path.Clean(strings.ReplaceAll(text, `\`, "/"))
-	first, _, _ := strings.Cut(clean, "/")
-	hasDrive := len(first) >= 2 && first[1] == ':'
-	switch hidden := hiddenCharacter("entrypoint", text, text); {
-	case n.Kind != document.Scalar:
-		s.wrongType(n, `"entrypoint"`, "text", hint)
-	case hidden != nil:
-		s.fail(s.at(n), hidden)
-	case first == "" || first == ".." || first == "~" || hasDrive:
-		s.invalid(n, "entrypoint "+document.Quote(text)+" is outside the skill's folder", hint)
-	case clean == ".":
-		s.invalid(n, "entrypoint "+document.Quote(text)+" names no file", hint)
-	case s.Entrypoint != "" && s.Entrypoint != clean:
-		s.invalid(n, "entrypoint "+document.Quote(text)+" differs from the SKILL.md's, "+document.Quote(s.Entrypoint), "keep one of the two")
-	default:
-		s.Entrypoint = clean
 	}
 }

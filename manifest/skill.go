@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,8 +18,8 @@ type skill struct {
 	file string // the one being read
 
 	errors []Finding
-	// How many findings there were beyond maxFindings.
-	moreErrors, moreWarnings int
+	// Whether there were findings beyond maxFindings.
+	moreErrors, moreWarnings bool
 	// index gives each capability's place, once there are too many to scan.
 	index map[capabilityKey]int
 	full  bool // the limit on capabilities has been reported
@@ -58,7 +57,7 @@ func (s *skill) warnAt(code string, at Position, message, hint string) {
 
 func (s *skill) warnAbout(code string, d Declaration, message, hint string) {
 	if len(s.Warnings) == maxFindings {
-		s.moreWarnings++
+		s.moreWarnings = true
 		return
 	}
 	s.Warnings = append(s.Warnings, Finding{code, SeverityWarning, d.String(), d.Position, message, hint})
@@ -66,7 +65,7 @@ func (s *skill) warnAbout(code string, d Declaration, message, hint string) {
 
 func (s *skill) fail(at Position, f *flaw) {
 	if len(s.errors) >= maxFindings {
-		s.moreErrors++
+		s.moreErrors = true
 		return
 	}
 	s.errors = append(s.errors, Finding{Code: f.code, Severity: SeverityError, Position: at, Message: f.message, Hint: f.hint})
@@ -127,18 +126,18 @@ func (s *skill) finish() (*Manifest, error) {
 	}
 	s.tidy(s.errors, s.moreErrors)
 	findings := slices.Concat(s.errors, s.Warnings)
-	s.tidy(findings, 0)
+	s.tidy(findings, false)
 	return nil, &InvalidError{Path: s.Path, Name: s.Name, Findings: findings}
 }
 
-// tidy puts findings in the files' order, and has the last say how many more there were.
-func (s *skill) tidy(findings []Finding, more int) {
+// tidy puts findings in the files' order, and has the last say if there were more.
+func (s *skill) tidy(findings []Finding, more bool) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		p, q := a.Position, b.Position
 		return cmp.Or(slices.Index(s.Files, p.File)-slices.Index(s.Files, q.File), p.Line-q.Line, p.Column-q.Column)
 	})
-	if more > 0 {
+	if more {
 		last := &findings[len(findings)-1]
-		last.Message += fmt.Sprintf(" (and %d more %ss, not shown)", more, last.Severity)
+		last.Message += " (further " + string(last.Severity) + "s are not shown)"
 	}
 }
