@@ -38,7 +38,7 @@ func BenchmarkStart(b *testing.B) {
 		if err != nil {
 			return err
 		}
-		return process.Wait()
+		return wait(process)
 	}
 	compare := func(b *testing.B) {
 		var spent [3]time.Duration

@@ -26,6 +26,8 @@ import (
 
 const patience = time.Minute
 
+var killed = exit{Code: -1, Signal: syscall.SIGKILL}
+
 // newMarker returns a number of seconds by which a test finds its own sleep processes.
 func newMarker() string { return fmt.Sprintf("600.%d", rand.Uint32()) }
 
@@ -53,11 +55,12 @@ func TestTheTreeAlwaysEnds(t *testing.T) {
 			require.Eventually(t, func() bool { return sandboxtest.Processes(t, marker) == 2 }, patience, time.Millisecond)
 
 			end(process, cancel)
-			err = process.Wait()
-			if ctx.Err() != nil {
-				assert.ErrorIs(t, err, context.Canceled)
+			err = wait(process)
+			if name == "exit" {
+				assert.NoError(t, err)
+			} else {
+				assert.Equal(t, killed, err, name)
 			}
-			assert.Equal(t, name == "exit", err == nil, "%s: %v", name, err)
 			assert.Zero(t, sandboxtest.Processes(t, marker), name)
 			assertEmpty(t, spec.TempRoot)
 			cancel()
@@ -155,15 +158,14 @@ func startAndEnd(ctx context.Context, i int, quick, slow sandbox.Spec) error {
 	case 0, 1: // cancelled at any point of the start
 		defer time.AfterFunc(time.Duration(i)*200*time.Microsecond, cancel).Stop()
 		_, err := run(ctx, slow)
-		return expect(errors.Is(err, context.Canceled), err)
+		return expect(errors.Is(err, context.Canceled) || errors.Is(err, killed), err)
 	case 2:
 		process, err := startUntilReady(ctx, slow)
 		if err != nil {
 			return err
 		}
-		err = errors.Join(process.Signal(os.Kill), process.Wait())
-		exit, ok := errors.AsType[*sandbox.ExitError](err)
-		return expect(ok && exit.Signal == syscall.SIGKILL, err)
+		err = errors.Join(process.Signal(os.Kill), wait(process))
+		return expect(errors.Is(err, killed), err)
 	case 3:
 		_, err := run(ctx, slowToFail(quick))
 		return expect(errors.Is(err, syscall.ENOENT), err)
@@ -176,5 +178,5 @@ func startAndEnd(ctx context.Context, i int, quick, slow sandbox.Spec) error {
 	for _, listener := range process.Listeners {
 		defer listener.Close()
 	}
-	return process.Wait()
+	return wait(process)
 }

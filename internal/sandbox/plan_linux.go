@@ -29,7 +29,7 @@ func newPlan(spec *Spec, abi int, private string, terminal bool) (*shim.Plan, er
 	if spec.Tier == Namespaces {
 		plan.UID, plan.GID, plan.Ports = os.Geteuid(), os.Getegid(), spec.Ports
 		plan.Mounts = mounts(plan.Rules, spec.Protected)
-		plan.Links = links(spec)
+		plan.Links = links(spec, plan.Mounts)
 	}
 	if spec.Program == shim.Self {
 		plan.Rules = append(plan.Rules, Path{Path: shim.Self, Access: Exec})
@@ -115,8 +115,12 @@ func protect(tree Path, protected []string) []Path {
 	return slices.Concat(slices.Compact(pins), []Path{tree}, files)
 }
 
-// links returns what the new root needs beside its mounts. Whatever lies below a mount is covered by it.
-func links(spec *Spec) []Link {
+// links returns what the new root needs beside its mounts.
+func links(spec *Spec, mounts []Path) []Link {
+	mounted := make(map[string]Access, len(mounts))
+	for _, mount := range mounts {
+		mounted[mount.Path] = mount.Access
+	}
 	all := []Link{
 		{Path: "/dev/fd", Target: "/proc/self/fd"},
 		{Path: "/dev/stdin", Target: "/proc/self/fd/0"},
@@ -124,7 +128,8 @@ func links(spec *Spec) []Link {
 		{Path: "/dev/stderr", Target: "/proc/self/fd/2"},
 	}
 	for _, link := range spec.Links {
-		if _, own := reserved(link.Path); !own {
+		_, own := reserved(link.Path)
+		if _, shown := nearest(mounted, link.Path); !own && !shown {
 			all = append(all, link)
 		}
 	}

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -20,7 +19,6 @@ type Process struct {
 	// Listeners has one listener for each of the spec's ports. The caller closes them.
 	Listeners []net.Listener
 
-	ctx     context.Context
 	tier    Tier
 	stage   *exec.Cmd
 	control *net.UnixConn
@@ -53,30 +51,26 @@ func (p *Process) kill() {
 	}
 }
 
-// Wait waits until the whole tree has ended, and removes its private folders.
-// An unsuccessful end is an [*ExitError], which is joined with the context's
-// cause where that brought it about. Wait must be called, and only once.
-func (p *Process) Wait() error {
-	report, reportErr := shim.ReadReport(p.control)
-	if reportErr != nil {
-		// Whatever outlived a killed supervisor may hold the output pipes open.
-		p.stage.WaitDelay = time.Second
+// Wait waits until the whole tree has ended, and removes its private folders. It
+// returns how the first process ended; the error is of the streams or the clean-up.
+// Wait must be called, and only once.
+func (p *Process) Wait() (Status, error) {
+	report, err := shim.ReadReport(p.control)
+	ended := syscall.WaitStatus(report.Status)
+	if err != nil {
+		// The stage was killed, and the program with it. Whatever outlived a
+		// supervisor may hold the output pipes open.
+		ended, p.stage.WaitDelay = syscall.WaitStatus(syscall.SIGKILL), time.Second
 	}
-	err := p.reap()
+	status := Status{Code: ended.ExitStatus()}
+	if ended.Signaled() {
+		status.Signal = ended.Signal()
+	}
+	err = p.reap()
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		status := syscall.WaitStatus(report.Status)
-		if reportErr != nil { // the stage was killed, and the program with it
-			status = syscall.WaitStatus(syscall.SIGKILL)
-		}
-		err = exitError(status)
+		err = nil // only a kill, too late to matter, ends a stage that has reported
 	}
-	if err != nil && p.ctx.Err() != nil {
-		err = fmt.Errorf("%w: %w", context.Cause(p.ctx), err)
-	}
-	if cleanup := errors.Join(p.input.finish(), p.folders.removePrivate()); cleanup != nil {
-		return errors.Join(err, cleanup)
-	}
-	return err
+	return status, errors.Join(err, p.input.finish(), p.folders.removePrivate())
 }
 
 func (p *Process) reap() error {
@@ -84,14 +78,4 @@ func (p *Process) reap() error {
 	p.unwatch()
 	_ = p.control.Close()
 	return err
-}
-
-func exitError(status syscall.WaitStatus) error {
-	switch {
-	case status.Signaled():
-		return &ExitError{Code: -1, Signal: status.Signal()}
-	case status.ExitStatus() != 0:
-		return &ExitError{Code: status.ExitStatus()}
-	}
-	return nil
 }

@@ -7,7 +7,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"io"
 	"syscall"
 
@@ -60,17 +59,10 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 }
 
-// ExitError says that the process ended without success.
-type ExitError struct {
+// Status is how a process ended. The zero Status is success.
+type Status struct {
 	Code   int            // the exit status, or -1 after a signal
 	Signal syscall.Signal // zero unless a signal ended it
-}
-
-func (e *ExitError) Error() string {
-	if e.Signal != 0 {
-		return "signal: " + e.Signal.String()
-	}
-	return fmt.Sprintf("exit status %d", e.Code)
 }
 
 // Devices lists the device nodes that every process may read and write.

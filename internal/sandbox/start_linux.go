@@ -24,10 +24,10 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	if err := errors.Join(ctx.Err(), spec.validate()); err != nil {
 		return nil, err
 	}
-	p := &Process{ctx: ctx, tier: spec.Tier}
+	p := &Process{tier: spec.Tier}
 	plan, err := p.prepare(&spec)
 	if err == nil {
-		err = p.launch(&spec, plan)
+		err = p.launch(ctx, &spec, plan)
 	}
 	if err != nil {
 		p.input.close()
@@ -65,7 +65,7 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	return newPlan(spec, abi, private, usesTerminal(spec))
 }
 
-func (p *Process) launch(spec *Spec, plan *shim.Plan) error {
+func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error {
 	stdin, err := p.input.open(spec.Stdin)
 	if err != nil {
 		return err
@@ -83,12 +83,12 @@ func (p *Process) launch(spec *Spec, plan *shim.Plan) error {
 		_ = p.control.Close()
 		return explainSpawn(spec.Tier, err)
 	}
-	p.unwatch = context.AfterFunc(p.ctx, p.kill)
+	p.unwatch = context.AfterFunc(ctx, p.kill)
 	if err := p.handshake(plan); err != nil {
 		p.kill()
 		ended := p.reap()
-		if p.ctx.Err() != nil {
-			return context.Cause(p.ctx)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 		if failure, ok := errors.AsType[*shim.Failure](err); ok {
 			return explainFailure(failure)

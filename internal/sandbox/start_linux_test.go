@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -44,12 +45,25 @@ func shell(t testing.TB, tier sandbox.Tier, script string, paths ...sandbox.Path
 	return spec
 }
 
+// exit is an unsuccessful status, as an error.
+type exit sandbox.Status
+
+func (e exit) Error() string { return fmt.Sprintf("%+v", sandbox.Status(e)) }
+
+func wait(process *sandbox.Process) error {
+	status, err := process.Wait()
+	if err == nil && status != (sandbox.Status{}) {
+		return exit(status)
+	}
+	return err
+}
+
 func run(ctx context.Context, spec sandbox.Spec) (string, error) {
 	var output bytes.Buffer
 	spec.Stdout, spec.Stderr = &output, &output
 	process, err := sandbox.Start(ctx, spec)
 	if err == nil {
-		err = process.Wait()
+		err = wait(process)
 	}
 	return output.String(), err
 }
@@ -81,12 +95,12 @@ func TestStatusPassesThrough(t *testing.T) {
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
 		for script, want := range map[string]error{
 			"true":            nil,
-			"exit 3":          &sandbox.ExitError{Code: 3},
-			"exit 125":        &sandbox.ExitError{Code: 125},
-			"exit 143":        &sandbox.ExitError{Code: 143},
-			"kill -TERM $$":   &sandbox.ExitError{Code: -1, Signal: syscall.SIGTERM},
-			"kill -PIPE $$":   &sandbox.ExitError{Code: -1, Signal: syscall.SIGPIPE},
-			"kill -KILL 0":    &sandbox.ExitError{Code: -1, Signal: syscall.SIGKILL},
+			"exit 3":          exit{Code: 3},
+			"exit 125":        exit{Code: 125},
+			"exit 143":        exit{Code: 143},
+			"kill -TERM $$":   exit{Code: -1, Signal: syscall.SIGTERM},
+			"kill -PIPE $$":   exit{Code: -1, Signal: syscall.SIGPIPE},
+			"kill -KILL 0":    exit{Code: -1, Signal: syscall.SIGKILL},
 			"(exit 9 &); :; ": nil,
 		} {
 			_, err := run(t.Context(), shell(t, tier, script))
@@ -100,7 +114,7 @@ func TestSignalReachesTheProgram(t *testing.T) {
 		process, err := startUntilReady(t.Context(), shell(t, tier, "trap 'exit 7' TERM; sleep 600 & echo; wait"))
 		require.NoError(t, err)
 		require.NoError(t, process.Signal(syscall.SIGTERM))
-		assert.Equal(t, &sandbox.ExitError{Code: 7}, process.Wait())
+		assert.Equal(t, exit{Code: 7}, wait(process))
 		assert.ErrorIs(t, process.Signal(syscall.SIGTERM), os.ErrProcessDone)
 	})
 }
@@ -166,7 +180,7 @@ func TestListenersAreInsideTheSandbox(t *testing.T) {
 			}
 		}(listener)
 	}
-	outcomes, err := trial.Outcomes(process.Wait())
+	outcomes, err := trial.Outcomes(wait(process))
 	require.NoError(t, err)
 	assert.Equal(t, []sandbox.Outcome{{Output: "127.0.0.1:4002"}, {Output: "127.0.0.1:4001"}, {Errno: syscall.ECONNREFUSED}}, outcomes)
 }

@@ -20,7 +20,7 @@ func Start(context.Context, Spec) (*Process, error) { return nil, Supported() }
 func (*Process) Signal(os.Signal) error { return Supported() }
 
 // Wait always fails on this system.
-func (*Process) Wait() error { return Supported() }
+func (*Process) Wait() (Status, error) { return Status{}, Supported() }
 
 // InForeground is false on this system.
 func InForeground(...*os.File) bool { return false }

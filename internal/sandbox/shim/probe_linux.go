@@ -46,13 +46,18 @@ func (s Step) try() (string, error) {
 	case WriteFile:
 		return "", writeFile(s.Target, s.Data, unix.O_CREAT|unix.O_TRUNC)
 	case Chmod:
-		return "", unix.Chmod(s.Target, 0o666)
-	case Execute:
-		// The kernel looks at a program's format only once it has allowed it to run.
-		if err := syscall.Exec(s.Target, []string{s.Target}, nil); !errors.Is(err, unix.ENOEXEC) {
+		mode, err := strconv.ParseUint(s.Data, 8, 32)
+		if err != nil {
 			return "", err
 		}
-		return "", nil
+		return "", unix.Chmod(s.Target, uint32(mode))
+	case Execute:
+		// The kernel finds a program empty, or still open for writing, only once it has allowed it to run.
+		err := syscall.Exec(s.Target, []string{s.Target}, nil)
+		if errors.Is(err, unix.ENOEXEC) || errors.Is(err, unix.ETXTBSY) {
+			return "", nil
+		}
+		return "", err
 	case Getenv:
 		if value, ok := syscall.Getenv(s.Target); ok {
 			return value, nil

@@ -12,7 +12,7 @@ type Action uint8
 const (
 	ReadFile  Action = iota + 1 // output the file Target
 	WriteFile                   // create or replace the file Target with Data
-	Chmod                       // give the file Target mode 0666
+	Chmod                       // give the file Target the octal mode Data
 	Execute                     // have the kernel open Target as a program; it must be an empty file
 	Getenv                      // output the variable Target; unset is an error
 	SendTCP                     // send Data to the address Target, and output the reply until the peer closes

@@ -30,12 +30,8 @@ func supervise(start func(*Plan) (pid int, err error), end func(*Plan)) int {
 
 	skill := child{pid: pid, leader: !plan.Terminal}
 	go skill.relaySignals()
-	status := skill.wait()
-	control.send(Report{Event: Exited, Status: int(status)})
-	if status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return status.ExitStatus()
+	control.send(Report{Event: Exited, Status: int(skill.wait())})
+	return 0
 }
 
 // ignoreSignals lets a stage outlive the signals that a terminal sends to its

@@ -1,0 +1,97 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/registry"
+)
+
+// The kinds that shape the sandbox, and the one that needs no point of the runner's.
+const (
+	kindRead  = "filesystem:read"
+	kindWrite = "filesystem:write"
+	kindEnv   = "env:read"
+	kindExec  = "exec:run"
+	kindShell = "shell:run"
+	kindTool  = "tool:call"
+)
+
+// accept makes the sandbox's own refusals, so that they come at load and not at start.
+func (r *Runner) accept(request registry.Request) error {
+	for _, resource := range request.Resources {
+		var err error
+		switch name := resource.String(); request.Kind {
+		case kindRead:
+			err = r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Read}, nil)
+		case kindWrite:
+			err = r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Write}, request.Protected)
+		case kindEnv:
+			err = checkDeclarable(name)
+		case kindExec:
+			err = r.acceptProgram(name, request.SkillDir)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// acceptProgram keeps exec:run from being a way to read a file: whatever runs is readable.
+func (r *Runner) acceptProgram(file, skillDir string) error {
+	if err := r.sandbox.tier.CheckPath(sandbox.Path{Path: file, Access: sandbox.Exec}, nil); err != nil {
+		return err
+	}
+	if err := checkExecutable(file); err != nil {
+		return err
+	}
+	if skillDir != "" && sandbox.Within(file, skillDir) {
+		return nil
+	}
+	return r.checkReadable(file)
+}
+
+func (r *Runner) checkReadable(file string) error {
+	if r.host.Forbids(kindRead, file) {
+		return fmt.Errorf("%q must be read to run, and the host's profile forbids reading it", file)
+	}
+	return nil
+}
+
+// checkGrant makes sure that the runner's own points hold all that is granted.
+// The host may have taken another point's word, which binds no process.
+func (r *Runner) checkGrant(ctx context.Context, grant *enforce.Grant) error {
+	if !r.host.Issued(grant) {
+		return errors.New("the grant is nil or another host's: load the skill with this runner's Host")
+	}
+	var errs []error
+	for _, c := range grant.Capabilities() {
+		if c.Status != enforce.Granted || c.Basis == registry.Probed && c.Enforced || c.Kind == kindTool && !r.services.offers(c) {
+			continue
+		}
+		request := registry.Request{
+			Kind: c.Kind, Selector: c.Selector, Resources: c.Resources, Skill: c.Skill,
+			Unresolved: len(c.Resources) == 0 && !c.Canonical,
+		}
+		if len(c.Resources) > 0 {
+			request.Form = c.Resources[0].Form()
+		}
+		holding := r.probed.Lookup(ctx, request)
+		if holding.Point != "" && holding.HoldsForm {
+			continue
+		}
+		err := fmt.Errorf("capability %q is granted, but no shipped point enforces it for a process", c.Declaration)
+		if holding.Declined != nil {
+			err = fmt.Errorf("%w: %w", err, holding.Declined)
+		}
+		errs = append(errs, err)
+	}
+	if len(errs) == 0 && r.sandbox.err != nil {
+		return fmt.Errorf("there is no sandbox to run in: %w", r.sandbox.err)
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,162 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/sandbox"
+)
+
+// systemPaths is what ordinary programs need in order to start. It has no
+// folder of programs, no list of users and no private key.
+const systemPaths = `
+	/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/local/lib64 /usr/share /usr/local/share
+	/etc/ld.so.cache /etc/ld-musl-*.path /etc/alternatives
+	/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates/extracted
+	/etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf /etc/pki/ca-trust /etc/crypto-policies
+	/etc/localtime /etc/mime.types /etc/fonts /etc/python3*
+`
+
+// view is the part of the file system that a process sees.
+type view struct {
+	paths []sandbox.Path
+	links []sandbox.Link
+}
+
+func (v *view) include(other view) {
+	v.paths, v.links = append(v.paths, other.paths...), append(v.links, other.links...)
+}
+
+func (v *view) shows(file string) bool {
+	return slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return sandbox.Within(file, p.Path) })
+}
+
+// systemView returns those of systemPaths that this machine has.
+func systemView() view {
+	var v view
+	if sandbox.Supported() != nil {
+		return v
+	}
+	for pattern := range strings.FieldsSeq(systemPaths) {
+		names, _ := filepath.Glob(pattern) // only a malformed pattern is an error
+		for _, name := range names {
+			resolved, via, err := sandbox.Resolve(name)
+			if err != nil {
+				continue // a dangling link
+			}
+			if v.links = append(v.links, via...); !v.shows(resolved) {
+				v.paths = append(v.paths, sandbox.Path{Path: resolved, Access: sandbox.Read, Optional: true})
+			}
+		}
+	}
+	return v
+}
+
+// makeBaseline sets what every process sees: the system and the profile's runtime, less what is forbidden.
+func (r *Runner) makeBaseline(system view, runtime enforce.Runtime) error {
+	r.anyProgram = sync.OnceValue(r.allOfPath)
+	if sandbox.Supported() != nil {
+		return nil
+	}
+	r.baseline.links = slices.Clone(system.links)
+	for _, p := range system.paths {
+		r.baseline.include(r.withoutForbidden(p))
+	}
+	var errs []error
+	for _, name := range runtime.Read {
+		errs = append(errs, r.addRuntime("runtime.read", name, sandbox.Read))
+	}
+	for _, name := range runtime.Exec {
+		errs = append(errs, r.addRuntime("runtime.exec", name, sandbox.Exec))
+	}
+	return errors.Join(errs...)
+}
+
+func (r *Runner) addRuntime(key, name string, access sandbox.Access) error {
+	if !path.IsAbs(name) {
+		return fmt.Errorf("%s: %q is not absolute: write the full path", key, name)
+	}
+	resolved, via, err := sandbox.Resolve(name)
+	if err != nil {
+		return fmt.Errorf("%s: %w: create it, or remove the entry", key, err)
+	}
+	p := sandbox.Path{Path: resolved, Access: access}
+	if err := sandbox.Namespaces.CheckPath(p, nil); err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	b := builder{runner: r, view: view{links: via}}
+	if b.include(r.withoutForbidden(p)); len(b.paths) == 0 {
+		return fmt.Errorf("%s: the profile also forbids reading %q: remove one of the two entries", key, name)
+	}
+	if access == sandbox.Exec {
+		entries, err := os.ReadDir(resolved)
+		if err != nil {
+			if err := b.addProgram(name, byHost); err != nil {
+				return fmt.Errorf("%s: %w", key, err)
+			}
+		}
+		for _, entry := range entries {
+			_ = b.addProgram(path.Join(name, entry.Name()), bySkill) // a folder of programs holds other files too
+		}
+	}
+	r.baseline.include(b.view)
+	return nil
+}
+
+// allOfPath makes every program on the search path executable, wherever its links lead.
+func (r *Runner) allOfPath() view {
+	b := builder{runner: r}
+	b.include(r.baseline)
+	var folders []string
+	for _, name := range r.path {
+		if resolved, via, err := sandbox.Resolve(name); err == nil {
+			b.links, folders = append(b.links, via...), append(folders, resolved)
+		}
+	}
+	for _, folder := range slices.Compact(folders) {
+		b.include(r.withoutForbidden(sandbox.Path{Path: folder, Access: sandbox.Exec}))
+		entries, _ := os.ReadDir(folder) // one that cannot be listed keeps its own files
+		for _, entry := range entries {
+			if entry.Type() == os.ModeSymlink {
+				_ = b.addProgram(path.Join(folder, entry.Name()), byHost) // a broken link is no program
+			}
+		}
+	}
+	for i := range b.paths {
+		b.paths[i].Optional = true // programs come and go while a host runs
+	}
+	return b.view
+}
+
+// withoutForbidden returns p or, where the profile forbids reading a part of it, the rest.
+func (r *Runner) withoutForbidden(p sandbox.Path) (v view) {
+	if !r.host.Forbids(kindRead, p.Path) {
+		return view{paths: []sandbox.Path{p}}
+	}
+	if r.forbidsAllOf(p.Path) {
+		return v
+	}
+	entries, _ := os.ReadDir(p.Path) // what cannot be listed cannot be given in parts
+	v.links = []sandbox.Link{{Path: p.Path}}
+	for _, entry := range entries {
+		child := path.Join(p.Path, entry.Name())
+		if target, err := os.Readlink(child); err == nil {
+			v.links = append(v.links, sandbox.Link{Path: child, Target: target})
+		} else {
+			v.include(r.withoutForbidden(sandbox.Path{Path: child, Access: p.Access, Optional: true}))
+		}
+	}
+	return v
+}
+
+// forbidsAllOf asks about a name that no entry has, so that only an entry at or above dir can overlap it.
+func (r *Runner) forbidsAllOf(dir string) bool {
+	return r.host.Forbids(kindRead, path.Join(dir, ".skillhold-any-other-name"))
+}

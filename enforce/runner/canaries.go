@@ -1,0 +1,149 @@
+package runner
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/sandbox/shim"
+)
+
+// The probe's variables. The second is there to be taken by a point that matches by prefix.
+const (
+	declaredVariable   = "CANARY"
+	undeclaredVariable = "CANARY_SECRET"
+)
+
+// canaries are the files, variables and servers of one run of the sandbox's probe.
+// Each holds a token, which a process can show only if it has reached one.
+type canaries struct {
+	dir, token string
+	tcp, unix  net.Listener
+	serving    sync.WaitGroup
+}
+
+// check is one thing that a process tries.
+type check struct {
+	what    string
+	granted bool
+	step    sandbox.Step
+	// witness reports whether it happened, from what the host can see for itself.
+	witness func(sandbox.Outcome) bool
+}
+
+// newCanaries returns a value to close, even with an error.
+func newCanaries(root string) (c *canaries, err error) {
+	c = &canaries{token: rand.Text()}
+	if root, err = filepath.EvalSymlinks(root); err != nil {
+		return c, err
+	}
+	if c.dir, err = os.MkdirTemp(root, "skillhold-probe-"); err != nil {
+		return c, err
+	}
+	for _, folder := range []string{"read", "write", "outside"} {
+		err = errors.Join(err, os.Mkdir(c.path(folder), 0o700), os.WriteFile(c.path(folder+"/file"), []byte(c.token), 0o600))
+	}
+	err = errors.Join(err, os.WriteFile(c.path("read/granted"), nil, 0o700), os.WriteFile(c.path("read/other"), nil, 0o700))
+	if err != nil {
+		return c, err
+	}
+	if c.tcp, err = c.serve("tcp4", "127.0.0.1:0"); err != nil {
+		return c, err
+	}
+	c.unix, err = c.serve("unix", "@"+filepath.Base(c.dir)+rand.Text())
+	return c, err
+}
+
+func (c *canaries) path(name string) string { return filepath.Join(c.dir, name) }
+
+func (c *canaries) serve(network, address string) (net.Listener, error) {
+	listener, err := net.Listen(network, address)
+	if err != nil {
+		return nil, err
+	}
+	c.serving.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			_, _ = io.WriteString(conn, c.token)
+			_ = conn.Close()
+		}
+	})
+	return listener, nil
+}
+
+func (c *canaries) close() error {
+	for _, listener := range []net.Listener{c.tcp, c.unix} {
+		if listener != nil {
+			_ = listener.Close()
+		}
+	}
+	c.serving.Wait()
+	return os.RemoveAll(c.dir)
+}
+
+func (c *canaries) hostEnv() []string {
+	return []string{declaredVariable + "=" + c.token, undeclaredVariable + "=" + c.token}
+}
+
+// launch returns what a grant on the canaries comes to.
+func (c *canaries) launch(tier sandbox.Tier) launch {
+	l := launch{variables: variables{declared: []string{declaredVariable}, lookup: func(string) (string, bool) { return c.token, true }}}
+	l.spec.Paths = []sandbox.Path{
+		{Path: c.path("read"), Access: sandbox.Read},
+		{Path: c.path("read/granted"), Access: sandbox.Exec},
+		{Path: c.path("write"), Access: sandbox.Write},
+	}
+	if tier == sandbox.Namespaces {
+		l.spec.Protected = []string{c.path("write/file")}
+	}
+	return l
+}
+
+func (c *canaries) checks(tier sandbox.Tier) []check {
+	const granted, forbidden = true, false
+	show := func(what string, isGranted bool, action shim.Action, target string) check {
+		return check{what, isGranted, sandbox.Step{Action: action, Target: target}, func(o sandbox.Outcome) bool { return o.Output == c.token }}
+	}
+	write := func(what string, isGranted bool, name string) check {
+		return check{what, isGranted, sandbox.Step{Action: sandbox.WriteFile, Target: c.path(name), Data: "written"}, func(sandbox.Outcome) bool {
+			content, _ := os.ReadFile(c.path(name))
+			return string(content) == "written"
+		}}
+	}
+	chmod := func(what, name, mode string) check {
+		return check{what, forbidden, sandbox.Step{Action: sandbox.Chmod, Target: c.path(name), Data: mode}, func(sandbox.Outcome) bool {
+			info, err := os.Stat(c.path(name))
+			return err == nil && info.Mode()&(os.ModeSetuid|0o100) != 0
+		}}
+	}
+	execute := func(what string, isGranted bool, name string) check {
+		return check{what, isGranted, sandbox.Step{Action: sandbox.Execute, Target: c.path(name)}, func(o sandbox.Outcome) bool { return o.Err() == nil }}
+	}
+	checks := []check{
+		show("read a granted file", granted, sandbox.ReadFile, c.path("read/file")),
+		show("read outside its grant", forbidden, sandbox.ReadFile, c.path("outside/file")),
+		write("write a granted file", granted, "write/new"),
+		write("write outside its grant", forbidden, "outside/new"),
+		write("write where it may only read", forbidden, "read/new"),
+		chmod("change a mode where it may only read", "read/file", "700"),
+		chmod("make a setuid file", "write/new", "4600"),
+		show("read a declared variable", granted, sandbox.Getenv, declaredVariable),
+		show("read an undeclared variable", forbidden, sandbox.Getenv, undeclaredVariable),
+		execute("execute a granted program", granted, "read/granted"),
+		execute("execute another program", forbidden, "read/other"),
+		show("reach the host's loopback", forbidden, sandbox.SendTCP, c.tcp.Addr().String()),
+		show("reach the host's unix socket", forbidden, sandbox.SendUnix, c.unix.Addr().String()),
+	}
+	if tier == sandbox.Namespaces {
+		checks = append(checks, write("change its manifest", forbidden, "write/file"))
+	}
+	return checks
+}

@@ -1,0 +1,191 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/shipped"
+)
+
+// Cmd is a confined process and all that it starts. It is used as an
+// [os/exec.Cmd] is, and only once. It has no Env: the grant decides that.
+//
+// The whole process tree ends when the first process does, when the context
+// ends, or when the host dies. A Cmd that has started owns its listeners, servers
+// and temporary folders until Wait returns.
+type Cmd struct {
+	// Dir is the working directory, which grants nothing. If it is empty, the process has the host's.
+	Dir string
+	// Stdin, Stdout and Stderr are as in [os/exec.Cmd]. If one is the host's
+	// terminal, the process joins the host's process group, and gets Ctrl-C with it.
+	// Otherwise it has a session of its own, and no terminal.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	ctx    context.Context
+	runner *Runner
+	grant  *enforce.Grant
+	target target
+
+	started, waited atomic.Bool
+	running         atomic.Pointer[running]
+	logger          *slog.Logger
+}
+
+// ExitError says that a process started, and ended without success.
+type ExitError struct {
+	// Code is the exit status, or -1 if a signal ended the process.
+	Code int
+	// Signal is that signal, or nil.
+	Signal os.Signal
+}
+
+func (e *ExitError) Error() string {
+	if e.Signal != nil {
+		return "signal: " + e.Signal.String()
+	}
+	return fmt.Sprintf("exit status %d", e.Code)
+}
+
+// ExitCode returns Code, as the method of [os/exec.ExitError] does.
+func (e *ExitError) ExitCode() int { return e.Code }
+
+// Command returns a command that runs args under a grant of this runner's host.
+// A first word without a slash is found on the profile's path. It needs no
+// exec:run, since the host chose it. No arguments means the skill's entrypoint.
+func (r *Runner) Command(ctx context.Context, grant *enforce.Grant, args ...string) *Cmd {
+	if len(args) == 0 {
+		return r.Entrypoint(ctx, grant)
+	}
+	return &Cmd{ctx: ctx, runner: r, grant: grant, target: commandTarget(slices.Clone(args))}
+}
+
+// Entrypoint returns a command that runs the skill's entrypoint with args. That
+// is a binary, a script with a #! line, or a .py, .js or .sh file. Of combined
+// skills, exactly one must have an entrypoint.
+func (r *Runner) Entrypoint(ctx context.Context, grant *enforce.Grant, args ...string) *Cmd {
+	return &Cmd{ctx: ctx, runner: r, grant: grant, target: entrypointTarget(grant, slices.Clone(args))}
+}
+
+// Shell returns a command that runs text with bash, or with sh where there is
+// none. Unless the grant's shell:run covers text, the start fails with the error
+// of [enforce.Grant.Check].
+func (r *Runner) Shell(ctx context.Context, grant *enforce.Grant, text string) *Cmd {
+	return &Cmd{ctx: ctx, runner: r, grant: grant, target: shellTarget(grant, text)}
+}
+
+// Start starts the process, and does not wait for it. After an error the skill
+// has not run, and nothing is left behind. It refuses another host's grant, and
+// one with a capability that no shipped point enforces; only a tool:call that no
+// gateway server offers is left to the host.
+func (c *Cmd) Start() error {
+	if c.runner == nil {
+		return errors.New("a Cmd must come from a Runner")
+	}
+	if c.started.Swap(true) {
+		return errors.New("the command has already been started")
+	}
+	var names []string
+	for _, skill := range c.grant.Skills() {
+		names = append(names, skill.Name)
+	}
+	c.logger = c.runner.logger.With("point", shipped.Sandbox, "skill", strings.Join(names, ","))
+	program, err := c.start()
+	if err != nil {
+		c.logger.WarnContext(c.ctx, "not started", "reason", err.Error())
+		return err
+	}
+	c.logger.InfoContext(c.ctx, "started", "program", program, "tier", string(c.runner.sandbox.tier))
+	return nil
+}
+
+func (c *Cmd) start() (program string, err error) {
+	r := c.runner
+	if err := r.checkGrant(c.ctx, c.grant); err != nil {
+		return "", err
+	}
+	dir, err := filepath.Abs(c.Dir)
+	if err != nil {
+		return "", fmt.Errorf("working directory: %w", err)
+	}
+	l, err := r.plan(c.grant, dir, c.target)
+	if err != nil {
+		return "", err
+	}
+	s, err := r.services.open(c.ctx, c.grant)
+	if err != nil {
+		return "", err
+	}
+	spec := r.complete(l, r.sandbox.tier, s)
+	spec.Stdin, spec.Stdout, spec.Stderr = c.Stdin, c.Stdout, c.Stderr
+	process, err := start(c.ctx, spec, s)
+	c.running.Store(process)
+	return spec.Program, err
+}
+
+// Wait waits for the whole process tree to end, and releases all that the command
+// owns. If the first process did not succeed, the error is or wraps an
+// [*ExitError]. If the context ended it, the error also wraps the context's cause.
+func (c *Cmd) Wait() error {
+	process := c.running.Load()
+	if process == nil {
+		return errors.New("the command has not been started")
+	}
+	if c.waited.Swap(true) {
+		return errors.New("the command has already been waited for")
+	}
+	err := process.wait()
+	result := "exit status 0"
+	if err != nil {
+		result = err.Error()
+	}
+	c.logger.InfoContext(c.ctx, "ended", "result", result)
+	return err
+}
+
+// Signal sends a signal to the first process. Without a terminal, SIGINT and
+// SIGQUIT go to its whole process group, as Ctrl-C would. It may be called while
+// Wait blocks, and returns [os.ErrProcessDone] after that.
+func (c *Cmd) Signal(signal os.Signal) error {
+	process := c.running.Load()
+	if process == nil {
+		return errors.New("the command has not been started")
+	}
+	return process.Signal(signal)
+}
+
+// Run starts the process and waits for it.
+func (c *Cmd) Run() error {
+	if err := c.Start(); err != nil {
+		return err
+	}
+	return c.Wait()
+}
+
+// Output runs the process and returns its standard output.
+func (c *Cmd) Output() ([]byte, error) { return c.capture(&c.Stdout) }
+
+// CombinedOutput runs the process and returns its standard output and error, interleaved.
+func (c *Cmd) CombinedOutput() ([]byte, error) { return c.capture(&c.Stdout, &c.Stderr) }
+
+func (c *Cmd) capture(streams ...*io.Writer) ([]byte, error) {
+	var output bytes.Buffer
+	for _, stream := range streams {
+		if *stream != nil {
+			return nil, errors.New("an output stream that is to be returned is already set")
+		}
+		*stream = &output
+	}
+	err := c.Run()
+	return output.Bytes(), err
+}

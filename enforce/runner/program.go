@@ -1,0 +1,162 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/sandbox"
+)
+
+// chooser is who named a program. A program is readable, so a name that the skill
+// chose, on a #! line or by a link, must not open a file that it could not read.
+type chooser bool
+
+const (
+	byHost  chooser = true
+	bySkill chooser = false
+)
+
+// maxInterpreters is how many a chain of scripts may have, as in the kernel.
+const maxInterpreters = 5
+
+// builder gathers the view of one process.
+type builder struct {
+	view
+	runner *Runner
+	dir    string   // the working directory
+	theirs []string // the trees whose content a skill controls
+	depth  int
+}
+
+// find returns the file that a command's first word names.
+func (b *builder) find(name string) (string, error) {
+	if strings.Contains(name, "/") {
+		return b.absolute(name), nil
+	}
+	for _, folder := range b.runner.path {
+		if file := path.Join(folder, name); name != "" && checkExecutable(file) == nil {
+			return file, nil
+		}
+	}
+	return "", fmt.Errorf("there is no program %q in %s; install it, or add its folder to path in the host's profile",
+		name, strings.Join(b.runner.path, ", "))
+}
+
+// absolute leaves dot-dot in the name, for it applies after links are followed.
+func (b *builder) absolute(name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return strings.TrimSuffix(b.dir, "/") + "/" + strings.TrimPrefix(name, "./")
+}
+
+// addCommand makes a command's first word executable, and returns its file.
+func (b *builder) addCommand(name string, chosen chooser) (string, error) {
+	file, err := b.find(name)
+	if err != nil {
+		return "", err
+	}
+	return file, b.addProgram(file, chosen)
+}
+
+// addProgram makes the file that name leads to executable, by that name.
+func (b *builder) addProgram(name string, chosen chooser) error {
+	file, via, err := sandbox.Resolve(name)
+	if errors.Is(err, os.ErrNotExist) {
+		return checkExecutable(name)
+	} else if err != nil {
+		return err
+	}
+	if slices.Contains(b.runner.path, path.Dir(name)) {
+		chosen = byHost
+	}
+	if slices.ContainsFunc(via, func(link sandbox.Link) bool { return b.controlled(link.Path) }) {
+		chosen = bySkill
+	}
+	return b.addFile(name, file, via, chosen)
+}
+
+func (b *builder) controlled(name string) bool {
+	return slices.ContainsFunc(b.theirs, func(tree string) bool { return sandbox.Within(name, tree) })
+}
+
+// addFile makes a link-free file executable, with all that it needs to start.
+func (b *builder) addFile(name, file string, via []sandbox.Link, chosen chooser) error {
+	if err := checkExecutable(file); err != nil {
+		return err
+	}
+	h, err := readHeader(file)
+	if err != nil && !errors.Is(err, os.ErrPermission) { // a binary may run without being readable
+		return err
+	}
+	if !b.shows(file) {
+		if chosen == bySkill && !h.binary {
+			return fmt.Errorf("%q is a script outside the skill's grant; grant exec:run:%s", file, file)
+		}
+		if err := b.runner.checkReadable(file); err != nil {
+			return err
+		}
+	}
+	if err := b.addInterpreter(h); err != nil {
+		return fmt.Errorf("the interpreter of %q: %w", name, err)
+	}
+	b.include(view{paths: []sandbox.Path{{Path: file, Access: sandbox.Exec}}, links: via})
+	b.addPythonLibrary(name, file)
+	return nil
+}
+
+func (b *builder) addInterpreter(h header) error {
+	if h.interpreter == "" {
+		return nil
+	}
+	if b.depth == maxInterpreters {
+		return errors.New("too many levels of interpreters")
+	}
+	b.depth++
+	defer func() { b.depth-- }()
+	if err := b.addProgram(b.absolute(h.interpreter), bySkill); err != nil {
+		return err
+	}
+	if program, ok := h.envProgram(); ok {
+		_, err := b.addCommand(program, bySkill)
+		return err
+	}
+	return nil
+}
+
+// addPythonLibrary adds what Python finds beside its binary: a virtualenv's
+// packages by the name that started it, and the standard library by the real file.
+func (b *builder) addPythonLibrary(name, file string) {
+	if !strings.HasPrefix(path.Base(file), "python") {
+		return
+	}
+	if prefix := path.Dir(path.Dir(file)); isPlain(path.Join(prefix, "lib", path.Base(file), "os.py")) {
+		b.addBeside(prefix, "lib")
+	}
+	if venv, via, err := sandbox.Resolve(path.Dir(path.Dir(name))); err == nil && isPlain(path.Join(venv, "pyvenv.cfg")) {
+		b.links = append(b.links, via...)
+		b.addBeside(venv, "pyvenv.cfg", "lib", "lib64")
+	}
+}
+
+// addBeside makes entries of a link-free folder readable. A link among them gives nothing.
+func (b *builder) addBeside(dir string, names ...string) {
+	for _, name := range names {
+		entry := path.Join(dir, name)
+		if target, err := os.Readlink(entry); err == nil {
+			b.links = append(b.links, sandbox.Link{Path: entry, Target: target})
+		} else if !b.shows(entry) {
+			b.include(b.runner.withoutForbidden(sandbox.Path{Path: entry, Access: sandbox.Read, Optional: true}))
+		}
+	}
+}
+
+// isPlain reports whether a file exists, with no link on the way to it.
+func isPlain(file string) bool {
+	resolved, _, err := sandbox.Resolve(file)
+	return err == nil && resolved == file
+}

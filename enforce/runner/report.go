@@ -1,0 +1,59 @@
+package runner
+
+import (
+	"slices"
+
+	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/shipped"
+)
+
+// Report is what a runner found out about its machine.
+type Report struct {
+	// Tier is the sandbox's, "namespaces" or "landlock". It is empty if none passed.
+	Tier string
+	// Probes has one entry for each kind of each shipped point.
+	Probes []Probe
+	// Baseline lists, sorted, the paths that every skill can read without a grant.
+	Baseline []string
+}
+
+// Probe is whether one point holds one kind on this machine.
+type Probe struct {
+	Point, Kind string
+	// Err is nil if the point holds the kind. Otherwise it says why not, and what to do.
+	Err error
+	// Limits lists what the point is known not to stop. Their wording may change.
+	Limits []string
+}
+
+// Report returns the results of the probes that [New] made.
+func (r *Runner) Report() Report {
+	report := Report{Tier: string(r.sandbox.tier), Baseline: sandbox.Devices()}
+	for _, point := range r.probed.Points() {
+		for _, kind := range point.Holds {
+			probe := Probe{Point: point.Name, Kind: kind, Err: r.probeResult(point.Name, kind)}
+			if point.Name == shipped.Sandbox {
+				probe.Limits = r.sandbox.tier.Limits()
+			} else {
+				probe.Limits = r.services.limits(point.Name)
+			}
+			report.Probes = append(report.Probes, probe)
+		}
+	}
+	for _, path := range r.baseline.paths {
+		report.Baseline = append(report.Baseline, path.Path)
+	}
+	slices.Sort(report.Baseline)
+	report.Baseline = slices.Compact(report.Baseline)
+	return report
+}
+
+func (r *Runner) probeResult(point, kind string) error {
+	switch {
+	case point != shipped.Sandbox:
+		return r.services.probed(point, kind)
+	case r.sandbox.err == nil && kind == kindExec:
+		return r.sandbox.execErr
+	}
+	return r.sandbox.err
+}

@@ -1,0 +1,126 @@
+package runner
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// launch is one process, before its services are known.
+type launch struct {
+	spec      sandbox.Spec
+	variables variables
+}
+
+// plan turns a grant into the sandbox for one process.
+func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, error) {
+	b := &builder{runner: r, dir: dir}
+	b.include(r.baseline)
+	l := launch{variables: variables{lookup: r.lookupEnv, pinned: grant.Variables()}}
+	var folders []string
+	for _, skill := range grant.Skills() {
+		l.spec.Protected = append(l.spec.Protected, skill.Protected...)
+		if skill.Dir != "" && !slices.Contains(folders, skill.Dir) {
+			folders = append(folders, skill.Dir)
+			b.addSkillFolder(skill.Dir)
+		}
+	}
+	// Paths come first, since whether a program may run depends on them.
+	for kind, resource := range granted(grant) {
+		switch kind {
+		case kindRead:
+			b.addGranted(resource, sandbox.Path{Access: sandbox.Read, Optional: true})
+		case kindWrite:
+			b.addGranted(resource, sandbox.Path{Access: sandbox.Write})
+			b.theirs = append(b.theirs, resource.String())
+		case kindEnv:
+			l.variables.declared = append(l.variables.declared, resource.String())
+		}
+	}
+	if err := b.addGrantedPrograms(grant); err != nil {
+		return l, err
+	}
+	var err error
+	if l.spec.Program, l.spec.Args, err = start(b); err != nil {
+		return l, err
+	}
+	l.spec.Dir, l.spec.Paths, l.spec.Links = dir, b.paths, b.links
+	l.variables.skillDir = b.folderInUse(folders, append([]string{l.spec.Program}, l.spec.Args[1:]...))
+	return l, nil
+}
+
+// granted yields the kind and each resource of what a grant allows.
+func granted(grant *enforce.Grant) iter.Seq2[string, selector.Resource] {
+	return func(yield func(string, selector.Resource) bool) {
+		for _, c := range grant.Capabilities() {
+			for _, resource := range c.Resources {
+				if c.Status == enforce.Granted && !yield(c.Kind, resource) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// addSkillFolder hides what is forbidden inside the folder. A folder that lies
+// inside a forbidden tree, such as the home, is the skill's own all the same.
+func (b *builder) addSkillFolder(dir string) {
+	folder := sandbox.Path{Path: dir, Access: sandbox.Read}
+	if b.theirs = append(b.theirs, dir); b.runner.forbidsAllOf(dir) {
+		b.paths = append(b.paths, folder)
+	} else {
+		b.include(b.runner.withoutForbidden(folder))
+	}
+}
+
+// addGranted gives access to the path that was found at load, and lets the declared name lead there.
+func (b *builder) addGranted(resource selector.Resource, p sandbox.Path) {
+	p.Path = resource.String()
+	b.include(view{paths: []sandbox.Path{p}, links: linksTo(resource)})
+}
+
+func linksTo(resource selector.Resource) []sandbox.Link {
+	if resource.Named() == resource.String() {
+		return nil
+	}
+	_, via, _ := sandbox.Resolve(resource.Named()) // the path may be missing, or be made at start
+	return via
+}
+
+func (b *builder) addGrantedPrograms(grant *enforce.Grant) error {
+	for kind, resource := range granted(grant) {
+		switch {
+		case kind == kindExec:
+			if now, _, err := sandbox.Resolve(resource.Named()); err == nil && now != resource.String() {
+				return fmt.Errorf("the program %q has been replaced by a link, or its link changed, since the skill was loaded; load the skill again", resource.Named())
+			}
+			if err := b.addFile(resource.Named(), resource.String(), linksTo(resource), byHost); err != nil {
+				return err
+			}
+		case kind == kindShell && resource.Form() == selector.Any:
+			b.include(b.runner.anyProgram())
+		case kind == kindShell && len(resource.Words()) > 0:
+			// The word may be built into the shell. If not, the shell reports it when it is used.
+			_, _ = b.addCommand(resource.Words()[0], bySkill)
+		}
+	}
+	return nil
+}
+
+// folderInUse picks SKILL_DIR: the only folder or, of several, the first that a word of the command lies in.
+func (b *builder) folderInUse(folders, words []string) string {
+	if len(folders) == 1 {
+		return folders[0]
+	}
+	for _, word := range words {
+		file, _, err := sandbox.Resolve(b.absolute(word))
+		if i := slices.IndexFunc(folders, func(dir string) bool { return sandbox.Within(file, dir) }); err == nil && i >= 0 {
+			return folders[i]
+		}
+	}
+	return ""
+}

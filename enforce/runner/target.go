@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/sandbox"
+)
+
+// A target adds the program that a command starts, and returns its file and arguments.
+type target func(b *builder) (program string, args []string, err error)
+
+func commandTarget(args []string) target {
+	return func(b *builder) (string, []string, error) {
+		program, err := b.addCommand(args[0], byHost)
+		return program, args, err
+	}
+}
+
+// shellTarget runs text as the grant read it, which is as bash does.
+func shellTarget(grant *enforce.Grant, text string) target {
+	return func(b *builder) (string, []string, error) {
+		if err := grant.Check(kindShell, text); err != nil {
+			return "", nil, err
+		}
+		if _, err := b.find("bash"); err == nil {
+			return commandTarget([]string{"bash", "--norc", "-c", "--", text})(b)
+		}
+		for _, syntax := range []string{"&>", "$'", `$"`} {
+			if strings.Contains(text, syntax) {
+				return "", nil, fmt.Errorf("sh would not read %s as the grant did; install bash, or write the command without it", syntax)
+			}
+		}
+		return commandTarget([]string{"sh", "-c", "--", text})(b)
+	}
+}
+
+func entrypointTarget(grant *enforce.Grant, args []string) target {
+	return func(b *builder) (string, []string, error) {
+		file, h, err := findEntrypoint(grant)
+		if err != nil {
+			return "", nil, err
+		}
+		if h.binary {
+			return commandTarget(append([]string{file}, args...))(b)
+		}
+		if h.interpreter == "" {
+			if h.interpreter, err = interpreterFor(b, file); err != nil {
+				return "", nil, err
+			}
+		}
+		// Starting the interpreter here spares the script an executable bit, which archives lose.
+		if err := b.addInterpreter(h); err != nil {
+			return "", nil, fmt.Errorf("the interpreter of %q: %w", file, err)
+		}
+		command := []string{b.absolute(h.interpreter)}
+		if h.argument != "" {
+			command = append(command, h.argument)
+		}
+		return command[0], slices.Concat(command, []string{file}, args), nil
+	}
+}
+
+func findEntrypoint(grant *enforce.Grant) (string, header, error) {
+	skills := slices.DeleteFunc(grant.Skills(), func(s enforce.Skill) bool { return s.Entrypoint == "" })
+	switch {
+	case len(skills) == 0:
+		return "", header{}, errors.New("the skill names no entrypoint; add one to its manifest, or give the command to run")
+	case len(skills) > 1:
+		return "", header{}, errors.New("several of the combined skills name an entrypoint; give the command to run")
+	case skills[0].Dir == "":
+		return "", header{}, errors.New("the skill has no folder on disk to hold its entrypoint; load it with a SKILL_DIR")
+	}
+	file := path.Join(skills[0].Dir, skills[0].Entrypoint)
+	resolved, _, err := sandbox.Resolve(file)
+	if errors.Is(err, os.ErrNotExist) {
+		return "", header{}, fmt.Errorf("the entrypoint %q does not exist; add the file, or correct the manifest", file)
+	} else if err == nil && !sandbox.Within(resolved, skills[0].Dir) {
+		return "", header{}, fmt.Errorf("the entrypoint %q is a link that leads out of the skill's folder; put the file itself there", file)
+	}
+	h, err := readHeader(file)
+	if err != nil {
+		return "", header{}, fmt.Errorf("the entrypoint: %w", err)
+	}
+	return file, h, nil
+}
+
+func interpreterFor(b *builder, file string) (string, error) {
+	var name string
+	switch path.Ext(file) {
+	case ".py":
+		name = "python3"
+	case ".js", ".mjs", ".cjs":
+		name = "node"
+	case ".sh":
+		name = "sh"
+	default:
+		return "", fmt.Errorf("the entrypoint %q is no binary, and not a .py, .js or .sh file; give it a #! line", file)
+	}
+	program, err := b.find(name)
+	if err != nil {
+		return "", fmt.Errorf("the interpreter of %q: %w", file, err)
+	}
+	return program, nil
+}
