@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/sandbox"
 	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
 )
 
 // The kinds that shape the sandbox, and the one that needs no point of the runner's.
@@ -70,28 +72,29 @@ func (r *Runner) checkGrant(ctx context.Context, grant *enforce.Grant) error {
 	}
 	var errs []error
 	for _, c := range grant.Capabilities() {
-		if c.Status != enforce.Granted || c.Basis == registry.Probed && c.Enforced || c.Kind == kindTool && !r.services.offers(c) {
+		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kindTool && !r.services.offers(c) {
 			continue
 		}
-		request := registry.Request{
-			Kind: c.Kind, Selector: c.Selector, Resources: c.Resources, Skill: c.Skill,
-			Unresolved: len(c.Resources) == 0 && !c.Canonical,
+		if err := r.alsoHolds(ctx, c); err != nil {
+			errs = append(errs, fmt.Errorf("capability %q is granted, but no shipped point enforces it: %w", c.Declaration, err))
 		}
-		if len(c.Resources) > 0 {
-			request.Form = c.Resources[0].Form()
-		}
-		holding := r.probed.Lookup(ctx, request)
-		if holding.Point != "" && holding.HoldsForm {
-			continue
-		}
-		err := fmt.Errorf("capability %q is granted, but no shipped point enforces it for a process", c.Declaration)
-		if holding.Declined != nil {
-			err = fmt.Errorf("%w: %w", err, holding.Declined)
-		}
-		errs = append(errs, err)
 	}
 	if len(errs) == 0 && r.sandbox.err != nil {
 		return fmt.Errorf("there is no sandbox to run in: %w", r.sandbox.err)
 	}
 	return errors.Join(errs...)
+}
+
+// alsoHolds returns why the runner cannot hold a capability that another point, or none, took at load.
+func (r *Runner) alsoHolds(ctx context.Context, c enforce.Capability) error {
+	request := registry.Request{Kind: c.Kind, Selector: c.Selector, Resources: c.Resources, Skill: c.Skill}
+	if len(c.Resources) > 0 {
+		request.Form = c.Resources[0].Form()
+	}
+	for _, point := range r.points {
+		if slices.Contains(point.Holds, c.Kind) && (request.Form == selector.Closed || slices.Contains(point.Forms, request.Form)) {
+			return point.Accept(ctx, request)
+		}
+	}
+	return errors.New("a point that the host only describes cannot hold a process; load the skill without the capability")
 }

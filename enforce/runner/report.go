@@ -29,7 +29,7 @@ type Probe struct {
 // Report returns the results of the probes that [New] made.
 func (r *Runner) Report() Report {
 	report := Report{Tier: string(r.sandbox.tier), Baseline: sandbox.Devices()}
-	for _, point := range r.probed.Points() {
+	for _, point := range r.points {
 		for _, kind := range point.Holds {
 			probe := Probe{Point: point.Name, Kind: kind, Err: r.probeResult(point.Name, kind)}
 			if point.Name == shipped.Sandbox {

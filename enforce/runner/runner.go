@@ -44,7 +44,7 @@ type Runner struct {
 
 	sandbox  sandboxResult
 	services *services
-	probed   *registry.Registry // the runner's own points
+	points   []registry.Point // the runner's own
 }
 
 // New probes this machine, once, and returns a runner with the points that
@@ -155,30 +155,13 @@ func (r *Runner) makeHost(profile enforce.Config, points []registry.Point) (err 
 			return r.services.accept(ctx, name, request)
 		}
 	}
-	if r.probed, err = withKindsOf(profile.Registry, points); err != nil {
-		return err
-	}
+	r.points = points
 	if profile.Registry, err = profile.Registry.With(points...); err != nil {
 		return err
 	}
 	profile.Described, profile.Shipped = false, false
 	r.host, err = enforce.NewHost(profile)
 	return err
-}
-
-// withKindsOf returns a registry that knows all of another's kinds, and has only these points.
-func withKindsOf(other *registry.Registry, points []registry.Point) (*registry.Registry, error) {
-	only := new(registry.Registry)
-	for _, kind := range other.Kinds() {
-		t, err := other.Type(kind)
-		if err == nil {
-			only, err = only.WithKind(kind, t)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return only.With(points...)
 }
 
 func (r *Runner) tempRoot() string {

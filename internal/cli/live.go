@@ -2,12 +2,68 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/enforce/runner"
 )
 
-// liveHost makes a host that resolves on this machine.
-func liveHost(_ context.Context, cfg enforce.Config) (*enforce.Host, error) {
-	cfg.Described, cfg.Shipped = false, false
-	return enforce.NewHost(cfg)
+// liveHost makes a host that resolves on this machine. If the profile extends
+// skillhold, it has the shipped points that pass their probes.
+func liveHost(ctx context.Context, cfg enforce.Config) (*enforce.Host, error) {
+	if !cfg.Shipped {
+		cfg.Described = false
+		return enforce.NewHost(cfg)
+	}
+	r, err := newRunner(ctx, cfg, nil)
+	if err != nil {
+		return nil, err
+	}
+	return r.Host(), nil
+}
+
+// newRunner probes this machine, after adding its own variables to cfg.Variables.
+func newRunner(ctx context.Context, cfg enforce.Config, logger *slog.Logger) (*runner.Runner, error) {
+	if !cfg.Shipped {
+		return nil, fmt.Errorf(`the host %q has none of the shipped points: use a profile that has "extends: skillhold"`, cfg.Name)
+	}
+	bindMachineVariables(cfg.Variables)
+	// A probe that is interrupted still removes its canaries.
+	ctx, stop := signal.NotifyContext(ctx, unlessIgnored(os.Interrupt, syscall.SIGTERM)...)
+	defer stop()
+	return runner.New(ctx, runner.Config{Profile: cfg, LookupEnv: os.LookupEnv, Logger: logger})
+}
+
+// bindMachineVariables fills in what the profile and --var left out. One that this machine lacks stays unbound.
+func bindMachineVariables(variables map[string]string) {
+	home, _ := os.UserHomeDir()
+	project, _ := os.Getwd()
+	for name, value := range map[string]string{"HOME": home, "TMPDIR": os.TempDir(), "PROJECT_DIR": project} {
+		if _, given := variables[name]; !given && value != "" {
+			variables[name] = value
+		}
+	}
+}
+
+// unlessIgnored leaves alone the signals that nohup or a shell told this process to ignore.
+func unlessIgnored(signals ...os.Signal) []os.Signal {
+	return slices.DeleteFunc(signals, signal.Ignored)
+}
+
+// registerLive is register, for a command that has no described mode.
+func (f *hostFlags) registerLive(command *cobra.Command, hidden ...string) {
+	f.register(command)
+	flags := command.Flags()
+	flags.Lookup("host").Usage = "the `FILE` of a profile that extends skillhold (default: skillhold itself)"
+	for _, name := range append(hidden, "live") {
+		flags.Lookup(name).Hidden = true
+	}
+	command.PreRun = func(*cobra.Command, []string) { f.live = true }
 }
