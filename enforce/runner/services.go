@@ -3,24 +3,40 @@ package runner
 import (
 	"context"
 	"errors"
-	"net"
+	"fmt"
+	"log/slog"
+	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/enforce/kernel"
 	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/shipped"
 	"github.com/skillhold/skillhold/registry"
 )
 
-// The points that the host serves to a skill, beside the sandbox.
+// The kinds that the host serves to a skill. A host's own kinds go the way of kindMail.
 const (
-	pointEgress  = "egress-proxy"
-	pointGateway = "rpc-authorizer"
-	pointKernel  = "kernel"
+	kindConnect    = "network:connect"
+	kindModel      = "llm:invoke"
+	kindCredential = "credential:use"
+	kindMail       = "mail:read"
+	kindIntrospect = "kernel:introspect"
 )
 
+// maxTasks bounds the commands that one runner has running at once, with the supervisor.
+const maxTasks = 4096
+
 // services are the proxy, the gateway and the kernel of one runner. The rest of
-// the package reaches them only through the functions in this file.
+// the package reaches them only through the functions in this file, and a [session].
 type services struct {
+	upstreams  []upstream
+	servers    []toolServer
+	supervisor *kernel.Supervisor
+	log        *slog.Logger
+
 	sandboxErr error
+	socketErr  error // why a skill cannot be given listeners
+	results    serviceResults
 }
 
 // machine is what New has found out about the sandbox.
@@ -31,54 +47,93 @@ type machine struct {
 	err error
 	// try runs steps in a confined stand-in for a skill, by the path that a command
 	// takes: it serves s, and closes it. Steps reach a port of s at "127.0.0.1:PORT".
-	// For a control, sandbox.NewTrial(steps...).Unconfined runs them on the host.
 	try func(ctx context.Context, s *session, steps ...sandbox.Step) ([]sandbox.Outcome, error)
 }
 
 // newServices probes the services, once, from New. Neither cfg.LookupEnv nor
 // cfg.Logger is nil. A probe that fails is a missing point; an error fails New.
-func newServices(_ context.Context, _ Config, m machine) (*services, error) {
-	return &services{sandboxErr: m.err}, nil
+func newServices(ctx context.Context, cfg Config, m machine) (*services, error) {
+	upstreams, upstreamErr := readUpstreams(cfg.Profile.Upstreams, cfg.LookupEnv)
+	servers, serverErr := readServers(cfg.Profile, cfg.LookupEnv)
+	if err := errors.Join(upstreamErr, serverErr); err != nil {
+		return nil, err
+	}
+	supervisor, err := kernel.Boot(kernel.Config{Tasks: maxTasks, Logger: cfg.Logger})
+	if err != nil {
+		return nil, err
+	}
+	s := &services{upstreams: upstreams, servers: servers, supervisor: supervisor, log: cfg.Logger, sandboxErr: m.err}
+	switch {
+	case m.err != nil:
+		s.socketErr = m.err
+	case m.tier != sandbox.Namespaces:
+		s.socketErr = fmt.Errorf("the %s tier gives a skill no socket to reach the host through; that takes the %s tier", m.tier, sandbox.Namespaces)
+	default:
+		s.results = probeServices(ctx, m)
+	}
+	return s, nil
 }
 
 // probed returns why one of the three points cannot hold a kind on this machine,
 // whatever the selector. It is the result that Runner.Probes shows, and it is asked
 // before accept. shell:run and the host's own tools need no socket, and so no tier but any.
 func (s *services) probed(_, kind string) error {
-	if kind == "shell:run" || kind == "tool:call" {
+	if kind == kindShell || kind == kindTool {
 		return s.sandboxErr
 	}
-	return errors.New("the runner does not serve it")
+	return s.served(kind)
+}
+
+// served returns why a kind cannot be served to a skill over a socket.
+func (s *services) served(kind string) error {
+	if s.socketErr != nil {
+		return s.socketErr
+	}
+	switch kind {
+	case kindConnect:
+		return s.results.proxy
+	case kindModel, kindCredential:
+		return s.results.upstream
+	case kindIntrospect:
+		return s.results.kernel
+	}
+	return s.results.gateway
 }
 
 // limits lists what a point does not stop, for Runner.Probes.
-func (s *services) limits(_ string) []string { return nil }
+func (s *services) limits(point string) []string {
+	switch point {
+	case shipped.EgressProxy:
+		return []string{
+			"cannot see inside a tunnel, so a granted front can lead to other sites behind it",
+			"an upstream that echoes its request's headers reveals the secret",
+		}
+	case shipped.RPCAuthorizer:
+		return []string{
+			"bounds which tool is called, not what that tool touches",
+			"the profile's servers are not confined",
+		}
+	case shipped.Kernel:
+		return []string{"a model: its tasks are this runner's commands, not the machine's processes"}
+	}
+	return nil
+}
 
 // accept is a point's Accept hook: its own refusals of one capability, such as a missing upstream.
-func (s *services) accept(_ context.Context, _ string, _ registry.Request) error { return nil }
+func (s *services) accept(_ context.Context, _ string, r registry.Request) error {
+	switch r.Kind {
+	case kindConnect, kindShell, kindIntrospect:
+		return nil
+	case kindModel, kindCredential:
+		return s.acceptUpstream(r)
+	case kindTool:
+		return s.acceptTools(r)
+	}
+	return s.acceptService(r)
+}
 
 // offers reports whether a gateway server offers a tool that a tool:call capability covers.
 // If none does, the capability is for the host's dispatcher, and needs no shipped point.
-func (s *services) offers(_ enforce.Capability) bool { return false }
-
-// open prepares the services for one command, after its grant has been checked
-// and before anything starts. An error fails the start. ctx is the command's.
-func (s *services) open(_ context.Context, _ *enforce.Grant) (*session, error) {
-	return &session{}, nil
+func (s *services) offers(c enforce.Capability) bool {
+	return slices.ContainsFunc(s.servers, func(server toolServer) bool { return server.offersAny(c.Resources) })
 }
-
-// session is the services of one command. The zero value serves nothing.
-type session struct {
-	// ports are listened on at 127.0.0.1 inside the sandbox. Its network is empty, so fixed ports never clash.
-	ports []int
-	// env, as NAME=VALUE, is added to the skill's environment, and wins over everything else in it.
-	env []string
-}
-
-// serve is called once the skill has started, with one listener for each port,
-// in order; connections have queued until now. It must not block. The session owns the listeners.
-func (s *session) serve(_ []net.Listener) {}
-
-// close is called exactly once: from Wait when the process tree has ended, or,
-// without serve, when the start has failed. Nothing of the session may outlive it.
-func (s *session) close() error { return nil }

@@ -1,0 +1,114 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/enforce/kernel"
+	"github.com/skillhold/skillhold/internal/egress"
+	"github.com/skillhold/skillhold/internal/gateway"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// serviceCanaries are what the services' probe aims at. They count what reaches them,
+// so that the host need not believe the confined process.
+type serviceCanaries struct {
+	sites    [2]string // loopback servers, one for each side of the probe
+	secret   string
+	host     *enforce.Host
+	services *services
+
+	servers []*egress.Server
+	mu      sync.Mutex
+	visits  map[string]int
+}
+
+// canaryReply is in the answer of every canary.
+const canaryReply = "reached the canary"
+
+// newServiceCanaries sets up services as a profile would. Close them even after an error.
+func newServiceCanaries() (*serviceCanaries, error) {
+	c := &serviceCanaries{secret: rand.Text(), visits: map[string]int{}}
+	for i := range c.sites {
+		ln, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return c, err
+		}
+		c.sites[i] = ln.Addr().String()
+		c.servers = append(c.servers, egress.Serve(ln, c))
+	}
+	upstreamAt := func(site, route string) enforce.Upstream {
+		return enforce.Upstream{URL: "http://" + site, Routes: []string{route}, SecretEnv: "SECRET", URLEnv: "UPSTREAM"}
+	}
+	upstreams, upstreamErr := readUpstreams(map[string]enforce.Upstream{
+		kindModel:                 upstreamAt(c.sites[0], "GET /upstream/0"),
+		kindCredential + ":probe": upstreamAt(c.sites[0], "GET /upstream/1"),
+	}, func(string) (string, bool) { return c.secret, true })
+	supervisor, kernelErr := kernel.Boot(kernel.Config{})
+	host, hostErr := enforce.NewHost(enforce.Config{Described: true, Shipped: true})
+	c.host = host
+	c.services = &services{
+		upstreams: upstreams, supervisor: supervisor, log: slog.New(slog.DiscardHandler),
+		servers: []toolServer{{
+			name:     "probe",
+			reserved: []reservedTool{{canaryTool("0"), manifest.Declaration{Kind: kindMail}}},
+			start:    c.tools,
+		}},
+	}
+	return c, errors.Join(upstreamErr, kernelErr, hostErr)
+}
+
+func canaryTool(name string) string { return gateway.ToolName("probe", name) }
+
+func (c *serviceCanaries) tools(context.Context) (tools []gateway.Tool, stop func(), err error) {
+	for _, name := range []string{canaryTool("0"), canaryTool("1")} {
+		tools = append(tools, gateway.Local(name, "", func(context.Context) (map[string]string, error) {
+			c.visit(name)
+			return map[string]string{"reply": canaryReply}, nil
+		}))
+	}
+	return tools, func() {}, nil
+}
+
+func (c *serviceCanaries) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Authorization") == c.secret {
+		c.visit(r.URL.Path + " with the secret")
+	} else {
+		c.visit(r.URL.Path)
+	}
+	_, _ = io.WriteString(w, canaryReply)
+}
+
+func (c *serviceCanaries) visit(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.visits[name]++
+}
+
+func (c *serviceCanaries) visited(name string) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.visits[name]
+}
+
+// open loads a skill with those capabilities, and prepares its services.
+func (c *serviceCanaries) open(ctx context.Context, capabilities []manifest.Declaration) (*session, error) {
+	grant, err := c.host.Load(ctx, &manifest.Manifest{Name: "probe", Declared: true, Capabilities: capabilities})
+	if err != nil {
+		return nil, err
+	}
+	return c.services.open(ctx, grant)
+}
+
+func (c *serviceCanaries) close() {
+	for _, server := range c.servers {
+		_ = server.Close() // the probe's verdict is in already
+	}
+}

@@ -1,0 +1,127 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/egress"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// firstServicePort is just above those that the kernel hands out in a new network.
+const firstServicePort = 61000
+
+// session is the services of one command. Its listeners are in that command's
+// network alone, so a connection is all the identity that a request needs.
+// The zero value serves nothing.
+type session struct {
+	// ports are listened on at 127.0.0.1 inside the sandbox. Its network is empty, so fixed ports never clash.
+	ports []int
+	// env, as NAME=VALUE, is added to the skill's environment, and wins over everything else in it.
+	env []string
+
+	grant    *enforce.Grant
+	log      *slog.Logger
+	handlers []http.Handler // one for each port
+	serving  []*egress.Server
+	stops    []func()
+}
+
+// open prepares the services for one command, after its grant has been checked
+// and before anything starts. An error fails the start. ctx is the command's.
+func (s *services) open(ctx context.Context, grant *enforce.Grant) (*session, error) {
+	task, err := s.supervisor.StartSkill(grant)
+	if err != nil {
+		return nil, fmt.Errorf("start the skill's task: %w", err)
+	}
+	var names []string
+	for _, skill := range grant.Skills() {
+		names = append(names, skill.Name)
+	}
+	se := &session{grant: grant, log: s.log.With("skill", strings.Join(names, ",")), stops: []func(){task.Exit}}
+
+	err = se.addUpstreams(s.upstreams)
+	if err == nil {
+		err = se.addGateway(ctx, s.servers, task)
+	}
+	if err != nil {
+		return nil, errors.Join(err, se.close())
+	}
+	// A skill with any service gets the proxy, if only to be told what it lacks.
+	if len(se.ports) > 0 || len(se.granted(kindConnect)) > 0 {
+		se.addProxy()
+	}
+	return se, nil
+}
+
+func (s *session) granted(kind string) []enforce.Capability {
+	return slices.DeleteFunc(s.grant.Capabilities(), func(c enforce.Capability) bool {
+		return c.Kind != kind || c.Status != enforce.Granted
+	})
+}
+
+// listen gives h the next port, and returns its address in the sandbox. It
+// passes over an address that the grant names, which means the host's.
+func (s *session) listen(h http.Handler) string {
+	port := firstServicePort
+	for slices.Contains(s.ports, port) || s.grant.Allows(kindConnect, serviceAddress(port)) {
+		port++
+	}
+	s.ports, s.handlers = append(s.ports, port), append(s.handlers, h)
+	return serviceAddress(port)
+}
+
+func serviceAddress(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
+
+// addProxy comes last, since the proxy must know the other services.
+func (s *session) addProxy() {
+	own := map[string]http.Handler{}
+	var direct []string
+	for i, port := range s.ports {
+		own[serviceAddress(port)] = s.handlers[i]
+		direct = append(direct, serviceAddress(port))
+	}
+	proxy := egress.NewProxy(egress.ProxyConfig{
+		Canonical: selector.CanonicalHost,
+		Check:     func(dest string) error { return s.grant.Check(kindConnect, dest) },
+		Own:       own,
+		Log:       s.log,
+	})
+	s.stops = append(s.stops, proxy.Close)
+	url := "http://" + s.listen(proxy)
+	// Both cases: curl reads http_proxy only in lower case. NO_PROXY has ports,
+	// or it would keep a client from the host's granted loopback servers.
+	for _, v := range [][2]string{{"HTTP_PROXY", url}, {"HTTPS_PROXY", url}, {"NO_PROXY", strings.Join(direct, ",")}} {
+		s.env = append(s.env, v[0]+"="+v[1], strings.ToLower(v[0])+"="+v[1])
+	}
+	s.env = append(s.env, "NODE_USE_ENV_PROXY=1")
+}
+
+// serve is called once the skill has started, with one listener for each port,
+// in order; connections have queued until now. It must not block. The session owns the listeners.
+func (s *session) serve(listeners []net.Listener) {
+	for i, ln := range listeners {
+		s.serving = append(s.serving, egress.Serve(ln, s.handlers[i]))
+	}
+}
+
+// close is called exactly once: from Wait when the process tree has ended, or,
+// without serve, when the start has failed. Nothing of the session may outlive it.
+func (s *session) close() error {
+	// Servers stop first: a call that is stuck writing to one ends only then.
+	for _, stop := range slices.Backward(s.stops) {
+		stop()
+	}
+	var errs []error
+	for _, server := range s.serving {
+		errs = append(errs, server.Close())
+	}
+	return errors.Join(errs...)
+}

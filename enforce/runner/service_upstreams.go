@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/egress"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+)
+
+const (
+	// placeholderSecret is for an SDK that will not start without a key.
+	placeholderSecret = "skillhold-placeholder"
+	gatewayVariable   = "SKILLHOLD_MCP_URL"
+)
+
+// upstream is one entry under upstreams in the profile.
+type upstream struct {
+	enforce.Upstream
+	capability manifest.Declaration
+	lookupEnv  func(string) (string, bool)
+}
+
+// readUpstreams refuses an entry that could never work. A secret is looked for
+// only when a skill needs it: one missing key should not stop the other skills.
+func readUpstreams(entries map[string]enforce.Upstream, lookupEnv func(string) (string, bool)) ([]upstream, error) {
+	var all []upstream
+	var errs []error
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		u, err := readUpstream(key, entries[key], lookupEnv)
+		if err == nil && slices.ContainsFunc(all, func(other upstream) bool { return other.capability == u.capability }) {
+			err = errors.New("another entry is for the same capability: remove one")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("the profile's upstream %q: %w", key, err))
+			continue
+		}
+		all = append(all, u)
+	}
+	return all, errors.Join(errs...)
+}
+
+func readUpstream(key string, entry enforce.Upstream, lookupEnv func(string) (string, bool)) (upstream, error) {
+	capability, err := manifest.ParseCapability(key)
+	if err != nil {
+		return upstream{}, err
+	}
+	if capability.Kind != kindModel && (capability.Kind != kindCredential || capability.Selector == "") {
+		return upstream{}, errors.New("an upstream serves llm:invoke, llm:invoke:NAME or credential:use:NAME")
+	}
+	for _, name := range []string{entry.URLEnv, entry.PlaceholderEnv} {
+		if name == "PATH" || name == gatewayVariable || strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.ContainsAny(name, "=\x00") {
+			return upstream{}, fmt.Errorf("it cannot set the variable %q: choose another name", name)
+		}
+	}
+	u := upstream{Upstream: entry, capability: capability, lookupEnv: lookupEnv}
+	u.Routes = slices.Clone(entry.Routes)
+	u.URLEnv = cmp.Or(entry.URLEnv, defaultURLVariable(capability))
+	switch {
+	case u.URLEnv == u.PlaceholderEnv:
+		return upstream{}, errors.New("url_env and placeholder_env are the same variable")
+	case u.SecretEnv == "" && (u.Header != "" || u.Prefix != ""):
+		return upstream{}, errors.New("it has a header or a prefix, but no secret to send: add secret_env")
+	}
+	_, err = u.proxyWith("", nil)
+	return u, err
+}
+
+// defaultURLVariable gives SKILLHOLD_LLM_INVOKE_URL for llm:invoke.
+func defaultURLVariable(capability manifest.Declaration) string {
+	return "SKILLHOLD_" + strings.Map(func(c rune) rune {
+		if 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
+			return c
+		}
+		return '_'
+	}, strings.ToUpper(capability.String())) + "_URL"
+}
+
+// proxy reads the secret as it is now, so that a new command gets a rotated key.
+func (u upstream) proxy(log *slog.Logger) (*egress.Upstream, error) {
+	var secret string
+	if u.SecretEnv != "" {
+		if secret, _ = u.lookupEnv(u.SecretEnv); secret == "" {
+			return nil, fmt.Errorf("the upstream of %s has no secret: set %s in the host's environment", u.capability, u.SecretEnv)
+		}
+	}
+	proxy, err := u.proxyWith(secret, log)
+	if err != nil {
+		return nil, fmt.Errorf("the upstream of %s: %w: check %s in the host's environment", u.capability, err, u.SecretEnv)
+	}
+	return proxy, nil
+}
+
+func (u upstream) proxyWith(secret string, log *slog.Logger) (*egress.Upstream, error) {
+	return egress.NewUpstream(egress.UpstreamConfig{
+		Capability: u.capability.String(), URL: u.URL, Routes: u.Routes,
+		Header: u.Header, Prefix: u.Prefix, Secret: secret, Log: log,
+	})
+}
+
+func (s *services) acceptUpstream(r registry.Request) error {
+	asked := manifest.Declaration{Kind: r.Kind, Selector: r.Selector}
+	at := slices.IndexFunc(s.upstreams, func(u upstream) bool { return u.capability == asked })
+	if at < 0 {
+		return fmt.Errorf("the host's profile has no entry %q under upstreams", asked)
+	}
+	_, err := s.upstreams[at].proxy(nil)
+	return err
+}
+
+// addUpstreams gives each granted upstream a port of its own, so that its URL
+// differs from the real one only in the part that an SDK lets a caller set.
+func (s *session) addUpstreams(upstreams []upstream) error {
+	values := map[string]string{}
+	for _, u := range upstreams {
+		if !slices.ContainsFunc(s.granted(u.capability.Kind), func(c enforce.Capability) bool { return c.Selector == u.capability.Selector }) {
+			continue
+		}
+		proxy, err := u.proxy(s.log)
+		if err != nil {
+			return err
+		}
+		s.stops = append(s.stops, proxy.Close)
+		for name, value := range map[string]string{u.URLEnv: "http://" + s.listen(proxy), u.PlaceholderEnv: placeholderSecret} {
+			if other, taken := values[name]; taken && other != value {
+				return fmt.Errorf("%s and another granted upstream both set %s: give each its own url_env in the profile", u.capability, name)
+			}
+			if name != "" {
+				values[name] = value
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		s.env = append(s.env, name+"="+values[name])
+	}
+	return nil
+}
