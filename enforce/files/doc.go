@@ -1,0 +1,45 @@
+// Package files confines a host's in-process file tools to a grant.
+//
+// Asking [enforce.Grant.Allows] and then opening the path leaves a gap, in which
+// a folder can be swapped for a link. An [FS] has none. It follows a name's
+// links, checks where they lead, and then reaches that place through [os.Root],
+// one folder at a time, following no link. A path that changes in between gives
+// an error. The package needs no privilege and no sandbox, and builds for Linux,
+// macOS and Windows.
+//
+// Register [Point] with the host, and serve each file tool from [New].
+//
+// # Rules
+//
+//   - Names are absolute paths of the operating system. [FS.DirFS] takes io/fs
+//     names.
+//   - Grants add up, and write includes read. A read grant inside a write grant
+//     takes nothing away.
+//   - A link works if it leads into the grant, also from one granted folder to
+//     another. Remove, Rename and Lstat act on the link itself. No link can be
+//     made.
+//   - Only regular files and folders can be opened, so a FIFO cannot hang the host.
+//   - An outermost granted folder cannot be removed, renamed or replaced.
+//   - A skill's protected files (see [enforce.Skill]) cannot be changed. Nor can
+//     the folders and links that lead to them be removed, renamed or given another mode.
+//   - No owner can be changed, no setuid or setgid mode set, and no file that has
+//     one opened for writing.
+//
+// Every error is an [*io/fs.PathError], apart from io.EOF. A denial wraps
+// [io/fs.ErrPermission], which errors.Is finds and os.IsPermission does not. For a
+// path outside the grant its text is that of [enforce.Grant.Check].
+//
+// # Not enforced
+//
+//   - Code that does not use the FS. No probe can show that a host does.
+//   - A hard link or a mount that is already inside a granted folder counts as
+//     inside, and so does a folder that is moved there.
+//   - An open file stays usable if it is moved out of the grant, until [FS.Close].
+//   - A write grant can add a file to a skill's folder, even a second manifest,
+//     and can change a skill that the grant is not for. Keep skills outside what
+//     they may write.
+//   - There is no limit on the size or number of files.
+//
+// Except on Linux, the host's user must be allowed to list each folder above a
+// granted one.
+package files

@@ -1,0 +1,156 @@
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// Mkdir makes one folder.
+func (fsys *FS) Mkdir(name string, perm fs.FileMode) error {
+	p, err := fsys.locateEntry(kindWrite, name)
+	if err == nil {
+		err = fsys.makeFolder(p.path, perm)
+	}
+	return pathError("mkdir", name, err)
+}
+
+// MkdirAll makes a folder, and those above it as far up as the grant reaches.
+func (fsys *FS) MkdirAll(name string, perm fs.FileMode) error {
+	p, err := fsys.locate(kindWrite, name)
+	if err == nil {
+		err = fsys.makeFolders(p.path, p.granted, perm)
+	}
+	return pathError("mkdir", name, err)
+}
+
+func (fsys *FS) makeFolder(path string, perm fs.FileMode) error {
+	folder, name := split(path)
+	root, err := openFolder(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := fsys.checkNew(root, name, perm); err != nil {
+		return err
+	}
+	return root.Mkdir(name, perm.Perm())
+}
+
+// makeFolders makes what is missing of path, but nothing above top.
+func (fsys *FS) makeFolders(path, top string, perm fs.FileMode) error {
+	err := checkIsFolder(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if parent, _ := split(path); path != top && parent != path {
+		if err := fsys.makeFolders(parent, top, perm); err != nil {
+			return err
+		}
+	}
+	if err = fsys.makeFolder(path, perm); errors.Is(err, fs.ErrExist) {
+		return checkIsFolder(path)
+	}
+	return err
+}
+
+func checkIsFolder(path string) error {
+	root, err := openFolder(path)
+	if err != nil {
+		return err
+	}
+	return root.Close()
+}
+
+// Remove removes a file, a link or an empty folder.
+func (fsys *FS) Remove(name string) error {
+	return pathError("remove", name, fsys.remove(name, (*os.Root).Remove))
+}
+
+// RemoveAll removes name and all below it, and follows no link there. It removes
+// nothing if a protected file is among them. A missing name is no error.
+func (fsys *FS) RemoveAll(name string) error {
+	err := fsys.remove(name, (*os.Root).RemoveAll)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return pathError("remove", name, err)
+}
+
+func (fsys *FS) remove(name string, remove func(*os.Root, string) error) error {
+	e, err := fsys.reachMovable(name)
+	if err != nil {
+		return err
+	}
+	defer e.root.Close()
+	return remove(e.root, e.name)
+}
+
+// Rename needs a write grant on both names, and its error has the one at fault.
+//
+// On Windows both must be in one granted folder, and also in the same folder if
+// a protected file is in the granted one.
+func (fsys *FS) Rename(oldname, newname string) error {
+	from, err := fsys.reachMovable(oldname)
+	if err != nil {
+		return pathError("rename", oldname, err)
+	}
+	defer from.root.Close()
+	to, err := fsys.reachMovable(newname)
+	if err != nil {
+		return pathError("rename", newname, err)
+	}
+	defer to.root.Close()
+	return pathError("rename", oldname, fsys.rename(from, to))
+}
+
+// movable is a name that may be removed, renamed or replaced, in its open folder.
+type movable struct {
+	place
+	root *os.Root
+	name string
+}
+
+func (fsys *FS) reachMovable(name string) (m movable, err error) {
+	if m.place, err = fsys.locateEntry(kindWrite, name); err != nil {
+		return movable{}, err
+	}
+	if m.path == m.granted {
+		return movable{}, errOutermost
+	}
+	if m.root, m.name, err = m.reach(); err != nil {
+		return movable{}, err
+	}
+	if err := fsys.protected.checkEntry(m.root, m.name); err != nil {
+		m.root.Close()
+		return movable{}, err
+	}
+	return m, nil
+}
+
+// renameInRoot is rename for a system without renameat. Between two folders
+// os.Root looks both up again, and a link swapped in could steer it anywhere in
+// the granted folder. That is harmless only if nothing there is protected.
+func (fsys *FS) renameInRoot(from, to movable) error {
+	fromFolder, _ := split(from.path)
+	if toFolder, _ := split(to.path); fromFolder == toFolder {
+		return from.root.Rename(from.name, to.name)
+	}
+	const errTooFar = denial("this system cannot safely move it to that folder; copy it there, and then remove it")
+	if from.granted != to.granted {
+		return errTooFar
+	}
+	root, err := openFolder(from.granted)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	granted, err := root.Stat(".")
+	if err != nil {
+		return err
+	}
+	if fsys.protected.denyRoutes(func(s stop) bool { return os.SameFile(s.folder, granted) }) != nil {
+		return errTooFar
+	}
+	return root.Rename("./"+from.path[len(from.granted):], "./"+to.path[len(to.granted):])
+}

@@ -1,0 +1,231 @@
+package files
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/spf13/afero"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+func TestEveryOperationKeepsToTheGrant(t *testing.T) {
+	for _, c := range []struct {
+		name        string
+		grant       []string
+		via         string
+		read, write bool
+	}{
+		{"write", []string{"write:$T/p/d"}, "p/d", true, true},
+		{"read", []string{"read:$T/p/d"}, "p/d", true, false},
+		{"nothing", nil, "p/d", false, false},
+		{"write inside read", []string{"read:$T/p", "write:$T/p/d"}, "p/d", true, true},
+		{"beside a write inside read", []string{"read:$T/p", "write:$T/p/w"}, "p/d", true, false},
+		{"read inside write", []string{"write:$T/p", "read:$T/p/d"}, "p/d", true, true},
+		{"a name that starts alike", []string{"write:$T/p/d2", "write:$T/p/w"}, "p/d", false, false},
+		{"dot-dot", []string{"write:$T/p/w"}, "p/w/../d", false, false},
+		{"a relative link out", []string{"write:$T/p/w"}, "p/w/relative", false, false},
+		{"an absolute link out", []string{"write:$T/p/w"}, "p/w/absolute", false, false},
+		{"dot-dot after a link", []string{"write:$T/p/w"}, "p/w/relative/../d", false, false},
+		{"a link from write to read", []string{"write:$T/p/w", "read:$T/p/d"}, "p/w/relative", true, false},
+		{"a link from write to the read around it", []string{"write:$T/p/w", "read:$T/p"}, "p/w/relative", true, false},
+		{"a link from read to write", []string{"read:$T/p/w", "write:$T/p/d"}, "p/w/absolute", true, true},
+		{"a link from outside", []string{"write:$T/p/d"}, "p/w/absolute", true, true},
+		{"a grant declared through a link", []string{"write:$T/p/w/relative"}, "p/w/relative", true, true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			tr := newTree(t, "p/d/file", "p/d/sub/file", "p/w/relative -> ../d", "p/w/absolute -> $T/p/d")
+			fsys := tr.fs(c.grant...)
+			for _, op := range operations() {
+				if c.write || c.read && !op.writes {
+					assert.NoError(t, op.do(fsys, tr.at(c.via)), op.name)
+					continue
+				}
+				before := tr.snapshot("")
+				assertDenied(t, op.do(fsys, tr.at(c.via)), op.name)
+				assert.Equal(t, before, tr.snapshot(""), op.name)
+				assert.NoError(t, op.do(afero.NewOsFs(), tr.at(c.via)), "control for %s", op.name)
+			}
+		})
+	}
+}
+
+func TestNoGrantDenies(t *testing.T) {
+	tr := newTree(t, "file", "sub/file")
+	for _, fsys := range []*FS{tr.confine(nil), tr.confine(new(enforce.Grant)), {}} {
+		for _, op := range operations() {
+			assertDenied(t, op.do(fsys, tr.dir), op.name)
+		}
+	}
+}
+
+func TestDenialHasTheGrantsMessage(t *testing.T) {
+	tr := newTree(t, "in/link -> ../secret", "in/loop -> loop", "secret")
+	grant := tr.grant("write:$T/in")
+	fsys := tr.confine(grant)
+	t.Chdir(tr.at("in"))
+	for _, name := range []string{tr.at("secret"), tr.at("missing"), tr.at("in/link"), tr.at("in/loop"), tr.at("in/\x00"), "relative", ""} {
+		_, err := fsys.Create(name)
+		assertDenied(t, err, name)
+		assert.EqualError(t, err, "open "+name+": "+grant.Check(kindWrite, name).Error())
+	}
+}
+
+func TestOtherErrorsAreTheSystems(t *testing.T) {
+	tr := newTree(t, "in/file", "in/full/file")
+	fsys := tr.fs("write:$T/in")
+
+	_, err := fsys.Open(tr.at("in/no/file"))
+	assert.True(t, os.IsNotExist(err), err)
+	assert.ErrorContains(t, err, "open "+tr.at("in/no/file")+": ")
+	assert.True(t, os.IsExist(fsys.Mkdir(tr.at("in"), 0o755)))
+	assert.True(t, os.IsExist(opening("/file", os.O_CREATE|os.O_EXCL)(fsys, tr.at("in"))))
+	assert.Error(t, fsys.Remove(tr.at("in/full")))
+	assert.Error(t, fsys.MkdirAll(tr.at("in/file"), 0o755))
+	assert.NoError(t, fsys.MkdirAll(tr.at("in/full"), 0o755))
+	assert.NoError(t, fsys.RemoveAll(tr.at("in/no/file")))
+}
+
+func TestMissingFolders(t *testing.T) {
+	tr := newTree(t)
+	fsys := tr.fs("write:$T/a/.out", "read:$T/later")
+	assert.NoError(t, afero.WriteFile(fsys, tr.at("a/.out/x"), nil, 0o644))
+
+	_, err := fsys.Stat(tr.at("later"))
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+	tr.add("later/x")
+	assert.NoError(t, closing(fsys.Open(tr.at("later/x"))))
+
+	require.NoError(t, os.RemoveAll(tr.at("a/.out")))
+	assert.NoError(t, fsys.MkdirAll(tr.at("a/.out/again"), 0o755))
+	require.NoError(t, os.RemoveAll(tr.at("a")))
+	assert.ErrorIs(t, fsys.MkdirAll(tr.at("a/.out/again"), 0o755), fs.ErrNotExist)
+	assert.NoDirExists(t, tr.at("a"))
+}
+
+func TestPointRefusesWhatIsNoFolder(t *testing.T) {
+	tr := newTree(t, "d/file", "conf.d/")
+	for capability, reason := range map[string]string{
+		"read:$T/d/file":     "is a single file",
+		"write:$T/d/file":    "is a single file",
+		"read:$T/d/f*":       "is a single file",
+		"write:$T/d/out.txt": "looks like a single file",
+		"read:/":             "overlaps /proc",
+		"read:/proc/self":    "overlaps /proc",
+		"write:/dev":         "overlaps /dev",
+		"read:*":             "names no folder",
+	} {
+		_, err := tr.load(tr.config(), nil, capability)
+		var refused *enforce.UnverifiableCapabilityError
+		if assert.ErrorAs(t, err, &refused, capability) {
+			assert.Contains(t, refused.Reason, reason)
+		}
+	}
+
+	held := tr.grant("write:$T/conf.d").Capabilities()[0]
+	assert.Equal(t, "files", held.Point)
+	assert.Equal(t, registry.Described, held.Basis)
+}
+
+func TestNewRefusesWhatOnlyAnotherPointHolds(t *testing.T) {
+	tr := newTree(t, "d/file")
+	cfg := tr.config(registry.Point{
+		Name: "other", Boundary: registry.Syscall, Holds: []string{kindRead, kindWrite}, Forms: []selector.Form{selector.Any},
+	})
+	for _, c := range []struct {
+		grant   []string
+		refused bool
+	}{
+		{[]string{"read:$T/d/file", "write:$T/new"}, true},
+		{[]string{"read:*"}, true},
+		{[]string{"read:$T/d", "write:$T/d/file"}, true},
+		{[]string{"write:$T/d", "read:$T/d/file"}, false},
+	} {
+		grant, err := tr.load(cfg, nil, c.grant...)
+		require.NoError(t, err)
+		if _, err := New(grant); c.refused {
+			assertDenied(t, err, c.grant)
+		} else {
+			assert.NoError(t, err, c.grant)
+		}
+	}
+	assert.NoDirExists(t, tr.at("new"))
+}
+
+func TestDescribedGrant(t *testing.T) {
+	tr := newTree(t, "real/out -> ../secret", "real/file", "secret", "link -> real")
+	cfg := tr.config()
+	cfg.Described = true
+
+	grant, err := tr.load(cfg, nil, "read:$T/link")
+	require.NoError(t, err)
+	_, err = New(grant)
+	assertDenied(t, err)
+	assert.ErrorContains(t, err, "on a live host")
+
+	grant, err = tr.load(cfg, nil, "read:$T/real")
+	require.NoError(t, err)
+	require.True(t, grant.Allows(kindRead, tr.at("real/out")), "control: the grant sees no link")
+	fsys := tr.confine(grant)
+	assertDenied(t, closing(fsys.Open(tr.at("real/out"))))
+	assert.NoError(t, closing(fsys.Open(tr.at("real/file"))))
+}
+
+func TestCloseEndsAllAccess(t *testing.T) {
+	tr := newTree(t, "file", "sub/file")
+	fsys := tr.fs("write:$T")
+	f, err := fsys.OpenFile(tr.at("file"), os.O_RDWR, 0)
+	require.NoError(t, err)
+	require.NoError(t, closing(fsys.Open(tr.at("file"))))
+	assert.Len(t, fsys.open, 1)
+
+	require.NoError(t, fsys.Close())
+	_, err = f.WriteString("late")
+	assert.ErrorIs(t, err, fs.ErrClosed)
+	for _, op := range operations() {
+		assert.ErrorIs(t, op.do(fsys, tr.dir), fs.ErrClosed, op.name)
+	}
+}
+
+func TestAferoHelpersWork(t *testing.T) {
+	tr := newTree(t, "in/a/x.txt", "in/out -> ..", "secret.txt")
+	fsys := tr.fs("write:$T/in")
+
+	temp, err := afero.TempFile(fsys, tr.at("in"), "draft")
+	require.NoError(t, err)
+	_, err = temp.WriteString("new")
+	require.NoError(t, closing(temp, err))
+	require.NoError(t, fsys.Rename(temp.Name(), tr.at("in/a/x.txt")))
+	assert.Equal(t, "new", tr.read("in/a/x.txt"))
+
+	var walked []string
+	require.NoError(t, afero.Walk(fsys, tr.at("in"), func(path string, info fs.FileInfo, err error) error {
+		assert.Equal(t, filepath.Base(path), info.Name())
+		walked = append(walked, info.Name())
+		return err
+	}))
+	assert.Equal(t, []string{"in", "a", "x.txt", "out"}, walked)
+
+	matches, err := afero.Glob(fsys, tr.at("in/*/*.txt"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{tr.at("in/a/x.txt")}, matches)
+}
+
+func BenchmarkReadFile(b *testing.B) {
+	tr := newTree(b, "project/docs/file")
+	for _, fsys := range []afero.Fs{afero.NewOsFs(), tr.fs("read:$T/project")} {
+		b.Run(fsys.Name(), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := afero.ReadFile(fsys, tr.at("project/docs/file")); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,71 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+const (
+	kindRead  = "filesystem:read"
+	kindWrite = "filesystem:write"
+)
+
+// Point returns the enforcement point "files", which holds filesystem:read and
+// filesystem:write. To register it is the host's word that every file tool uses
+// an [FS], and that no process runs unconfined beside them.
+//
+// It accepts only folders, and none that overlaps /proc, /sys or /dev. A missing
+// write path counts as a folder, unless its last name has an extension.
+func Point() registry.Point {
+	return registry.Point{
+		Name:     "files",
+		Boundary: registry.RPC,
+		Holds:    []string{kindRead, kindWrite},
+		Basis:    registry.Described,
+		Accept:   accept,
+	}
+}
+
+func accept(_ context.Context, request registry.Request) error {
+	for _, resource := range request.Resources {
+		if err := checkFolder(request.Kind, resource); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkFolder returns why an FS cannot hold a grant on resource, if it cannot.
+func checkFolder(kind string, resource selector.Resource) error {
+	if resource.Form() != selector.Closed {
+		return errors.New("it names no folder; grant the folders that are needed")
+	}
+	folder := resource.String()
+	for _, tree := range []string{"/proc", "/sys", "/dev"} {
+		if inside(folder, tree) || inside(tree, folder) {
+			return fmt.Errorf("%q overlaps %s, which reaches the host's own memory and devices; grant a narrower folder", folder, tree)
+		}
+	}
+	switch info, err := os.Stat(folder); {
+	case err == nil && !info.IsDir():
+		return fmt.Errorf("%q is a single file, and only folders can be held; grant a folder that contains it", folder)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	case kind == kindWrite && hasExtension(folder):
+		return fmt.Errorf("%q does not exist and looks like a single file; grant its folder, or make it first if it is one", folder)
+	}
+	return nil
+}
+
+// hasExtension takes a name such as .cache for a folder's.
+func hasExtension(name string) bool {
+	return path.Ext(strings.TrimLeft(path.Base(name), ".")) != ""
+}
