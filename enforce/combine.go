@@ -14,7 +14,7 @@ import (
 // again over the union, and refusals are as Load's. The grants themselves do not
 // change, so after an error the conversation can go on with what it had.
 //
-// With no grants, the result has the host's base alone.
+// With no grants, the result has the host's base alone, for one nameless [Skill].
 func (h *Host) Combine(grants ...*Grant) (*Grant, error) {
 	if len(grants) == 0 {
 		return h.Load(context.Background(), &manifest.Manifest{Declared: true})

@@ -44,7 +44,7 @@ func (e *expansion) declaredWords(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(file.Stmts) == 1 {
+	if len(file.Stmts) == 1 && !shellsDisagree(text) {
 		statement := file.Stmts[0]
 		call, isCall := statement.Cmd.(*syntax.CallExpr)
 		if isCall && runsPlainly(statement) && len(statement.Redirs) == 0 && !statement.Semicolon.IsValid() {

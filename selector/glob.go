@@ -68,7 +68,8 @@ func globOverlaps(glob string, r Resource) bool {
 
 // globAllowsPrefix reports whether glob matches some name that starts so.
 func globAllowsPrefix(glob, prefix string) bool {
-	for ok := true; prefix != "" && !strings.HasPrefix(glob, "*"); {
+	for prefix != "" && !strings.HasPrefix(glob, "*") {
+		var ok bool
 		if glob, prefix, ok = matchOne(glob, prefix); !ok {
 			return false
 		}
