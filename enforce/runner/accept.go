@@ -24,6 +24,9 @@ const (
 
 // accept makes the sandbox's own refusals, so that they come at load and not at start.
 func (r *Runner) accept(request registry.Request) error {
+	if request.Form != selector.Closed {
+		return nil // the sandbox holds no open form, so the rule refuses it or it allows nothing
+	}
 	for _, resource := range request.Resources {
 		var err error
 		switch name := resource.String(); request.Kind {
