@@ -58,7 +58,7 @@ func (s *session) startServers(ctx context.Context, servers []toolServer) ([]gat
 		})
 	}
 	err := group.Wait()
-	s.stops = append(s.stops, slices.DeleteFunc(stops, func(stop func()) bool { return stop == nil })...)
+	s.running = slices.DeleteFunc(stops, func(stop func()) bool { return stop == nil })
 	return slices.Concat(tools...), err
 }
 

@@ -99,12 +99,12 @@ func TestServerIsFoundBesideTheProfileAndGetsOnlyItsVariables(t *testing.T) {
 	server := newMailFixture(t).server(t, nil)
 	profile := enforce.Config{File: filepath.Join(dir, "host.yaml"), Path: []string{"/usr/bin", "/bin"}}
 	require.NoError(t, os.WriteFile(profile.File, nil, 0o600))
-	rig := newServiceRig(t, profile, nil) // skips before the link, which not every system can make
+	newServiceRig(t, profile, nil) // skips before the link, which not every system can make
 	require.NoError(t, os.Symlink(server.Command[0], filepath.Join(dir, "mail")))
 	server.Command[0], server.Env = "./mail", []string{"ACCOUNT"}
 	profile.Servers = map[string]enforce.Server{"mail": server}
 
-	rig = newServiceRig(rig.t, profile, map[string]string{"ACCOUNT": "a", "HOME": "/h", "PATH": ".:/opt/bin", "MODEL_KEY": serviceSecret})
+	rig := newServiceRig(t, profile, map[string]string{"ACCOUNT": "a", "HOME": "/h", "PATH": ".:/opt/bin", "MODEL_KEY": serviceSecret})
 	assert.Contains(t, rig.output(`call mcp__mail__env; echo "[$ACCOUNT]"`, "tool:call:mcp__mail__env"),
 		`{"env":"PATH=/opt/bin:/usr/bin:/bin HOME=/h ACCOUNT=a"}}}`+"\n[]\n")
 }

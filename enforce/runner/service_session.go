@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/egress"
@@ -31,7 +32,8 @@ type session struct {
 	log      *slog.Logger
 	handlers []http.Handler // one for each port
 	serving  []*egress.Server
-	stops    []func()
+	running  []func() // each stops one of the profile's servers
+	stops    []func() // each releases something that requests use
 }
 
 // open prepares the services for one command, after its grant has been checked
@@ -116,12 +118,17 @@ func (s *session) serve(listeners []net.Listener) {
 // without serve, when the start has failed. Nothing of the session may outlive it.
 func (s *session) close() error {
 	// Servers stop first: a call that is stuck writing to one ends only then.
-	for _, stop := range slices.Backward(s.stops) {
-		stop()
+	var stopping sync.WaitGroup
+	for _, stop := range s.running {
+		stopping.Go(stop)
 	}
+	stopping.Wait()
 	var errs []error
 	for _, server := range s.serving {
 		errs = append(errs, server.Close())
+	}
+	for _, stop := range s.stops {
+		stop()
 	}
 	return errors.Join(errs...)
 }

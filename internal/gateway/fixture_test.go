@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	switch os.Getenv("FIXTURE") {
 	case "":
 		os.Exit(m.Run())
-	case "server":
+	case "server", "old", "new":
 		runFixture()
 	case "complain":
 		fmt.Fprintln(os.Stderr, "cannot log in with", os.Getenv("TOKEN"))
@@ -50,9 +50,15 @@ func runFixture() {
 	s := mcp.NewServer(&mcp.Implementation{Name: "fixture"}, &mcp.ServerOptions{PageSize: 3})
 	s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			switch os.Getenv("FIXTURE") + " " + method {
+			case "old server/discover":
+				os.Exit(1)
+			case "new initialize":
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "use server/discover"}
+			}
 			if call, ok := req.(*mcp.CallToolRequest); ok {
 				note(call.Params.Name)
-			} else if method != "server/discover" && method != "tools/list" && !strings.HasPrefix(method, "notifications/") {
+			} else if method != "initialize" && method != "server/discover" && method != "tools/list" && !strings.HasPrefix(method, "notifications/") {
 				note(method)
 			}
 			return next(ctx, method, req)

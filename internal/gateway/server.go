@@ -32,6 +32,20 @@ func Start(ctx context.Context, name string, cmd Command) (*Server, error) {
 	if !ValidServerName(name) {
 		return nil, fmt.Errorf("server %q: its name must not hold __ or end in _", name)
 	}
+	// The older handshake comes first. A newer server refuses it in good order,
+	// whereas an older one may exit or fall silent when it is sent server/discover.
+	const lastWithInitialize, latest = "2025-11-25", ""
+	s, err := start(ctx, name, cmd, lastWithInitialize)
+	if errors.As(err, new(refusedError)) {
+		return start(ctx, name, cmd, latest)
+	}
+	return s, err
+}
+
+// refusedError is a failed start in which the server answered with an error.
+type refusedError struct{ error }
+
+func start(ctx context.Context, name string, cmd Command, version string) (*Server, error) {
 	p, err := startProcess(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("server %q did not start: %w", name, err)
@@ -39,7 +53,7 @@ func Start(ctx context.Context, name string, cmd Command) (*Server, error) {
 	s := &Server{name: name, process: p}
 	limited, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if err := s.connect(limited); err != nil {
+	if err := s.connect(limited, version); err != nil {
 		timedOut := limited.Err() != nil
 		s.Close()
 		switch {
@@ -48,12 +62,16 @@ func Start(ctx context.Context, name string, cmd Command) (*Server, error) {
 		case timedOut:
 			err = fmt.Errorf("no answer within %v", startTimeout)
 		}
-		return nil, fmt.Errorf("server %q did not start as an MCP server: %s", name, p.explain(err))
+		failure := fmt.Errorf("server %q did not start as an MCP server: %s", name, p.explain(err))
+		if errors.As(err, new(*jsonrpc.Error)) {
+			return nil, refusedError{failure}
+		}
+		return nil, failure
 	}
 	return s, nil
 }
 
-func (s *Server) connect(ctx context.Context) (err error) {
+func (s *Server) connect(ctx context.Context, version string) (err error) {
 	client := mcp.NewClient(identity(), &mcp.ClientOptions{
 		// No roots, sampling or elicitation: a server's reach is set by its command alone.
 		Capabilities:   &mcp.ClientCapabilities{},
@@ -66,7 +84,7 @@ func (s *Server) connect(ctx context.Context) (err error) {
 		},
 	})
 	pipes := &mcp.IOTransport{Reader: s.process.stdout, Writer: patientWriter{s.process.stdin}, MaxLineLength: maxReplyBytes}
-	if s.session, err = client.Connect(ctx, recordingTransport{pipes}, nil); err != nil {
+	if s.session, err = client.Connect(ctx, recordingTransport{pipes}, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
 		return err
 	}
 	for tool, err := range s.session.Tools(ctx, nil) {

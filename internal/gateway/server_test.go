@@ -32,6 +32,13 @@ func TestBrokenServerFailsTheCallAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestServersWithOnlyOneHandshake(t *testing.T) {
+	for _, mode := range []string{"old", "new"} {
+		r := rigFor(t, fixtureCommand(t, mode, filepath.Join(t.TempDir(), "journal")), "send")
+		assert.JSONEq(t, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"sent"}]}}`, post(r.Gateway, callOf("send")).Body.String(), mode)
+	}
+}
+
 func TestServerThatDoesNotStart(t *testing.T) {
 	t.Parallel()
 	_, err := Start(t.Context(), "box", fixtureCommand(t, "complain", ""))
