@@ -1,0 +1,2 @@
+// Package architecture holds the tests that pin how the module is put together.
+package architecture

@@ -1,0 +1,63 @@
+package architecture
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const importerProgram = `package main
+
+import (
+	"context"
+	"errors"
+	"log"
+	"os"
+
+	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+)
+
+func main() {
+	ctx := context.Background()
+	log.SetFlags(0)
+	log.SetOutput(os.Stdout)
+	if err := os.Chdir(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+%s
+}
+`
+
+// The README's snippet, in a module outside the checkout, refuses the inbox skill.
+func TestAnotherModuleRunsTheReadmesSnippet(t *testing.T) {
+	root, err := filepath.Abs(checkout)
+	require.NoError(t, err)
+	read := func(name string) string {
+		data, err := os.ReadFile(filepath.Join(root, name))
+		require.NoError(t, err)
+		return strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
+	_, snippet, _ := strings.Cut(read("README.md"), "```go\n")
+	snippet, _, _ = strings.Cut(snippet, "```")
+
+	// The library's own requirements stand in for "go mod tidy", which needs a network.
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"main.go": fmt.Sprintf(importerProgram, snippet),
+		"go.sum":  read("go.sum"),
+		"go.mod": strings.Replace(read("go.mod"), "module "+module, "module example.com/host", 1) +
+			fmt.Sprintf("require %s v0.0.0\nreplace %s => %q\n", module, module, root),
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+	assert.Equal(t, "env:read:HOME\n", goCommand(t, dir, []string{"GOWORK=off"}, "run", ".", root))
+}
