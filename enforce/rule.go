@@ -83,7 +83,7 @@ func (it *item) whyUnenforced() (reason, hint string) {
 // unheldForm explains an open form that no point can hold at each use.
 func unheldForm(it *item) error {
 	stands, narrower := openFormWords(it)
-	reason := fmt.Sprintf("it stands for %s, and no point of this host holds the form %q", stands, it.unheldForm)
+	reason := fmt.Sprintf("it asks for %s, which this host cannot hold a skill to (no point has the form %q)", stands, it.unheldForm)
 	if it.declined != nil {
 		reason += " (" + oneLine(it.declined) + ")"
 	}
