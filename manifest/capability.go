@@ -15,6 +15,8 @@ const (
 	maxSelectorBytes = 4096
 )
 
+const capabilityExample = `write domain:action or domain:action:selector, as in "mail:read" or "env:read:TZ"`
+
 // Declaration is one capability that a skill asks for.
 type Declaration struct {
 	// Kind is "domain:action", in lower case.

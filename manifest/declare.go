@@ -94,8 +94,6 @@ func withOwnVariables(selector string) string {
 
 func isNameRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-const capabilityExample = `write domain:action or domain:action:selector, as in "mail:read" or "env:read:TZ"`
-
 // readCapabilityList reads native capabilities, each a string or an object.
 func (s *skill) readCapabilityList(items []*document.Node) {
 	s.Declared = true

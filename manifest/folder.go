@@ -82,7 +82,7 @@ func (r *reader) belongs(role skillfile.Role, f file) (bool, error) {
 	if role != skillfile.Generic {
 		return role != skillfile.Other, nil
 	}
-	data, err := r.read(f, maxSniffedBytes+1, nil)
+	data, err := r.read(f, maxSniffedBytes, nil)
 	return err == nil && describesSkill(f.path, data), err
 }
 

@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"bytes"
 	_ "embed" // for the schema
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,7 +38,7 @@ func (s *skill) readNative(file string, data []byte) {
 			s.invalid(name, `"name" is only white space`, "give the skill a name")
 		}
 	}
-	if problems := nativeSchema().Validate(root); len(problems) > 0 {
+	if problems := validate(root); len(problems) > 0 {
 		for _, problem := range problems {
 			s.failProblem(&problem)
 		}
@@ -49,6 +51,23 @@ func (s *skill) readNative(file string, data []byte) {
 		s.readCapabilityList(capabilities.Items)
 	}
 }
+
+// validate applies the schema. That asks nothing of a capability's string but
+// to be one, so the first string stands for the rest, which halves the cost of a
+// long list.
+func validate(root *document.Node) []document.Problem {
+	list := root.Get("capabilities")
+	if list != nil && len(list.Items) > 1 && !slices.ContainsFunc(list.Items, isNotText) {
+		shortRoot, shortList := *root, *list
+		shortList.Items = list.Items[:1]
+		shortRoot.Fields = slices.Clone(root.Fields)
+		shortRoot.Fields[slices.Index(root.Fields, root.Field("capabilities"))].Value = &shortList
+		root = &shortRoot
+	}
+	return nativeSchema().Validate(root)
+}
+
+func isNotText(n *document.Node) bool { return !isText(n) }
 
 func (s *skill) checkNativeKey(field document.Field) {
 	if field.Value.Kind == document.Null {
@@ -75,14 +94,13 @@ func (s *skill) checkNativeKey(field document.Field) {
 // describesSkill reports whether a file with a name as common as manifest.json
 // is a skill's. When in doubt it is, so that a broken one gets reported.
 func describesSkill(file string, data []byte) bool {
-	if len(data) > maxSniffedBytes {
+	if len(data) >= maxSniffedBytes {
 		return true
 	}
 	doc, problem := document.Reader{}.Parse(file, data)
 	defer doc.Release()
 	if problem != nil {
-		text := strings.ReplaceAll(string(data), "\x00", "") // it may be UTF-16
-		return strings.Contains(text, "capabilities") || strings.Contains(text, "entrypoint")
+		return hasWord(data, "capabilities") || hasWord(data, "entrypoint")
 	}
 	for _, field := range doc.Root.Fields {
 		if key := field.Key.Text; key == "capabilities" || key == "entrypoint" || misspells(key, "capabilities") {
@@ -90,6 +108,12 @@ func describesSkill(file string, data []byte) bool {
 		}
 	}
 	return false
+}
+
+// hasWord looks for an ASCII word in UTF-8, and in UTF-16 of either byte order.
+func hasWord(data []byte, word string) bool {
+	wide := strings.Join(strings.Split(word, ""), "\x00")
+	return bytes.Contains(data, []byte(word)) || bytes.Contains(data, []byte(wide))
 }
 
 // maxSniffedBytes is how much of such a file is searched, although a skill's

@@ -2,6 +2,8 @@ package document
 
 import (
 	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -15,7 +17,7 @@ type converter struct {
 	repeated int // bytes of text that aliases have added
 }
 
-const maxRepeatedBytes = 16 << 20
+const maxRepeatedBytes = 4 << 20
 
 // anchored is a converted node, and what each alias of it adds to the tree.
 type anchored struct {
@@ -54,7 +56,7 @@ func (c *converter) alias(from *yaml.Node) *Node {
 	// A long scalar is cheap to share, but every reader of it pays each time.
 	if c.repeated += textLength(target.node); c.repeated > maxRepeatedBytes {
 		c.fail(&Problem{Line: from.Line, Column: from.Column, Limit: true,
-			Message: "aliases repeat over the limit of 16 MiB of text", Hint: "move large data to another file"})
+			Message: "aliases repeat over the limit of 4 MiB of text", Hint: "move large data to another file"})
 	}
 	if c.deepest = max(c.deepest, c.depth+target.height); c.deepest > MaxDepth {
 		c.fail(tooDeep(from.Line, from.Column))
@@ -136,8 +138,18 @@ func (c *converter) key(from *yaml.Node) *Node {
 	if key.Kind == List || key.Kind == Map {
 		c.fail(problemAt(&key, "a key must be text, not "+key.Describe(), "if the brackets are part of a value, quote the value"))
 	}
+	if key.Bare && startsWithOddSpace(key.Text) {
+		c.fail(problemAt(&key, "key "+Quote(key.Text)+" starts with a space that YAML does not count as indentation", "indent with ordinary spaces"))
+	}
 	key.Kind = Scalar
 	return &key
+}
+
+// startsWithOddSpace finds the no-break spaces of text copied from a web page,
+// which would silently move a key out of its map.
+func startsWithOddSpace(key string) bool {
+	first, _ := utf8.DecodeRuneInString(key)
+	return unicode.IsSpace(first)
 }
 
 // merge replaces n's field at an index with the fields that it brings in. The

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
@@ -26,7 +27,7 @@ func parseJSON(b *builder, text string, extended bool) (root *Node, repairs []Pr
 		p.fail(p.here("there is more text after the end of the JSON document", "remove it, or move it inside the outer braces"))
 	}
 	if p.problem != nil {
-		return nil, nil, p.problem
+		return nil, nil, cmp.Or(debris(text), p.problem)
 	}
 	for _, repair := range [...]*Problem{p.comment, p.trailingComma} {
 		if repair != nil && !extended {

@@ -151,6 +151,11 @@ func TestParseRefuses(t *testing.T) {
 		{"a.yaml", "a: [b\nc: 1\n", "1:4", "not closed"},
 		{"a.yaml", "a: *.example.com", "1:4", "quote a value"},
 		{"a.yaml", "a: 1\n<<<<<<< HEAD\nb: 1\n=======\n", "2:1", "merge conflict"},
+		{"a.json", "{\n<<<<<<< HEAD\n", "2:1", "merge conflict"},
+		{"a.json", "```json\n{}\n```", "1:1", "code fence"},
+		{"a.yaml", "\n```yaml\na: 1\n```", "2:1", "code fence"},
+		{"a.yaml", "a:\u00a01\nb: 1", "1:3", "no-break space"},
+		{"a.yaml", "a:\n\u00a0\u00a0b: 1", "2:1", "ordinary spaces"},
 		{"a.yaml", "a: 1\nb: é\x1b[0m", "2:5", "U+001B"},
 		{"a.yaml", "# x\u2028a: 1", "1:4", "U+2028"},
 		{"a.yaml", "a: x\u0085b: 1", "1:5", "U+0085"},
@@ -185,7 +190,7 @@ func TestLimits(t *testing.T) {
 		{"YAML nodes", "a.yaml", MaxNodes - 3, func(n int) string { return "a: " + list(n) }},
 		{"separators", "a.yaml", maxSeparators, func(n int) string { return "&x '" + strings.Repeat(",", n) + "'" }},
 		{"alias nodes", "a.yaml", 99, func(n int) string { return "[&x " + list(998) + strings.Repeat(",*x", n) + "]" }},
-		{"alias text", "a.yaml", 256, func(n int) string { return "[&x " + strings.Repeat("a", 1<<16) + strings.Repeat(",*x", n) + "]" }},
+		{"alias text", "a.yaml", 64, func(n int) string { return "[&x " + strings.Repeat("a", 1<<16) + strings.Repeat(",*x", n) + "]" }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			_, _, err := Parse(c.file, []byte(c.text(c.limit)))

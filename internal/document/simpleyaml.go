@@ -194,7 +194,8 @@ func (p *simpleParser) skipInFlow(parent int) bool {
 func (p *simpleParser) flowField(parent int) {
 	start := p.pos
 	key := p.flow(parent)
-	if key.Kind != Scalar || key.Text == "<<" || p.peek() != ':' || p.pos-start > longestKey {
+	if key.Kind != Scalar || key.Text == "<<" || startsWithOddSpace(key.Text) ||
+		p.peek() != ':' || p.pos-start > longestKey {
 		p.giveUp()
 		return
 	}

@@ -9,6 +9,12 @@ import (
 
 // syntaxProblem words an error of the YAML library for a file's author.
 func syntaxProblem(text string, err error) *Problem {
+	if problem := debris(text); problem != nil {
+		return problem
+	}
+	if i := strings.Index(text, ":\u00a0"); i >= 0 {
+		return problemAtOffset(text, i+1, "invalid YAML: this colon is followed by a no-break space", "replace it with an ordinary space")
+	}
 	var load *yaml.LoadError
 	if !errors.As(err, &load) {
 		return &Problem{Line: 1, Column: 1, Message: "invalid YAML: " + Quote(err.Error())}
@@ -16,14 +22,8 @@ func syntaxProblem(text string, err error) *Problem {
 	mark, cause := load.Mark, load.Message
 	hint := "check the indentation, and quote a value that has punctuation in it"
 	says := func(words string) bool { return strings.Contains(load.Message, words) }
-	line := textFrom(text, mark.Line, 1)
 	switch {
-	case strings.HasPrefix(line, "<<<<<<<"), strings.HasPrefix(textFrom(text, load.ContextMark.Line, 1), "<<<<<<<"):
-		if !strings.HasPrefix(line, "<<<<<<<") {
-			mark = load.ContextMark
-		}
-		cause, hint = "the file has an unresolved merge conflict", "resolve it, and remove the markers"
-	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+	case strings.HasPrefix(strings.TrimLeft(textFrom(text, mark.Line, 1), " "), "\t"):
 		cause, hint = "this line is indented with a tab", "indent with spaces"
 	case says("mapping values are not allowed"):
 		cause, hint = "this colon would start a map inside a value", "quote the value; if this is a key, check its indentation"
@@ -41,4 +41,16 @@ func syntaxProblem(text string, err error) *Problem {
 		hint = "quote a value that starts with one of * & @ ` % !"
 	}
 	return &Problem{Line: max(mark.Line, 1), Column: max(mark.Column, 1), Message: "invalid YAML: " + cause, Hint: hint}
+}
+
+// debris finds what another tool left in a text that failed to parse. Parsers
+// notice it late, and blame something else.
+func debris(text string) *Problem {
+	if i := strings.Index("\n"+text, "\n<<<<<<< "); i >= 0 {
+		return problemAtOffset(text, i, "the file has an unresolved merge conflict", "resolve it, and remove the markers")
+	}
+	if rest := strings.TrimLeft(text, whiteSpace); strings.HasPrefix(rest, "```") {
+		return problemAtOffset(text, len(text)-len(rest), "the file is wrapped in a Markdown code fence", "remove the lines of backticks")
+	}
+	return nil
 }
