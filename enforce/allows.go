@@ -95,7 +95,7 @@ func (g *Grant) query(t selector.Type, argument string) (selector.Resource, erro
 func (g *Grant) explain(kind, argument string) string {
 	index, granted := g.lookup(kind)
 	if !granted {
-		return "nothing of the kind " + kind + " is" + g.unusable(kind)
+		return "the grant has nothing of the kind " + kind + g.unusable(kind)
 	}
 	var why string
 	switch resource, err := g.query(index.typ, argument); {
