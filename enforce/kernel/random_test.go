@@ -3,7 +3,6 @@ package kernel_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"maps"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skillhold/skillhold/enforce/kernel"
+	"github.com/skillhold/skillhold/internal/seeded"
 )
 
 // lockstep makes each call on the kernel and on the reference model.
@@ -168,12 +168,8 @@ func (l *lockstep) compare(t *rapid.T) {
 
 func TestRandomRunsAgreeWithTheReference(t *testing.T) {
 	const steps = 400
-	pinned := flag.Lookup("rapid.seed").Value.String() == "0"
-	if pinned {
-		require.NoError(t, flag.Set("rapid.seed", "1"))
-	}
 	outcomes := map[string]int{}
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, 100, func(rt *rapid.T) {
 		supervisor, ref := boot(t, kernel.Config{Tasks: refTasks, Frames: refFrames, MemoryLimit: refLimit}), newReference()
 		l := lockstep{supervisor, ref, map[*refTask]*kernel.Task{ref.rows[0]: supervisor.Task()}, outcomes}
 		for range steps {
@@ -182,9 +178,6 @@ func TestRandomRunsAgreeWithTheReference(t *testing.T) {
 		}
 	})
 	t.Log(outcomes)
-	if !pinned {
-		return
-	}
 	// Agreement means little unless the runs reach the rare results.
 	for _, outcome := range []string{
 		"spawn 0", "spawn -1", "spawn -2", "spawn -3", "spawn -4", "spawn -6", "restart 0", "kill 0",
