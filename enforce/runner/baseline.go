@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -60,20 +61,20 @@ func systemView() view {
 }
 
 // makeBaseline sets what every process sees: the system and the profile's runtime, less what is forbidden.
-func (r *Runner) makeBaseline(system view, runtime enforce.Runtime) error {
+func (r *Runner) makeBaseline(system view, extra enforce.Runtime) error {
 	r.anyProgram = sync.OnceValue(r.allOfPath)
-	if sandbox.Supported() != nil {
-		return nil
+	if runtime.GOOS != "linux" {
+		return nil // nothing runs here, and the profile's paths are another machine's
 	}
 	r.baseline.links = slices.Clone(system.links)
 	for _, p := range system.paths {
 		r.baseline.include(r.withoutForbidden(p))
 	}
 	var errs []error
-	for _, name := range runtime.Read {
+	for _, name := range extra.Read {
 		errs = append(errs, r.addRuntime("runtime.read", name, sandbox.Read))
 	}
-	for _, name := range runtime.Exec {
+	for _, name := range extra.Exec {
 		errs = append(errs, r.addRuntime("runtime.exec", name, sandbox.Exec))
 	}
 	return errors.Join(errs...)

@@ -122,6 +122,9 @@ func (c *Cmd) start() (program string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if c.Dir != "" {
+		l.spec.Dir = dir
+	}
 	s, err := r.services.open(c.ctx, c.grant)
 	if err != nil {
 		return "", err

@@ -20,7 +20,7 @@
 //
 //   - A package that Go initialises earlier also runs its init there, with an
 //     almost empty environment. It must not print, or exit for want of a variable.
-//     Package main, and any that imports net, log or regexp, comes later.
+//     Package main, and any that imports net or regexp, comes later.
 //   - The binary cannot be setuid, or have file capabilities.
 //
 // # What is not enforced

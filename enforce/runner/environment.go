@@ -27,6 +27,7 @@ func checkRuntimeEnv(env map[string]string) error {
 // variables is what one process has in its environment beyond the baseline.
 type variables struct {
 	skillDir string
+	defaults map[string]string
 	declared []string
 	lookup   func(string) (string, bool)
 	pinned   map[string]string // those that selectors used
@@ -36,6 +37,7 @@ type variables struct {
 // before. The sandbox adds a private HOME and TMPDIR where the result has none.
 func (r *Runner) environment(v variables, served []string) []string {
 	env := map[string]string{"PATH": strings.Join(r.path, ":"), "LANG": "C.UTF-8"}
+	maps.Copy(env, v.defaults)
 	maps.Copy(env, r.runtimeEnv)
 	for _, name := range v.declared {
 		if value, ok := v.lookup(name); ok {

@@ -48,9 +48,23 @@ func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, e
 	if l.spec.Program, l.spec.Args, err = start(b); err != nil {
 		return l, err
 	}
-	l.spec.Dir, l.spec.Paths, l.spec.Links = dir, b.paths, b.links
+	l.spec.Paths, l.spec.Links = b.paths, b.links
 	l.variables.skillDir = b.folderInUse(folders, append([]string{l.spec.Program}, l.spec.Args[1:]...))
+	if r.sandbox.tier == sandbox.Landlock && b.hidesGitConfig() {
+		l.variables.defaults = map[string]string{"GIT_CONFIG_NOSYSTEM": "1"}
+	}
 	return l, nil
+}
+
+// hidesGitConfig reports whether git can run, and cannot read its system file.
+// Git gives up on one that it can see and not open. The file may hold tokens,
+// so it is no part of the baseline.
+func (b *builder) hidesGitConfig() bool {
+	git, err := b.find("git")
+	if err == nil {
+		git, _, err = sandbox.Resolve(git)
+	}
+	return err == nil && b.shows(git) && !b.shows("/etc/gitconfig")
 }
 
 // granted yields the kind and each resource of what a grant allows.

@@ -98,7 +98,7 @@ func TestShell(t *testing.T) {
 			output, err := cmd.Output()
 			return string(output), err
 		}
-		git, err := s.load("git", "", "shell:run:git status *", "filesystem:read:$SITE/repo", "filesystem:read:/etc/gitconfig")
+		git, err := s.load("git", "", "shell:run:git status *", "filesystem:read:$SITE/repo")
 		require.NoError(t, err)
 		wc := s.grant("shell:run:wc -l", "shell:run:cd *")
 		both, err := s.Host().Combine(git, wc)

@@ -56,6 +56,7 @@ func (f *probeFlags) run(command *cobra.Command, _ []string) error {
 		return exit(exitUsage, err)
 	}
 	found, stdout := r.Report(), command.OutOrStdout()
+	markNotSetUp(command.Context(), r.Host(), cfg, found.Probes)
 	switch f.format {
 	case "json":
 		err = writeProbeJSON(stdout, cfg.Name, found)
@@ -74,7 +75,9 @@ func (f *probeFlags) run(command *cobra.Command, _ []string) error {
 }
 
 func probeResult(p runner.Probe) (result, reason string) {
-	if p.Err != nil {
+	if errors.As(p.Err, new(notSetUpError)) {
+		return "unconfigured", p.Err.Error()
+	} else if p.Err != nil {
 		return "missing", p.Err.Error()
 	}
 	return "enforced", ""
@@ -104,7 +107,7 @@ func writeProbeTable(w io.Writer, found runner.Report) error {
 	for i := range reasons {
 		reasons[i] = fmt.Sprintf("[%d] %s", i+1, reasons[i])
 	}
-	writeSection(&out, "Missing:", reasons)
+	writeSection(&out, "Not enforced, so refused at load:", reasons)
 	writeSection(&out, "Known limits:", limits)
 	if found.Tier != "" {
 		writeSection(&out, "Every skill can read its own folder, and this baseline:", found.Baseline)

@@ -5,6 +5,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -30,7 +31,7 @@ func landlockABI() (int, error) {
 // explainSpawn is for a first stage that did not start.
 func explainSpawn(tier Tier, err error) error {
 	// The kernel answers ENOSPC where the limit on namespaces is zero, and EINVAL where it has none.
-	if tier == Namespaces && (errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EINVAL)) {
+	if tier == Namespaces && slices.Contains([]error{unix.EPERM, unix.EACCES, unix.ENOSPC, unix.EINVAL}, cause(err)) {
 		return fmt.Errorf("create namespaces: %w; %s", cause(err), namespaceAdvice)
 	}
 	return fmt.Errorf("execute the host's binary as the sandbox: %w", err)

@@ -145,7 +145,7 @@ func (s *Spec) validate() error {
 		return fmt.Errorf("unknown sandbox tier %q", s.Tier)
 	case s.Tier == Landlock && len(s.Ports) > 0:
 		return fmt.Errorf("the %s tier has no sockets, so nothing can listen in it", s.Tier)
-	case !path.IsAbs(s.Dir):
+	case s.Dir != "" && !path.IsAbs(s.Dir):
 		return fmt.Errorf("the working directory %q is not absolute", s.Dir)
 	}
 	for _, text := range slices.Concat(s.Args, s.Env) {

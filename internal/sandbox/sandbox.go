@@ -47,7 +47,7 @@ type Spec struct {
 	Program string   // absolute, or relative to Dir; it needs a path with Exec
 	Args    []string // with the program's name first
 	Env     []string // the whole environment, but for a private HOME and TMPDIR where it has none
-	Dir     string   // absolute; it grants nothing
+	Dir     string   // absolute, or empty for the host's; it grants nothing
 
 	Paths     []Path
 	Links     []Link   // as [Resolve] gives them, so that those names work in the sandbox too

@@ -45,7 +45,13 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.Dir, _, err = Resolve(spec.Dir); err != nil {
+	// The host may be in a folder that it could not look up, so that one is never resolved.
+	if spec.Dir != "" {
+		spec.Dir, _, err = Resolve(spec.Dir)
+	} else if spec.Tier == Namespaces {
+		spec.Dir, err = unix.Getwd()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("working directory: %w", err)
 	}
 	for _, path := range spec.Paths {

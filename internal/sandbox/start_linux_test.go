@@ -274,3 +274,18 @@ func TestTheShimRunsAheadOfTheHostsStartUp(t *testing.T) {
 		assert.NotContains(t, string(trace), "init "+late+" ")
 	}
 }
+
+func TestTheHostsWorkingDirectoryNeedNotBeReachable(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		closed := sandboxtest.TempDir(t)
+		require.NoError(t, os.Mkdir(closed+"/inside", 0o755))
+		t.Chdir(closed + "/inside")
+		require.NoError(t, os.Chmod(closed, 0))
+		defer func() { assert.NoError(t, os.Chmod(closed, 0o700)) }()
+		spec := system(t, tier, "/bin/pwd")
+		spec.Dir = ""
+		output, err := run(t.Context(), spec)
+		assert.NoError(t, err)
+		assert.Equal(t, closed+"/inside\n", output)
+	})
+}

@@ -25,7 +25,7 @@ type Plan struct {
 	Program string
 	Args    []string
 	Env     []string
-	Dir     string
+	Dir     string // in the landlock tier, empty for the one it inherits
 	Private string // the folder that holds HomeDir and TempDir
 	// Terminal keeps the skill in the host's process group, where the terminal's
 	// signals reach it. Otherwise it has a session of its own.
@@ -52,7 +52,7 @@ type Rule struct {
 // Link is a symbolic link or, without a target, an empty folder.
 type Link struct{ Path, Target string }
 
-// Pin, as the access of a mount, mounts a folder or link on itself. A mount point
+// Pin is the access of a folder or link that is mounted on itself. A mount point
 // cannot be renamed or removed, even through another mount that covers this one.
 const Pin Access = 0
 

@@ -54,8 +54,10 @@ func becomeSkill() int {
 	if err != nil {
 		return control.sendFailure(err)
 	}
-	if err := unix.Chdir(plan.Dir); err != nil {
-		return control.sendFailure(failed("enter the working directory", plan.Dir, err))
+	if plan.Dir != "" {
+		if err := unix.Chdir(plan.Dir); err != nil {
+			return control.sendFailure(failed("enter the working directory", plan.Dir, err))
+		}
 	}
 	rules, err := newRuleset(plan)
 	if err == nil {
