@@ -118,7 +118,7 @@ type Upstream struct {
 // Server is an MCP server that the runner starts behind its gateway.
 type Server struct {
 	Command []string
-	// Env names the host's variables that the server is given.
+	// Env names the host's variables that the server is given, which are forbidden to env:read.
 	Env []string
 	// Grants lists, by capability, the tools reached through it alone.
 	Grants map[string][]string

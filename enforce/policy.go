@@ -120,6 +120,11 @@ func (c *configReader) secrets() []string {
 			entries = append(entries, kindEnv+":"+name)
 		}
 	}
+	for _, server := range slices.Sorted(maps.Keys(c.Servers)) {
+		for _, name := range c.Servers[server].Env {
+			entries = append(entries, kindEnv+":"+name)
+		}
+	}
 	return entries
 }
 

@@ -109,6 +109,18 @@ func TestServerIsFoundBesideTheProfileAndGetsOnlyItsVariables(t *testing.T) {
 		`{"env":"PATH=/opt/bin:/usr/bin:/bin HOME=/h ACCOUNT=a"}}}`+"\n[]\n")
 }
 
+func TestServersVariablesCannotBeDeclared(t *testing.T) {
+	rig := newServiceRig(t, enforce.Config{
+		Env:     []string{"MAIL_TOKEN", "MAIL_THEME"},
+		Servers: map[string]enforce.Server{"mail": {Command: []string{"sh"}, Env: []string{"MAIL_TOKEN"}}},
+	}, map[string]string{"MAIL_TOKEN": serviceSecret, "MAIL_THEME": "dark"})
+	for _, capability := range []string{"env:read:MAIL_TOKEN", "env:read:MAIL_*"} {
+		_, err := rig.load("skill", capability)
+		assert.ErrorAs(t, err, new(*enforce.ForbiddenError), capability)
+	}
+	assert.Equal(t, "dark\n", rig.output(`echo "$MAIL_THEME$MAIL_TOKEN"`, "env:read:MAIL_THEME"))
+}
+
 // A pausedSkill runs each line that it is given, as a script, while other skills run too.
 type pausedSkill struct {
 	t   *testing.T
