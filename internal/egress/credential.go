@@ -63,16 +63,27 @@ func steers(header string) bool {
 
 // removeFrom drops a reply's headers that repeat the secret, and its cookies, which can stand in for it.
 func (c credential) removeFrom(h http.Header) {
-	delete(h, "Set-Cookie")
-	delete(h, c.header)
 	// A dummy such as "x" for a local model would match harmless headers.
 	const shortestSecret = 8
-	if len(c.secret) < shortestSecret {
-		return
-	}
-	for name, values := range h {
-		if slices.ContainsFunc(values, func(v string) bool { return strings.Contains(v, c.secret) }) {
-			delete(h, name)
+	repeats := func(value string) bool { return len(c.secret) >= shortestSecret && strings.Contains(value, c.secret) }
+	for key, values := range h {
+		name := strings.TrimPrefix(key, http.TrailerPrefix)
+		if name == "Set-Cookie" || name == c.header || slices.ContainsFunc(values, repeats) {
+			delete(h, key)
 		}
 	}
 }
+
+// discreetWriter keeps a credential out of a reply's headers. Unlike
+// ReverseProxy.ModifyResponse, it also sees those of a 1xx reply.
+type discreetWriter struct {
+	http.ResponseWriter
+	credential credential
+}
+
+func (w discreetWriter) WriteHeader(status int) {
+	w.credential.removeFrom(w.Header())
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w discreetWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -31,7 +31,16 @@ func newTransport(dial dialFunc) *http.Transport {
 
 // newForwarder streams a request out and its reply back. It follows no redirect.
 func newForwarder(t *http.Transport) httputil.ReverseProxy {
-	return httputil.ReverseProxy{Transport: t, BufferPool: &bufferPool{}, ErrorLog: silent()}
+	return httputil.ReverseProxy{Transport: t, BufferPool: &bufferPool{}, ErrorLog: silent(), ModifyResponse: keepReceiving}
+}
+
+// keepReceiving lets a body go on to a server that has begun its reply. To reuse
+// the connection, net/http would throw the rest away before it sent any of that reply.
+func keepReceiving(reply *http.Response) error {
+	if bodyPending(reply.Request.Context()) {
+		reply.Header.Set("Connection", "close")
+	}
+	return nil
 }
 
 const bufferSize = 32 << 10

@@ -80,7 +80,6 @@ type conn struct {
 	release  sync.Once
 	handling atomic.Bool // a request's headers are in, and its reply is not yet out
 	partial  atomic.Bool // some of the next request's headers are in
-	bodyErr  atomic.Pointer[error]
 }
 
 func (c *conn) beginRequest() {

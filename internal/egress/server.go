@@ -7,6 +7,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 )
 
@@ -69,7 +70,10 @@ func (s *Server) Close() error {
 // silent keeps net/http from writing what a skill or an upstream sent to the host's standard error.
 func silent() *log.Logger { return log.New(io.Discard, "", 0) }
 
-type connKey struct{}
+type (
+	connKey struct{}
+	bodyKey struct{}
+)
 
 // watchBody fails a request whose body stops arriving. A deadline for the
 // whole body would cut off a slow upload that is still making progress.
@@ -82,9 +86,10 @@ func watchBody(h http.Handler, timeout time.Duration) http.Handler {
 		if r.ContentLength != 0 {
 			// This also bounds net/http's draining of a body that h leaves unread.
 			_ = c.SetReadDeadline(time.Now().Add(timeout))
-			watched := *r // net/http looks at the type of the original's Body
-			watched.Body = &watchedBody{ReadCloser: r.Body, conn: c, timeout: timeout}
-			r = &watched
+			body := &watchedBody{ReadCloser: r.Body, conn: c, timeout: timeout}
+			// On a copy: net/http looks at the type of the original's Body.
+			r = r.WithContext(context.WithValue(r.Context(), bodyKey{}, body))
+			r.Body = body
 		}
 		h.ServeHTTP(w, r)
 	})
@@ -94,27 +99,35 @@ type watchedBody struct {
 	io.ReadCloser
 	conn    *conn
 	timeout time.Duration
-	ended   bool
+	ended   atomic.Bool
+	err     atomic.Pointer[error]
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
-	if b.ended {
+	if b.ended.Load() {
 		return 0, io.EOF // a deadline set now would cut the reply short
 	}
 	_ = b.conn.SetReadDeadline(time.Now().Add(b.timeout))
 	n, err := b.ReadCloser.Read(p)
-	b.ended = errors.Is(err, io.EOF)
-	if err != nil && !b.ended {
-		b.conn.bodyErr.Store(&err)
+	if errors.Is(err, io.EOF) {
+		b.ended.Store(true)
+	} else if err != nil {
+		b.err.Store(&err)
 	}
 	return n, err
+}
+
+// bodyPending reports whether some of the request's own body is still to be read.
+func bodyPending(ctx context.Context) bool {
+	b, ok := ctx.Value(bodyKey{}).(*watchedBody)
+	return ok && !b.ended.Load()
 }
 
 // bodyError is why the request's own body could not be read, or nil. A
 // transport reports that only as a cancelled request.
 func bodyError(ctx context.Context) error {
-	if c, ok := ctx.Value(connKey{}).(*conn); ok {
-		if err := c.bodyErr.Load(); err != nil {
+	if b, ok := ctx.Value(bodyKey{}).(*watchedBody); ok {
+		if err := b.err.Load(); err != nil {
 			return *err
 		}
 	}

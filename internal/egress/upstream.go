@@ -62,10 +62,6 @@ func NewUpstream(cfg UpstreamConfig) (*Upstream, error) {
 	u.transport = newTransport((&net.Dialer{Timeout: dialTimeout}).DialContext)
 	u.forwarder = newForwarder(u.transport)
 	u.forwarder.Rewrite = u.rewrite
-	u.forwarder.ModifyResponse = func(reply *http.Response) error {
-		u.credential.removeFrom(reply.Header)
-		return nil
-	}
 	u.forwarder.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
 		u.attempt(r).failed(r.Context(), w, "the upstream of "+u.capability, err)
 	}
@@ -104,7 +100,8 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength < 0 {
 			r.Body = http.MaxBytesReader(nil, r.Body, maxUpstreamBody)
 		}
-		u.forwarder.ServeHTTP(w, r)
+		u.forwarder.ServeHTTP(discreetWriter{w, u.credential}, r)
+		u.credential.removeFrom(w.Header()) // by now, the trailers
 	}
 }
 
@@ -123,6 +120,7 @@ func (u *Upstream) routeList() string {
 // rewrite runs after hop-by-hop headers are gone, so "Connection: Authorization" cannot remove the secret.
 func (u *Upstream) rewrite(pr *httputil.ProxyRequest) {
 	pr.SetURL(u.base)
+	pr.Out.URL.RawQuery = pr.In.URL.RawQuery // httputil drops each parameter that Go would not parse
 	pr.Out.Trailer = nil
 	u.credential.addTo(pr.Out.Header)
 }
