@@ -26,7 +26,14 @@ host can enforce it. If the host cannot, the skill is refused, by capability nam
 	root.AddCommand(
 		newCheckCommand(),
 		newCanCommand(),
+		newDiffCommand(),
+		newExplainCommand(),
+		newHookCommand(),
+		newInitCommand(),
+		newSchemaCommand(),
+		newCompletionCommand(),
 	)
+	addHelpExample(root)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
 	root.SetIn(stdin)
 	root.SetOut(stdout)

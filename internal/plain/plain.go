@@ -11,8 +11,24 @@ import (
 )
 
 // Text returns text as one line, with a Go escape for each control character,
-// invisible formatting character and byte that is not UTF-8.
-func Text(text string) string {
+// invisible character and byte that is not UTF-8, and in whatever a CI runner
+// would take for a command.
+func Text(text string) string { return escapeCommands(escapeCharacters(text)) }
+
+// escapeCommands breaks GitHub's "::" at the start of a line, and its "##[" and
+// Azure's "##vso[" anywhere.
+func escapeCommands(text string) string {
+	if strings.Contains(text, "##") {
+		text = strings.ReplaceAll(text, "##[", `#\x23[`)
+		text = strings.ReplaceAll(text, "##vso[", `#\x23vso[`)
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "::") {
+		text = strings.Replace(text, ":", `\x3a`, 1)
+	}
+	return text
+}
+
+func escapeCharacters(text string) string {
 	if !strings.ContainsFunc(text, isActive) {
 		return text
 	}
@@ -36,5 +52,6 @@ func isActive(c rune) bool {
 	if c < utf8.RuneSelf {
 		return c < ' ' || c == '\x7f'
 	}
-	return c == utf8.RuneError || unicode.In(c, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+	return c == utf8.RuneError || unicode.In(c, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
+		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/plain"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -20,6 +21,7 @@ type jsonReport struct {
 	Rule     enforce.Rule `json:"rule"`
 	Mode     Mode         `json:"mode"`
 	Summary  Summary      `json:"summary"`
+	Baseline *Baseline    `json:"baseline,omitzero"`
 	Skills   jsonSkills   `json:"skills"`
 	Problems []Problem    `json:"problems"`
 }
@@ -68,10 +70,9 @@ type jsonPosition struct {
 func WriteJSON(w io.Writer, r *Report) error {
 	document := jsonReport{
 		Version: jsonVersion, Host: r.Host.Name, Rule: r.Host.Rule, Mode: r.Host.Mode,
-		Summary: r.Summary, Skills: r.Skills, Problems: r.Problems,
+		Summary: r.Summary, Baseline: r.Baseline, Skills: r.Skills, Problems: r.Problems,
 	}
-	// A file's name need not be UTF-8.
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), &document)
+	return plain.WriteJSON(w, &document)
 }
 
 // jsonSkills converts one skill at a time, so that a large report is never in

@@ -2,6 +2,9 @@
 package report
 
 import (
+	"fmt"
+	"strconv"
+
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -80,4 +83,71 @@ type Report struct {
 	// Skills is sorted by path.
 	Skills   []Skill
 	Problems []Problem
+	// Baseline is nil unless one was applied.
+	Baseline *Baseline
+}
+
+// Baseline is what a baseline did to a report. It changes no verdict.
+type Baseline struct {
+	File string `json:"file"`
+	// Hidden counts the findings that were left out.
+	Hidden int     `json:"hidden"`
+	Stale  []Stale `json:"stale"`
+}
+
+// Stale is an entry of a baseline that no longer fits what was found.
+type Stale struct {
+	Skill      string `json:"skill"`
+	Capability string `json:"capability,omitempty"`
+	Code       string `json:"code"`
+	Message    string `json:"message"`
+}
+
+func (s Stale) String() string {
+	about := s.Code
+	if s.Capability != "" {
+		about += " " + strconv.Quote(s.Capability)
+	}
+	return fmt.Sprintf("stale baseline entry: %s in %s: %s", about, s.Skill, s.Message)
+}
+
+// Has reports whether the report lists a finding of a severity.
+func (r *Report) Has(severity manifest.Severity) bool {
+	for i := range r.Skills {
+		for _, f := range r.Skills[i].Findings {
+			if f.Severity == severity {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Stale returns the baseline's stale entries, if there is a baseline.
+func (r *Report) Stale() []Stale {
+	if r.Baseline == nil {
+		return nil
+	}
+	return r.Baseline.Stale
+}
+
+func (s Summary) String() string {
+	return fmt.Sprintf("%s: %d loaded, %d rejected, %d undeclared, %d invalid",
+		Plural(s.Total(), "skill"), s.Loaded, s.Rejected, s.Undeclared, s.Invalid)
+}
+
+func (h Host) String() string {
+	mode := string(h.Mode)
+	if h.Mode == Live {
+		mode = "live with described points"
+	}
+	return fmt.Sprintf("host %s, %s, %s rule", h.Name, mode, h.Rule)
+}
+
+func (b *Baseline) String() string {
+	text := fmt.Sprintf("the baseline %s hides %s", b.File, Plural(b.Hidden, "known finding"))
+	if len(b.Stale) > 0 {
+		text += fmt.Sprintf(", and is stale in %s (hint: run --write-baseline again)", Plural(len(b.Stale), "place"))
+	}
+	return text
 }

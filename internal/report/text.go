@@ -155,20 +155,19 @@ func (w *textWriter) snippet(line string, at manifest.Position, caretStyle style
 }
 
 func (w *textWriter) summary(r *Report) {
-	s, summaryStyle := r.Summary, green
-	if s.Rejected+s.Invalid+len(r.Problems) > 0 {
+	for _, stale := range r.Stale() {
+		w.put(yellow, plain.Text(stale.String()))
+		w.put("", "\n")
+	}
+	summaryStyle := green
+	if len(r.Problems) > 0 || r.Has(manifest.SeverityError) {
 		summaryStyle = red
 	}
-	w.put(summaryStyle, fmt.Sprintf("%s: %d loaded, %d rejected, %d undeclared, %d invalid",
-		Plural(s.Total(), "skill"), s.Loaded, s.Rejected, s.Undeclared, s.Invalid))
-	w.put("", fmt.Sprintf(" (host %s, %s, %s rule)\n", plain.Text(r.Host.Name), r.Host.Mode.words(), r.Host.Rule))
-}
-
-func (m Mode) words() string {
-	if m == Live {
-		return "live with described points"
+	w.put(summaryStyle, r.Summary.String())
+	w.put("", " (", plain.Text(r.Host.String()), ")\n")
+	if r.Baseline != nil {
+		w.put("", plain.Text(r.Baseline.String()), "\n")
 	}
-	return string(m)
 }
 
 // Plural returns a count and its noun.

@@ -13,6 +13,9 @@ import (
 // folder.
 const PluginRootVariable = "CLAUDE_PLUGIN_ROOT"
 
+// PluginMarker is the folder that makes the one above it a plugin's.
+const PluginMarker = ".claude-plugin"
+
 func usesPluginRoot(m *manifest.Manifest) bool {
 	return slices.ContainsFunc(m.Capabilities, func(d manifest.Declaration) bool {
 		return strings.Contains(d.Selector, PluginRootVariable)
@@ -27,7 +30,7 @@ func pluginRoot(dir string) string {
 	}
 	dir, err := filepath.EvalSymlinks(dir)
 	for err == nil {
-		if info, err := os.Stat(filepath.Join(dir, ".claude-plugin")); err == nil && info.IsDir() {
+		if info, err := os.Stat(filepath.Join(dir, PluginMarker)); err == nil && info.IsDir() {
 			return dir
 		}
 		parent := filepath.Dir(dir)

@@ -35,12 +35,18 @@ func (l *Loader) Options(m *manifest.Manifest) []enforce.LoadOption {
 	if len(l.Grants) > 0 {
 		options = append(options, enforce.WithCapabilities(l.Grants...))
 	}
-	if !l.PluginRootGiven && (l.BindsPluginRoot || usesPluginRoot(m)) {
-		if root := pluginRoot(m.Dir); root != "" {
-			options = append(options, enforce.WithVariable(PluginRootVariable, root))
-		}
+	if root := l.PluginRoot(m); root != "" {
+		options = append(options, enforce.WithVariable(PluginRootVariable, root))
 	}
 	return options
+}
+
+// PluginRoot returns the folder that a load binds CLAUDE_PLUGIN_ROOT to, if any.
+func (l *Loader) PluginRoot(m *manifest.Manifest) string {
+	if l.PluginRootGiven || !l.BindsPluginRoot && !usesPluginRoot(m) {
+		return ""
+	}
+	return pluginRoot(m.Dir)
 }
 
 // Decide takes what manifest.Read or Find gave for one skill. The grant is nil
@@ -74,6 +80,9 @@ type Search struct {
 	// FindingsOnly counts every skill, but keeps only those with findings, and
 	// none of their capabilities.
 	FindingsOnly bool
+	// Sift, if set, sees every skill, and returns the findings to keep. Its error
+	// becomes a problem.
+	Sift func(report.Skill) ([]manifest.Finding, error)
 	// Progress, if set, is called after each skill with the number so far.
 	Progress func(done int)
 }
@@ -86,6 +95,9 @@ func (l *Loader) Check(ctx context.Context, search Search) (*report.Report, erro
 		skill, _, err := l.Decide(ctx, m, err)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if err == nil && search.Sift != nil {
+			skill.Findings, err = search.Sift(skill)
 		}
 		if err != nil {
 			r.Problems = append(r.Problems, Problem(err))

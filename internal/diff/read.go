@@ -1,0 +1,163 @@
+package diff
+
+import (
+	"context"
+	"crypto/rand"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/gitrepo"
+	"github.com/skillhold/skillhold/internal/report"
+	"github.com/skillhold/skillhold/internal/survey"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+const skillDirVariable = "SKILL_DIR"
+
+// version is one side's version of a skill.
+type version struct {
+	key, path, name string
+	// digest is survey.Digest's.
+	digest   string
+	verdict  report.Verdict
+	declared bool
+	// plugin leads from the side's top to CLAUDE_PLUGIN_ROOT, if the skill uses it.
+	plugin string
+	// outside is set if a link leads to the skill from out of the side's top.
+	outside bool
+	claims  claims
+}
+
+// reader resolves what skills ask for, wherever they are checked out.
+type reader struct {
+	loader *survey.Loader
+	// lenient is the loader's host with a point for everything and no policy. It
+	// resolves what a skill asks for even where the real host refuses it.
+	lenient *enforce.Host
+	// These stand in for each skill's folders. They are random, so that no
+	// manifest can spell them out.
+	pluginDir, skillDir string
+}
+
+func newReader(loader *survey.Loader, cfg enforce.Config) (r *reader, err error) {
+	cfg.Registry, err = cfg.Registry.With(registry.Point{
+		Name: "any", Boundary: registry.RPC, Holds: cfg.Registry.Kinds(),
+		Forms: []selector.Form{selector.Subdomain, selector.Prefix, selector.Any},
+	})
+	if err != nil {
+		return nil, err
+	}
+	// What every skill has, no skill gains.
+	cfg.Base, cfg.Allow, cfg.Forbid, cfg.ForbidTogether = nil, nil, nil, nil
+	r = &reader{loader: loader, pluginDir: standIn()}
+	r.skillDir = path.Join(r.pluginDir, rand.Text())
+	r.lenient, err = enforce.NewHost(cfg)
+	return r, err
+}
+
+func standIn() string { return filepath.VolumeName(gitrepo.Real(".")) + "/" + rand.Text() }
+
+func (r *reader) read(ctx context.Context, side Side, result *Result) []*version {
+	if len(side.Paths) == 0 {
+		return nil
+	}
+	var versions []*version
+	for m, err := range manifest.Find(afero.NewOsFs(), side.Paths...) {
+		if ctx.Err() != nil {
+			break
+		}
+		if v, err := r.version(ctx, side, m, err); err != nil {
+			result.cannotRead(side, err)
+		} else {
+			versions = append(versions, v)
+		}
+	}
+	return versions
+}
+
+func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, readErr error) (*version, error) {
+	skill, _, err := r.loader.Decide(ctx, m, readErr)
+	if err != nil {
+		return nil, err
+	}
+	v := &version{key: survey.Key(side.Top, skill.Path), path: side.Show(skill.Path), name: skill.Name, verdict: skill.Verdict}
+	_, inside := gitrepo.Rel(side.Top, gitrepo.Real(skill.Path))
+	v.outside = !inside
+	if v.digest, err = survey.Digest(skill.Path); err != nil || skill.Verdict == report.Invalid {
+		return v, err
+	}
+	pluginRoot := r.loader.PluginRoot(m)
+	if pluginRoot != "" {
+		v.plugin, _ = gitrepo.Rel(side.Top, pluginRoot)
+	}
+	v.declared = m.Declared
+	v.claims, err = r.claims(ctx, m, pluginRoot)
+	return v, err
+}
+
+// claims resolves a skill with stand-ins for its folders, and again in place, for
+// the links and globs that only the real folder can answer.
+func (r *reader) claims(ctx context.Context, m *manifest.Manifest, pluginRoot string) (claims, error) {
+	options := r.loader.Options(m)
+	inPlace, err := r.lenient.Evaluate(ctx, m, options...)
+	if err != nil {
+		return nil, err
+	}
+	options = append(options, enforce.WithVariable(skillDirVariable, r.skillDir))
+	if pluginRoot != "" {
+		options = append(options, enforce.WithVariable(survey.PluginRootVariable, r.pluginDir))
+	}
+	anywhere, err := r.lenient.Evaluate(ctx, m, options...)
+	if err != nil {
+		return nil, err
+	}
+
+	var all claims
+	for i, c := range anywhere.Capabilities { // both lists have the same declarations
+		t, _ := r.lenient.Registry().Type(c.Kind) // an unknown kind has none, and no resources
+		resources := c.Resources
+		switch {
+		case c.Selector == "" && c.Enumerable:
+			resources = []selector.Resource{selector.Everything(t)}
+		case (t == selector.Path || t == selector.Program) && (len(resources) == 0 || slices.ContainsFunc(resources, r.isStandIn)):
+			resources = r.relocate(t, inPlace.Capabilities[i].Resources, gitrepo.Real(m.Dir), pluginRoot)
+		}
+		all = append(all, claim{Declaration: c.Declaration, resources: resources, spell: r.spell})
+	}
+	return all, nil
+}
+
+func (r *reader) isStandIn(resource selector.Resource) bool {
+	return strings.Contains(resource.String(), r.pluginDir)
+}
+
+// relocate moves files from a skill's real folders to their stand-ins.
+func (r *reader) relocate(t selector.Type, files []selector.Resource, skillDir, pluginRoot string) []selector.Resource {
+	var moved []selector.Resource
+	for _, file := range files {
+		name := file.String()
+		if rel, inside := gitrepo.Rel(skillDir, name); inside {
+			name = path.Join(r.skillDir, rel)
+		} else if rel, inside := gitrepo.Rel(pluginRoot, name); inside {
+			name = path.Join(r.pluginDir, rel)
+		}
+		if resource, err := new(selector.Resolver).Query(t, name); err == nil {
+			file = resource
+		}
+		moved = append(moved, file)
+	}
+	return moved
+}
+
+// spell writes a resource with variables in place of the stand-ins.
+func (r *reader) spell(resource selector.Resource) string {
+	text := strings.ReplaceAll(resource.String(), r.skillDir, "${"+skillDirVariable+"}")
+	return strings.ReplaceAll(text, r.pluginDir, "${"+survey.PluginRootVariable+"}")
+}

@@ -1,0 +1,154 @@
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/registry"
+)
+
+// compareHosts compares what two hosts can resolve and enforce.
+func (p *Profile) compareHosts(old, fresh enforce.Config) {
+	if old.Shipped != fresh.Shipped {
+		p.loosen("extends: the shipped points %s", pick(fresh.Shipped, "are added", "no longer hold anything"))
+	}
+	isLenient := fresh.Rule == enforce.Conjunction
+	p.compareSwitch("rule", old.Rule == enforce.Conjunction, isLenient, "becomes conjunction", "becomes strict")
+	p.compareSwitch("require_declared", !old.RequireDeclared, !fresh.RequireDeclared, "becomes false", "becomes true")
+	p.compareLists("kinds", kinds(old.Registry), kinds(fresh.Registry))
+
+	oldPoints, freshPoints := holdings(old.Registry), holdings(fresh.Registry)
+	if isLenient { // which goes on granting what no point holds
+		for _, holding := range missing(oldPoints, freshPoints) {
+			p.loosen("points: drops %s, which the conjunction rule may admit unenforced", holding)
+		}
+		oldPoints = missing(oldPoints, missing(oldPoints, freshPoints))
+	}
+	p.compareLists("points", oldPoints, freshPoints)
+
+	compareMaps(p, "variables", old.Variables, fresh.Variables)
+	p.compareLists("env", old.Env, fresh.Env)
+	switch {
+	case old.Tools != nil && fresh.Tools == nil:
+		p.loosen("tools: is removed, so any name may be a tool")
+	case old.Tools == nil && fresh.Tools != nil:
+		p.loosen("tools: is added, so globs and tools with arguments that were refused may now resolve")
+	default:
+		p.compareLists("tools", old.Tools, fresh.Tools)
+	}
+	if !slices.Equal(old.Path, fresh.Path) {
+		p.loosen("path: changes from %q to %q, so a name may be another program", old.Path, fresh.Path)
+	}
+	// A mapping both grants more, and shows more to policy.
+	compareMaps(p, "tool_map", old.ToolMap, fresh.ToolMap)
+}
+
+// compareRunners compares what a confined skill is given.
+func (p *Profile) compareRunners(old, fresh enforce.Config) {
+	oldTiers, freshTiers := tiers(old), tiers(fresh)
+	p.compareLists("sandbox.tiers", oldTiers, freshTiers)
+	if len(oldTiers) > 1 && len(freshTiers) > 1 && oldTiers[0] != freshTiers[0] {
+		p.loosen("sandbox.tiers: now prefers %s", freshTiers[0])
+	}
+	p.compareSwitch("sandbox.any_command", old.Sandbox.AnyCommand, fresh.Sandbox.AnyCommand, "becomes true", "becomes false")
+	p.compareLists("runtime.read", old.Runtime.Read, fresh.Runtime.Read)
+	p.compareLists("runtime.exec", old.Runtime.Exec, fresh.Runtime.Exec)
+	compareMaps(p, "runtime.env", old.Runtime.Env, fresh.Runtime.Env)
+	// Even a removal may loosen: it lifts the ban on reading an upstream's secret.
+	compareMaps(p, "upstreams", old.Upstreams, fresh.Upstreams)
+	compareMaps(p, "servers", old.Servers, fresh.Servers)
+}
+
+func (p *Profile) compareSwitch(key string, wasLoose, isLoose bool, loosened, tightened string) {
+	if isLoose && !wasLoose {
+		p.loosen("%s: %s", key, loosened)
+	} else if wasLoose && !isLoose {
+		p.tighten("%s: %s", key, tightened)
+	}
+}
+
+// compareLists is for a key that gets looser with each entry.
+func (p *Profile) compareLists(key string, old, fresh []string) {
+	for _, entry := range missing(fresh, old) {
+		p.loosen("%s: adds %s", key, entry)
+	}
+	for _, entry := range missing(old, fresh) {
+		p.tighten("%s: drops %s", key, entry)
+	}
+}
+
+// compareMaps is for a key at which any change may loosen. It prints no value,
+// since one might be a secret.
+func compareMaps[V any](p *Profile, key string, old, fresh map[string]V) {
+	for _, name := range keysOfBoth(old, fresh) {
+		before, inOld := old[name]
+		after, inNew := fresh[name]
+		if inOld != inNew || !reflect.DeepEqual(before, after) {
+			p.loosen("%s: %s is %s", key, name, changeOf(inOld, inNew))
+		}
+	}
+}
+
+func keysOfBoth[V any](a, b map[string]V) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+}
+
+// missing returns the entries that others lacks, once each.
+func missing(entries, others []string) []string {
+	seen := map[string]bool{}
+	for _, entry := range others {
+		seen[entry] = true
+	}
+	var lacking []string
+	for _, entry := range entries {
+		if !seen[entry] {
+			seen[entry], lacking = true, append(lacking, entry)
+		}
+	}
+	return lacking
+}
+
+func pick(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func tiers(cfg enforce.Config) []string {
+	if len(cfg.Sandbox.Tiers) == 0 {
+		return []string{"namespaces"}
+	}
+	return cfg.Sandbox.Tiers
+}
+
+func kinds(r *registry.Registry) []string {
+	var kinds []string
+	for _, kind := range r.Kinds() {
+		t, _ := r.Type(kind) // it knows its own kinds
+		kinds = append(kinds, fmt.Sprintf("%s (%s)", kind, t))
+	}
+	return kinds
+}
+
+// holdings lists each kind and form that some point claims to hold. A point's
+// name is only a label.
+func holdings(r *registry.Registry) []string {
+	var holdings []string
+	for _, point := range r.Points() {
+		if point.Boundary == registry.Skill || point.Match == registry.Prefix {
+			continue // it enforces nothing
+		}
+		for _, kind := range point.Holds {
+			held := fmt.Sprintf("a point for %s at the %s boundary", kind, point.Boundary)
+			holdings = append(holdings, held)
+			for _, form := range point.Forms {
+				holdings = append(holdings, fmt.Sprintf("%s, with the form %s", held, form))
+			}
+		}
+	}
+	return holdings
+}

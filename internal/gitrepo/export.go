@@ -1,0 +1,103 @@
+package gitrepo
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// Selection says how much of a tree to export. Links are always exported.
+type Selection struct {
+	// Content lists the files whose content is needed. Links to them will do.
+	Content []string
+	// Outline lists the folders in which every other file is needed by name
+	// alone, and is exported empty.
+	Outline []string
+}
+
+// Names returns the tree's files and links, sorted.
+func (t *Tree) Names() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(t.files)), maps.Keys(t.links))
+	slices.Sort(names)
+	return names
+}
+
+// Export writes part of the tree into the empty folder dir. A link that leaves
+// the tree is made to dangle beside dir, so that nothing read through dir can
+// come from the work tree, or from anywhere else.
+func (t *Tree) Export(ctx context.Context, dir string, selection Selection) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	content := map[string]blob{}
+	for _, name := range selection.Content {
+		if target, inside := t.follow(name); inside && t.files[target].repo != nil {
+			content[target] = t.files[target]
+		}
+	}
+	outline := map[string]bool{}
+	for _, name := range selection.Outline {
+		if target, inside := t.follow(name); inside {
+			outline[target] = true
+		}
+	}
+	for name := range t.files {
+		if _, whole := content[name]; !whole && isBelow(name, outline) {
+			if err := create(root, name, nil); err != nil {
+				return err
+			}
+		}
+	}
+	if err := readBlobs(ctx, content, func(name string, r io.Reader) error { return create(root, name, r) }); err != nil {
+		return err
+	}
+	// Links come last, so that nothing is written through one.
+	for name := range t.links {
+		if err := t.link(root, name); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func isBelow(name string, folders map[string]bool) bool {
+	for name != "." {
+		if name = path.Dir(name); folders[name] {
+			return true
+		}
+	}
+	return false
+}
+
+func create(root *os.Root, name string, content io.Reader) error {
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := root.Create(name)
+	if err != nil {
+		return err
+	}
+	if content != nil {
+		_, err = io.Copy(file, content)
+	}
+	return errors.Join(err, file.Close())
+}
+
+func (t *Tree) link(root *os.Root, name string) error {
+	to := root.Name() + ".outside"
+	if target, inside := t.follow(name); inside {
+		to = filepath.Join(root.Name(), filepath.FromSlash(target))
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	return root.Symlink(to, name)
+}

@@ -1,0 +1,96 @@
+package survey
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sort"
+	"strings"
+
+	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/gitrepo"
+	"github.com/skillhold/skillhold/internal/skillfile"
+	"github.com/skillhold/skillhold/internal/tree"
+)
+
+// Key names the skill that a file belongs to, however the way to it was spelled:
+// its real folder, from top. A file that is a skill of its own keeps its name.
+func Key(top, file string) string {
+	dir, name := filepath.Split(file)
+	home := gitrepo.Real(dir + ".")
+	if !skillfile.IsManifest(name) {
+		home = filepath.Join(home, name)
+	}
+	key, _ := gitrepo.Rel(top, home)
+	return key
+}
+
+// Manifests returns the files in a folder that a search would look at.
+func Manifests(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var files []string
+	for _, entry := range entries {
+		if !entry.IsDir() && skillfile.IsManifest(entry.Name()) {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files, err
+}
+
+// Digest sums up all the text in which the skill that a file belongs to could
+// declare anything. Of an invalid skill, nothing more can be known. Blank lines,
+// line endings and the body of a SKILL.md do not count.
+func Digest(file string) (string, error) {
+	files := []string{file}
+	if dir, name := filepath.Split(file); skillfile.IsManifest(name) {
+		var err error
+		if files, err = Manifests(gitrepo.Real(dir + ".")); err != nil {
+			return "", err
+		}
+	}
+	sum := sha256.New()
+	for _, file := range files {
+		fmt.Fprintf(sum, "\n%q\n", filepath.Base(file)) // after a blank line, which no text keeps
+		if err := copyDeclaringText(sum, file); err != nil {
+			return "", err
+		}
+	}
+	return "sha256:" + hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+func copyDeclaringText(w io.Writer, name string) error {
+	var regular fs.FileMode
+	file, err := tree.Afero(afero.NewOsFs()).Open(name, regular)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(file, document.MaxHead))
+	if err != nil {
+		return err
+	}
+	settled := strings.EqualFold(filepath.Ext(name), ".md") && document.SettlesFrontmatter(head) && hasFrontmatter(head)
+	if settled {
+		head = head[:sort.Search(len(head), func(n int) bool { return document.SettlesFrontmatter(head[:n]) })]
+	}
+	for line := range bytes.Lines(head) {
+		if len(bytes.TrimSpace(line)) > 0 {
+			fmt.Fprintf(w, "%s\n", bytes.TrimRight(line, "\r\n"))
+		}
+	}
+	if !settled {
+		_, err = io.Copy(w, file)
+	}
+	return err
+}
+
+func hasFrontmatter(head []byte) bool {
+	return strings.HasPrefix(strings.TrimSpace(document.SourceText(head)), "---")
+}
