@@ -67,7 +67,7 @@ func (p *Proxy) Close() { p.transport.CloseIdleConnections() }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
-	a := attempt{log: p.cfg.Log, capability: "network:connect", request: r.Method}
+	a := newAttempt(p.cfg.Log, "network:connect", r.Method)
 	if r.Method == http.MethodConnect {
 		// If it is refused, bytes meant for the tunnel must not be read as a request.
 		w.Header().Set("Connection", "close")
@@ -77,8 +77,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.deny(ctx, w, http.StatusBadRequest, err.Error())
 		return
 	}
-	a.capability += ":" + dest
-	a.request += " " + dest
+	a.Capability += ":" + dest
+	a.Request += " " + dest
 	if own := p.cfg.Own[dest]; own != nil {
 		p.serveOwn(w, r, a, own)
 		return

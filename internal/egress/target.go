@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/audit"
 )
 
 // destination gives the canonical host:port that a proxy request is for. It
@@ -30,7 +32,7 @@ func destination(r *http.Request, canonical func(string) (string, error)) (strin
 	}
 	dest, err := canonical(text)
 	if err != nil {
-		return "", fmt.Errorf("bad destination %q: %w", clip(text), err)
+		return "", fmt.Errorf("bad destination %q: %w", audit.Clip(text), err)
 	}
 	return dest, nil
 }

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/audit"
 )
 
 // UpstreamConfig describes the one service that a capability reaches.
@@ -92,7 +94,7 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.deny(ctx, w, http.StatusForbidden, u.capability+" does not cover a protocol upgrade")
 	case !slices.ContainsFunc(u.routes, func(rt route) bool { return rt.matches(r.Method, segments) }):
 		a.deny(ctx, w, http.StatusForbidden,
-			fmt.Sprintf("%s does not cover %s; its routes are %s", u.capability, clip(a.request), u.routeList()))
+			fmt.Sprintf("%s does not cover %s; its routes are %s", u.capability, audit.Clip(a.Request), u.routeList()))
 	case r.ContentLength > maxUpstreamBody:
 		a.failed(ctx, w, "", &http.MaxBytesError{Limit: maxUpstreamBody})
 	default:
@@ -106,7 +108,7 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (u *Upstream) attempt(r *http.Request) attempt {
-	return attempt{log: u.log, capability: u.capability, request: r.Method + " " + r.URL.EscapedPath()}
+	return newAttempt(u.log, u.capability, r.Method+" "+r.URL.EscapedPath())
 }
 
 func (u *Upstream) routeList() string {

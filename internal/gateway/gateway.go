@@ -18,6 +18,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skillhold/skillhold/internal/audit"
 )
 
 const (
@@ -105,12 +107,12 @@ func (g *Gateway) authorize(next mcp.MethodHandler) mcp.MethodHandler {
 		if !ok || g.offered[call.Params.Name] {
 			return next(ctx, method, req)
 		}
-		name := clip(call.Params.Name)
+		name := audit.Clip(call.Params.Name)
 		capability, err := g.check(call.Params.Name)
 		if err == nil {
 			err = fmt.Errorf("no server behind the gateway offers a tool %q", name)
 		}
-		g.record(ctx, denied, capability, "tools/call "+name, err.Error())
+		g.record(ctx, audit.Denied, capability, "tools/call "+name, err.Error())
 		return nil, refusal(jsonrpc.CodeInvalidParams, err.Error())
 	}
 }
@@ -123,7 +125,7 @@ func (g *Gateway) handler(t Tool, capability string) mcp.ToolHandler {
 		if wanted, ok := ctx.Value(wantedKey{}).(context.Context); ok {
 			defer context.AfterFunc(wanted, cancel)()
 		}
-		g.record(ctx, allowed, capability, request, "")
+		g.record(ctx, audit.Allowed, capability, request, "")
 		result, err := t.call(ctx, req)
 
 		var answer serverError
@@ -137,11 +139,15 @@ func (g *Gateway) handler(t Tool, capability string) mcp.ToolHandler {
 		case ctx.Err() != nil:
 			err = errors.New("the call was cancelled")
 		}
-		g.record(ctx, failed, capability, request, err.Error())
+		g.record(ctx, audit.Failed, capability, request, err.Error())
 		return nil, refusal(jsonrpc.CodeInternalError, err.Error())
 	}
 }
 
+func (g *Gateway) record(ctx context.Context, o audit.Outcome, capability, request, reason string) {
+	audit.Attempt{Log: g.log, Point: "rpc-authorizer", Capability: capability, Request: request}.Record(ctx, o, reason)
+}
+
 func refusal(code int64, reason string) *jsonrpc.Error {
-	return &jsonrpc.Error{Code: code, Message: "skillhold: " + clip(reason)}
+	return &jsonrpc.Error{Code: code, Message: "skillhold: " + audit.Clip(reason)}
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/audit"
 )
 
 func TestOnlyGrantedToolsAreListedAndCalled(t *testing.T) {
@@ -47,9 +49,9 @@ func TestOnlyGrantedToolsAreListedAndCalled(t *testing.T) {
 			assert.Equal(t, "meta <nil>", text(t, result), "the skill's _meta stays behind")
 			assert.Equal(t, "echo\n", r.reached())
 
-			audit := r.auditLines(t)
-			assert.Contains(t, audit, auditLine{"allowed", "rpc-authorizer", "tool:call:mcp__box__echo", "tools/call mcp__box__echo", ""})
-			assert.Contains(t, audit, auditLine{"denied", "rpc-authorizer", "tool:call:mcp__box__send", "tools/call mcp__box__send", "the skill lacks tool:call:mcp__box__send"})
+			lines := r.auditLines(t)
+			assert.Contains(t, lines, auditLine{"allowed", "rpc-authorizer", "tool:call:mcp__box__echo", "tools/call mcp__box__echo", ""})
+			assert.Contains(t, lines, auditLine{"denied", "rpc-authorizer", "tool:call:mcp__box__send", "tools/call mcp__box__send", "the skill lacks tool:call:mcp__box__send"})
 		})
 	}
 	assert.Contains(t, post(newRig(t, "send").Gateway, callOf("send")).Body.String(), `"sent"`, "the control")
@@ -87,7 +89,7 @@ func TestOddRequestsNeverReachAnotherTool(t *testing.T) {
 		message("tools/call", `{"name":"mcp__box__echo","Name":"mcp__box__send"}`):                                                    200,
 		message("tools/call", "{\"name\":\"mcp__box__echo\",\"arguments\":{\"a\":\n"+message("tools/call", `{"name":"send"}`)+"\n}}"): 200,
 	} {
-		assert.Equal(t, status, post(r.Gateway, body).Code, clip(body))
+		assert.Equal(t, status, post(r.Gateway, body).Code, audit.Clip(body))
 	}
 	assert.Equal(t, "echo\necho\necho\n", r.reached())
 	assert.NotEmpty(t, r.auditLines(t))

@@ -12,6 +12,8 @@ import (
 	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/skillhold/skillhold/internal/audit"
 )
 
 const sessionHeader = "Mcp-Session-Id"
@@ -30,7 +32,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	req, status, err := readRequest(w, r)
 	if err != nil {
-		g.record(r.Context(), denied, "", r.Method, err.Error())
+		g.record(r.Context(), audit.Denied, "", r.Method, err.Error())
 		writeError(w, status, jsonrpc.ID{}, refusal(jsonrpc.CodeInvalidRequest, err.Error()))
 		return
 	}
@@ -50,7 +52,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(sessionHeader, rand.Text())
 	case "server/discover", "notifications/initialized", "ping", "notifications/progress":
 	case "tools/list":
-		g.record(r.Context(), allowed, "", req.Method, "")
+		g.record(r.Context(), audit.Allowed, "", req.Method, "")
 	case "notifications/cancelled":
 		g.running.cancel(client, params.RequestID)
 	case "tools/call":
@@ -94,8 +96,8 @@ func readRequest(w http.ResponseWriter, r *http.Request) (*jsonrpc.Request, int,
 }
 
 func (g *Gateway) refuseMethod(w http.ResponseWriter, r *http.Request, req *jsonrpc.Request) {
-	reason := fmt.Sprintf("no capability covers the method %q: the gateway serves only tools", clip(req.Method))
-	g.record(r.Context(), denied, "", req.Method, reason)
+	reason := fmt.Sprintf("no capability covers the method %q: the gateway serves only tools", audit.Clip(req.Method))
+	g.record(r.Context(), audit.Denied, "", req.Method, reason)
 	status := http.StatusOK // an HTTP error would make some clients drop their connection
 	if !req.IsCall() {
 		status = http.StatusBadRequest

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/skillhold/skillhold/internal/audit"
 )
 
 // A Command says how to run a server. The server is the host's, and is not confined.
@@ -96,7 +98,7 @@ func (p *process) shutDown() {
 
 // explain adds to err what a stopped process left behind.
 func (p *process) explain(err error) string {
-	text := fmt.Sprintf("%q (%v)", clip(redact(err.Error(), p.stderr.secrets)), p.cmd.ProcessState)
+	text := fmt.Sprintf("%q (%v)", audit.Clip(redact(err.Error(), p.stderr.secrets)), p.cmd.ProcessState)
 	if said := p.stderr.String(); said != "" {
 		text += fmt.Sprintf("; it said %q", said)
 	}
