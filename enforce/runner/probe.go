@@ -37,7 +37,7 @@ func (r *Runner) probeSandbox(ctx context.Context, tiers []sandbox.Tier, system 
 		r.logger.WarnContext(ctx, "probe failed", "point", shipped.Sandbox, "tier", string(tier), "reason", result.err.Error())
 		reasons = append(reasons, fmt.Sprintf("the %s tier failed its probe: %s", tier, strings.ReplaceAll(result.err.Error(), "\n", ": ")))
 	}
-	if !slices.Contains(tiers, sandbox.Landlock) {
+	if !slices.Contains(tiers, sandbox.Landlock) && r.probeTier(ctx, sandbox.Landlock, system).err == nil {
 		reasons = append(reasons, `or accept the weaker landlock tier, with "sandbox: {tiers: [namespaces, landlock]}" in the host's profile`)
 	}
 	return sandboxResult{err: errors.New(strings.Join(reasons, "; "))}
@@ -132,15 +132,4 @@ func (r *Runner) try(ctx context.Context, tier sandbox.Tier, system view, l laun
 		return nil, err
 	}
 	return trial.Outcomes(process.wait())
-}
-
-// machine hands the sandbox to the services, for their own probes.
-func (r *Runner) machine(system view) machine {
-	try := func(ctx context.Context, s *session, steps ...sandbox.Step) ([]sandbox.Outcome, error) {
-		if r.sandbox.err != nil {
-			return nil, join(r.sandbox.err, s.close())
-		}
-		return r.try(ctx, r.sandbox.tier, system, launch{}, s, steps)
-	}
-	return machine{tier: r.sandbox.tier, err: r.sandbox.err, try: try}
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,10 +74,14 @@ func New(ctx context.Context, cfg Config) (*Runner, error) {
 	if err := r.makeBaseline(system, cfg.Profile.Runtime); err != nil {
 		return nil, err
 	}
+	if r.services, err = newServices(cfg); err != nil {
+		return nil, err
+	}
 
+	finishProbe := r.services.startProbe(ctx, tiers, r.serviceTrial(system))
 	r.sandbox = r.probeSandbox(ctx, tiers, system)
-	r.services, err = newServices(ctx, cfg, r.machine(system))
-	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+	finishProbe(r.sandbox)
+	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -36,7 +36,18 @@ type serviceCheck struct {
 	fails []*error
 }
 
-func probeServices(ctx context.Context, m machine) serviceResults {
+// A serviceTrial runs steps in a confined stand-in for a skill, by the path that a
+// command takes: it serves s, and closes it. Steps reach a port of s at "127.0.0.1:PORT".
+type serviceTrial func(ctx context.Context, s *session, steps []sandbox.Step) ([]sandbox.Outcome, error)
+
+// serviceTrial uses the only tier that can have listeners.
+func (r *Runner) serviceTrial(system view) serviceTrial {
+	return func(ctx context.Context, s *session, steps []sandbox.Step) ([]sandbox.Outcome, error) {
+		return r.try(ctx, sandbox.Namespaces, system, launch{}, s, steps)
+	}
+}
+
+func probeServices(ctx context.Context, try serviceTrial) serviceResults {
 	var results serviceResults
 	c, err := newServiceCanaries()
 	defer c.close()
@@ -46,7 +57,7 @@ func probeServices(ctx context.Context, m machine) serviceResults {
 		var group errgroup.Group
 		for side := range outcomes {
 			group.Go(func() (err error) {
-				outcomes[side], err = tryChecks(ctx, m, c, side, checks)
+				outcomes[side], err = tryChecks(ctx, try, c, side, checks)
 				return err
 			})
 		}
@@ -110,7 +121,7 @@ func serviceChecks(c *serviceCanaries, r *serviceResults) []serviceCheck {
 	return checks
 }
 
-func tryChecks(ctx context.Context, m machine, c *serviceCanaries, side int, checks []serviceCheck) ([]sandbox.Outcome, error) {
+func tryChecks(ctx context.Context, try serviceTrial, c *serviceCanaries, side int, checks []serviceCheck) ([]sandbox.Outcome, error) {
 	s, err := c.open(ctx, probeCapabilities(c, side))
 	if err != nil {
 		return nil, err
@@ -124,7 +135,7 @@ func tryChecks(ctx context.Context, m machine, c *serviceCanaries, side int, che
 			}
 		}
 	}
-	return m.try(ctx, s, steps...)
+	return try(ctx, s, steps)
 }
 
 func (check serviceCheck) judge(c *serviceCanaries, outcomes [2]sandbox.Outcome) error {

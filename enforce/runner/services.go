@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/kernel"
@@ -39,20 +40,9 @@ type services struct {
 	results    serviceResults
 }
 
-// machine is what New has found out about the sandbox.
-type machine struct {
-	// tier is the one that passed its probe. Only sandbox.Namespaces can have listeners.
-	tier sandbox.Tier
-	// err is why no tier passed. The tier is then empty, and try fails.
-	err error
-	// try runs steps in a confined stand-in for a skill, by the path that a command
-	// takes: it serves s, and closes it. Steps reach a port of s at "127.0.0.1:PORT".
-	try func(ctx context.Context, s *session, steps ...sandbox.Step) ([]sandbox.Outcome, error)
-}
-
-// newServices probes the services, once, from New. Neither cfg.LookupEnv nor
-// cfg.Logger is nil. A probe that fails is a missing point; an error fails New.
-func newServices(ctx context.Context, cfg Config, m machine) (*services, error) {
+// newServices reads the profile's upstreams and servers. Neither cfg.LookupEnv
+// nor cfg.Logger is nil. Nothing is served until their probe has finished.
+func newServices(cfg Config) (*services, error) {
 	upstreams, upstreamErr := readUpstreams(cfg.Profile.Upstreams, cfg.LookupEnv)
 	servers, serverErr := readServers(cfg.Profile, cfg.LookupEnv)
 	if err := errors.Join(upstreamErr, serverErr); err != nil {
@@ -62,16 +52,27 @@ func newServices(ctx context.Context, cfg Config, m machine) (*services, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &services{upstreams: upstreams, servers: servers, supervisor: supervisor, log: cfg.Logger, sandboxErr: m.err}
-	switch {
-	case m.err != nil:
-		s.socketErr = m.err
-	case m.tier != sandbox.Namespaces:
-		s.socketErr = fmt.Errorf("the %s tier gives a skill no socket to reach the host through; that takes the %s tier", m.tier, sandbox.Namespaces)
-	default:
-		s.results = probeServices(ctx, m)
+	unprobed := errors.New("it has not been probed")
+	return &services{
+		upstreams: upstreams, servers: servers, supervisor: supervisor, log: cfg.Logger,
+		sandboxErr: unprobed, socketErr: unprobed,
+	}, nil
+}
+
+// startProbe probes the services while the caller probes the sandbox, which takes
+// about as long. The results count only if that ends in the tier that they were tried in.
+func (s *services) startProbe(ctx context.Context, tiers []sandbox.Tier, try serviceTrial) (finish func(sandboxResult)) {
+	var probing sync.WaitGroup
+	if slices.Contains(tiers, sandbox.Namespaces) && sandbox.Supported() == nil {
+		probing.Go(func() { s.results = probeServices(ctx, try) })
 	}
-	return s, nil
+	return func(found sandboxResult) {
+		probing.Wait()
+		s.sandboxErr, s.socketErr = found.err, found.err
+		if found.err == nil && found.tier != sandbox.Namespaces {
+			s.socketErr = fmt.Errorf("the %s tier gives a skill no socket to reach the host through; that takes the %s tier", found.tier, sandbox.Namespaces)
+		}
+	}
 }
 
 // probed returns why one of the three points cannot hold a kind on this machine,

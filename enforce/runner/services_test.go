@@ -96,7 +96,7 @@ func TestLandlockTierRefusesWhatNeedsASocket(t *testing.T) {
 // TestServiceProbeNoticesFaults breaks one thing at a time between the probe and the real launch path.
 func TestServiceProbeNoticesFaults(t *testing.T) {
 	rig := newServiceRig(t, enforce.Config{}, nil)
-	sound := rig.machine(systemView())
+	sound := rig.serviceTrial(systemView())
 	replace := func(at int, h http.Handler) func(*session, []sandbox.Step) {
 		return func(s *session, _ []sandbox.Step) { s.handlers[at] = h }
 	}
@@ -128,10 +128,10 @@ func TestServiceProbeNoticesFaults(t *testing.T) {
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			results := probeServices(t.Context(), machine{try: func(ctx context.Context, s *session, steps ...sandbox.Step) ([]sandbox.Outcome, error) {
+			results := probeServices(t.Context(), func(ctx context.Context, s *session, steps []sandbox.Step) ([]sandbox.Outcome, error) {
 				c.spoil(s, steps)
-				return sound.try(ctx, s, steps...)
-			}})
+				return sound(ctx, s, steps)
+			})
 			var failing []string
 			for name, err := range map[string]error{"proxy": results.proxy, "upstream": results.upstream, "gateway": results.gateway, "kernel": results.kernel} {
 				if err != nil {
@@ -144,24 +144,44 @@ func TestServiceProbeNoticesFaults(t *testing.T) {
 		})
 	}
 
-	rig.services.results = probeServices(t.Context(), machine{try: func(_ context.Context, s *session, _ ...sandbox.Step) ([]sandbox.Outcome, error) {
+	rig.services.results = probeServices(t.Context(), func(_ context.Context, s *session, _ []sandbox.Step) ([]sandbox.Outcome, error) {
 		return nil, errors.Join(errors.New("no answer"), s.close())
-	}})
+	})
 	for _, capability := range []string{"network:connect:api.example", "kernel:introspect"} {
 		_, err := rig.load("skill", capability)
 		assert.ErrorContains(t, err, "its probe could not run: no answer", capability)
 	}
 }
 
-// BenchmarkServiceProbe is what the services add to New.
+func TestServiceProbeCountsOnlyWithItsSandbox(t *testing.T) {
+	rig := newServiceRig(t, enforce.Config{}, nil)
+	for want, found := range map[string]sandboxResult{
+		"":          {tier: sandbox.Namespaces},
+		"no socket": {tier: sandbox.Landlock},
+		"leaks":     {err: errors.New("the sandbox leaks")},
+	} {
+		s, err := newServices(Config{Logger: rig.logger, LookupEnv: rig.lookupEnv})
+		require.NoError(t, err)
+		require.ErrorContains(t, s.served(kindConnect), "not been probed")
+		s.startProbe(t.Context(), []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock}, rig.serviceTrial(systemView()))(found)
+		require.Zero(t, s.results)
+		if want == "" {
+			assert.NoError(t, s.served(kindConnect))
+		} else {
+			assert.ErrorContains(t, s.served(kindConnect), want)
+		}
+	}
+}
+
+// BenchmarkServiceProbe is the work that New does beside the sandbox's probe.
 func BenchmarkServiceProbe(b *testing.B) {
 	r, err := New(b.Context(), Config{})
 	require.NoError(b, err)
 	if r.sandbox.err != nil {
 		b.Skip(r.sandbox.err)
 	}
-	m := r.machine(systemView())
+	try := r.serviceTrial(systemView())
 	for b.Loop() {
-		require.Zero(b, probeServices(b.Context(), m))
+		require.Zero(b, probeServices(b.Context(), try))
 	}
 }
