@@ -72,7 +72,9 @@ func quoteWord(word string, isProgram bool) string {
 			text.WriteByte(run[0])
 			run = run[1:]
 		}
-		if run != "" && needsQuotes(run, isProgram) {
+		// A first word that starts as NAME[ would be read as an array's element.
+		subscripted := isProgram && i == 0 && strings.HasPrefix(word[len(run):], string(active)+"[")
+		if run != "" && (subscripted || needsQuotes(run, isProgram)) {
 			run = "'" + strings.ReplaceAll(run, "'", `'\''`) + "'"
 		}
 		text.WriteString(run)

@@ -93,7 +93,7 @@ func declaredDestination(text string) (destination, error) {
 }
 
 func parseDestination(text string) (destination, error) {
-	d := destination{key: key{port: httpsPort}}
+	d, whole := destination{key: key{port: httpsPort}}, text
 	if scheme, rest, found := strings.Cut(text, "://"); found {
 		switch text = rest; {
 		case strings.EqualFold(scheme, "http"):
@@ -102,6 +102,7 @@ func parseDestination(text string) (destination, error) {
 			return d, malformed(fmt.Sprintf("the scheme %q is not http or https", scheme), "write HOST:PORT, for a TCP connection")
 		}
 	}
+	scheme := whole[:len(whole)-len(text)]
 	text = strings.TrimSuffix(text, "/")
 	for i := range len(text) {
 		switch text[i] {
@@ -109,7 +110,7 @@ func parseDestination(text string) (destination, error) {
 			return d, malformed("a destination has no user name", hostHint)
 		case '/', '?', '#':
 			return d, malformed("only the host and port can be enforced, not a URL's path or query",
-				fmt.Sprintf("declare the host alone: %s", text[:i]))
+				fmt.Sprintf("declare the host alone: %s%s", scheme, text[:i]))
 		}
 	}
 
