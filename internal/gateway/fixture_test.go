@@ -83,6 +83,14 @@ func runFixture() {
 		"object": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return nil, &jsonrpc.Error{Code: 42, Message: "no such folder"}
 		},
+		"refuse": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return nil, &jsonrpc.Error{Code: 42, Message: "401 for " + token, Data: json.RawMessage(`{"key":"` + token + `"}`)}
+		},
+		"fail": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			result, err := say("401 for " + token)
+			result.IsError, result.StructuredContent = true, map[string]string{"key": token}
+			return result, err
+		},
 		"crash": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			os.Exit(1)
 			return say("")

@@ -5,7 +5,7 @@
 //
 // A [Gateway] serves one skill. Nothing in a request says who is calling.
 //
-// Not enforced: what a granted tool does with its arguments, or what it returns.
+// Not enforced: what a granted tool does with its arguments, or what it returns when it succeeds.
 package gateway
 
 import (

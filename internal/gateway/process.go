@@ -19,7 +19,7 @@ type Command struct {
 	// Env is the server's whole environment, and Dir its working directory.
 	Env []string
 	Dir string
-	// Secrets are taken out of anything that the server says before an error quotes it.
+	// Secrets are taken out of the server's own errors, and of anything else it says that an error quotes.
 	Secrets []string
 }
 

@@ -136,7 +136,7 @@ func (s *Server) forward(tool string) mcp.ToolHandler {
 		case err != nil && reply.Load() == nil:
 			return nil, fmt.Errorf("server %q has stopped, or sent something that is not MCP or is over %d bytes", s.name, maxReplyBytes)
 		case errors.As(err, &wire):
-			return nil, serverError{wire}
+			return nil, serverError{redactError(wire, s.process.stderr.secrets)}
 		case err != nil:
 			return nil, fmt.Errorf("server %q sent a result that is not valid MCP", s.name)
 		case result.NeedsInput():
@@ -146,6 +146,9 @@ func (s *Server) forward(tool string) mcp.ToolHandler {
 		out := &mcp.CallToolResult{Meta: result.Meta, Content: result.Content, IsError: result.IsError}
 		if exact := reply.structuredContent(); exact != nil {
 			out.StructuredContent = exact
+		}
+		if out.IsError {
+			redactFailure(out, s.process.stderr.secrets)
 		}
 		return out, nil
 	}

@@ -72,6 +72,20 @@ func TestTailNeverShowsPartOfASecret(t *testing.T) {
 	}
 }
 
+func TestServersErrorsReachTheSkillWithoutItsSecrets(t *testing.T) {
+	cmd := fixtureCommand(t, "server", filepath.Join(t.TempDir(), "journal"))
+	cmd.Secrets = []string{"1", token}
+	discreet := rigFor(t, cmd, "refuse", "fail")
+	cmd.Secrets = nil
+	control := rigFor(t, cmd, "refuse", "fail")
+	for _, tool := range []string{"refuse", "fail"} {
+		got := post(discreet.Gateway, callOf(tool)).Body.String()
+		assert.Contains(t, got, "401 for ****")
+		assert.NotContains(t, got, token)
+		assert.Equal(t, 2, strings.Count(post(control.Gateway, callOf(tool)).Body.String(), token))
+	}
+}
+
 func TestServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 	t.Setenv("HOST_ONLY", "1")
 	got := post(newRig(t, "env").Gateway, callOf("env")).Body.String()

@@ -34,19 +34,3 @@ func (t *tail) String() string {
 	text := redact(string(t.text), t.secrets)
 	return strings.TrimSpace(text[max(0, len(text)-tailBytes):])
 }
-
-// redact stars out each secret, plain or as a quoted string spells it, and keeps the text's length.
-func redact(text string, secrets []string) string {
-	out := []byte(text)
-	for _, secret := range secrets {
-		quoted := strconv.Quote(secret)
-		for _, s := range []string{secret, quoted[1 : len(quoted)-1]} {
-			for at := range len(text) {
-				if strings.HasPrefix(text[at:], s) {
-					copy(out[at:], strings.Repeat("*", len(s)))
-				}
-			}
-		}
-	}
-	return string(out)
-}
