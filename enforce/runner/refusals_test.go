@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -203,6 +204,7 @@ func TestAMissingMechanism(t *testing.T) {
 					requireRefusedByName(strict, capability, test.reason)
 				}
 				strict.refuses(test.reason, strict.grant(), "echo", "started")
+				assert.Equal(t, test.fallback, strings.Contains(strict.Report().Probes[0].Err.Error(), "accept the weaker landlock tier"))
 
 				lenient := newSite(t, sandbox.Namespaces, func(_ string, p *enforce.Config) { p.Sandbox.Tiers = []string{"namespaces", "landlock"} })
 				if !test.fallback {

@@ -23,7 +23,7 @@ func writeGrant(w io.Writer, grant *enforce.Grant) {
 		if c.Status != enforce.Granted {
 			continue
 		}
-		line := c.Declaration.String()
+		line := c.String()
 		if resources := strings.Join(report.Resources(&c), ", "); resources != "" && resources != c.Selector {
 			line += " (" + resources + ")"
 		}

@@ -109,33 +109,38 @@ func holdings(t *testing.T) held {
 }
 
 func TestManyStartsLeakNothing(t *testing.T) {
-	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
-		defer debug.SetGCPercent(debug.SetGCPercent(-1)) // or finalizers would close what leaks
-		marker := newMarker()
-		quick := system(t, tier, "/bin/true")
-		slow := shell(t, tier, "sleep "+marker+" & echo; wait")
-		slow.TempRoot = quick.TempRoot
-		if tier == sandbox.Namespaces {
-			quick.Ports = []int{4001}
-		}
-		_, err := run(t.Context(), slowToFail(slow)) // the runtime opens its poller once
-		require.Error(t, err)
-		before, goroutines := holdings(t), runtime.NumGoroutine()
+	for _, tier := range []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock} {
+		t.Run(string(tier), func(t *testing.T) { startMany(t, tier) })
+	}
+}
 
-		var group errgroup.Group
-		group.SetLimit(16)
-		for i := range 500 {
-			group.Go(func() error { return startAndEnd(t.Context(), i, quick, slow) })
-		}
-		require.NoError(t, group.Wait())
+func startMany(t *testing.T, tier sandbox.Tier) {
+	sandboxtest.Require(t, tier)
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // or finalizers would close what leaks
+	marker := newMarker()
+	quick := system(t, tier, "/bin/true")
+	slow := shell(t, tier, "sleep "+marker+" & echo; wait")
+	slow.TempRoot = quick.TempRoot
+	if tier == sandbox.Namespaces {
+		quick.Ports = []int{4001}
+	}
+	_, err := run(t.Context(), slowToFail(slow)) // the runtime opens its poller once
+	require.Error(t, err)
+	before, goroutines := holdings(t), runtime.NumGoroutine()
 
-		assert.Equal(t, before, holdings(t))
-		assert.Zero(t, sandboxtest.Processes(t, marker))
-		assertEmpty(t, quick.TempRoot)
-		for deadline := time.Now().Add(patience); runtime.NumGoroutine() > goroutines; time.Sleep(time.Millisecond) {
-			require.True(t, time.Now().Before(deadline), "goroutines leaked")
-		}
-	})
+	var group errgroup.Group
+	group.SetLimit(16)
+	for i := range 500 {
+		group.Go(func() error { return startAndEnd(t.Context(), i, quick, slow) })
+	}
+	require.NoError(t, group.Wait())
+
+	assert.Equal(t, before, holdings(t))
+	assert.Zero(t, sandboxtest.Processes(t, marker))
+	assertEmpty(t, quick.TempRoot)
+	for deadline := time.Now().Add(patience); runtime.NumGoroutine() > goroutines; time.Sleep(time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "goroutines leaked")
+	}
 }
 
 // slowToFail returns a spec that fails at the very last step of its start.
