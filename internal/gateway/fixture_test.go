@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "cannot log in with", os.Getenv("TOKEN"))
 		os.Exit(3)
 	case "chatter":
-		fmt.Println(os.Getenv("TOKEN"))
+		_, _ = os.Stdin.Read(make([]byte, 1)) // the handshake has begun
+		fmt.Println(os.Getenv("LINE"))
 	case "stubborn":
 		signal.Ignore(syscall.SIGTERM)
 		runFixture()

@@ -99,10 +99,13 @@ func addTool(s *mcp.Server, t *mcp.Tool, h mcp.ToolHandler) (err error) {
 	return nil
 }
 
-// authorize explains a call that cannot be made. It is not what stops one: a
-// tool that is not granted has no handler.
+// authorize logs a listing, and explains a call that cannot be made. It is not
+// what stops one: a tool that is not granted has no handler.
 func (g *Gateway) authorize(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if method == "tools/list" {
+			g.record(ctx, audit.Allowed, "", method, "")
+		}
 		call, ok := req.(*mcp.CallToolRequest)
 		if !ok || g.offered[call.Params.Name] {
 			return next(ctx, method, req)

@@ -106,6 +106,19 @@ func TestAnswersPassThroughUnchanged(t *testing.T) {
 	assert.JSONEq(t, `{"jsonrpc":"2.0","id":1,"error":{"code":42,"message":"no such folder"}}`, post(r.Gateway, callOf("object")).Body.String())
 }
 
+func TestNullProgressTokenGetsPlainJSON(t *testing.T) {
+	got := post(newRig(t, "send").Gateway, message("tools/call", `{"name":"mcp__box__send","_meta":{"progressToken":null}}`))
+	assert.Equal(t, "application/json", got.Header().Get("Content-Type"))
+	assert.Contains(t, got.Body.String(), `"sent"`)
+}
+
+func TestOnlyAListingThatIsAnsweredIsLoggedAsAllowed(t *testing.T) {
+	r := newRig(t, "echo")
+	assert.Equal(t, http.StatusUnsupportedMediaType, post(r.Gateway, message("tools/list", "{}"), "Content-Type", "text/plain").Code)
+	assert.Equal(t, http.StatusOK, post(r.Gateway, message("tools/list", "{}")).Code)
+	assert.Equal(t, []auditLine{{Msg: "allowed", Point: "rpc-authorizer", Request: "tools/list"}}, r.auditLines(t))
+}
+
 func TestProgressAndCancellation(t *testing.T) {
 	for _, version := range []string{"", "2025-06-18"} {
 		t.Run("version "+version, func(t *testing.T) {

@@ -40,7 +40,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var params struct {
 		RequestID json.RawMessage `json:"requestId"`
 		Meta      struct {
-			ProgressToken json.RawMessage `json:"progressToken"`
+			ProgressToken *json.RawMessage `json:"progressToken"`
 		} `json:"_meta"`
 	}
 	_ = json.Unmarshal(req.Params, &params) // these grant nothing, and the SDK reports bad ones
@@ -50,9 +50,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "initialize":
 		// Only to tell apart the request ids of one skill's several clients.
 		w.Header().Set(sessionHeader, rand.Text())
-	case "server/discover", "notifications/initialized", "ping", "notifications/progress":
-	case "tools/list":
-		g.record(r.Context(), audit.Allowed, "", req.Method, "")
+	case "server/discover", "notifications/initialized", "ping", "notifications/progress", "tools/list":
 	case "notifications/cancelled":
 		g.running.cancel(client, params.RequestID)
 	case "tools/call":

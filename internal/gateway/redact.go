@@ -10,16 +10,24 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// redact stars out each secret, plain or as a quoted string spells it, and keeps the text's length.
+// pieceBytes of a secret in a row are taken for that secret, and not for chance.
+const pieceBytes = 8
+
+// redact stars out each secret, plain or as a quoted string spells it, and keeps the
+// text's length. It looks for pieces, since an error may quote only the start of a line.
 func redact(text string, secrets []string) string {
 	out := []byte(text)
 	for _, secret := range secrets {
-		quoted := strconv.Quote(secret)
+		size, quoted := min(len(secret), pieceBytes), strconv.Quote(secret)
+		pieces := map[string]bool{}
 		for _, s := range []string{secret, quoted[1 : len(quoted)-1]} {
-			for at := range len(text) {
-				if strings.HasPrefix(text[at:], s) {
-					copy(out[at:], strings.Repeat("*", len(s)))
-				}
+			for at := range len(s) - size + 1 {
+				pieces[s[at:at+size]] = true
+			}
+		}
+		for at := range len(text) - size + 1 {
+			if pieces[text[at:at+size]] {
+				copy(out[at:], strings.Repeat("*", size))
 			}
 		}
 	}
@@ -57,6 +65,5 @@ func reveals(data json.RawMessage, secrets []string) bool {
 
 // telltale leaves out values such as "1" or "true", which would match harmless text.
 func telltale(secrets []string) []string {
-	const shortest = 8
-	return slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < shortest })
+	return slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < pieceBytes })
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,9 +45,16 @@ func TestServerThatDoesNotStart(t *testing.T) {
 	_, err := Start(t.Context(), "box", fixtureCommand(t, "complain", ""))
 	assert.ErrorContains(t, err, `(exit status 3); it said "cannot log in with **************"`)
 
-	_, err = Start(t.Context(), "box", fixtureCommand(t, "chatter", ""))
-	require.ErrorContains(t, err, "did not start as an MCP server")
-	assert.NotContains(t, err.Error(), token)
+	// A decoder quotes only the start of what it cannot read, which is not the whole secret.
+	long := strings.Repeat(token, 10)
+	for _, line := range []string{"%s", `"%s"`, `{"key": %s}`, `{"jsonrpc":"%s"}`, `{"jsonrpc":"2.0","id":["%s"]}`, `["%s"]`,
+		`{"jsonrpc":"2.0","id":1,"result":"%s"}`, `{"jsonrpc":"2.0","id":1,"error":"%s"}`, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"%s"}}`} {
+		chatter := fixtureCommand(t, "chatter", "")
+		chatter.Env, chatter.Secrets = append(chatter.Env, "LINE="+fmt.Sprintf(line, long)), []string{long}
+		_, err = Start(t.Context(), "box", chatter)
+		require.ErrorContains(t, err, "did not start as an MCP server")
+		assert.NotContains(t, err.Error(), token[:8])
+	}
 
 	_, err = Start(t.Context(), "box", Command{Path: filepath.Join(t.TempDir(), "absent")})
 	assert.ErrorContains(t, err, `server "box" did not start`)

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -17,10 +16,7 @@ type tail struct {
 
 func (t *tail) Write(p []byte) (int, error) {
 	// The margin lets String recognise a secret that begins before the part it shows.
-	keep := tailBytes
-	for _, s := range t.secrets {
-		keep = max(keep, tailBytes+len(strconv.Quote(s)))
-	}
+	const keep = tailBytes + pieceBytes
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.text = append(t.text, p...)
