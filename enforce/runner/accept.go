@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func (r *Runner) accept(request registry.Request) error {
 		case kindRead:
 			err = r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Read}, nil)
 		case kindWrite:
-			err = r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Write}, request.Protected)
+			err = cmp.Or(r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Write}, request.Protected), r.services.checkWritable(name))
 		case kindEnv:
 			err = checkDeclarable(name)
 		case kindExec:

@@ -23,6 +23,7 @@ type toolServer struct {
 	reserved []reservedTool
 	// ready returns why the server could not be started, without starting it.
 	ready func() error
+	code  func() []codePlace
 	start func(context.Context) (tools []gateway.Tool, stop func(), err error)
 }
 
@@ -71,7 +72,7 @@ func readServer(name string, profile enforce.Config, lookupEnv func(string) (str
 		_, err := launch.command()
 		return err
 	}
-	return toolServer{name: name, reserved: reserved, ready: ready, start: launch.start}, nil
+	return toolServer{name: name, reserved: reserved, ready: ready, code: launch.code, start: launch.start}, nil
 }
 
 func readGrants(server string, grants map[string][]string) ([]reservedTool, error) {
@@ -159,15 +160,13 @@ func (l serverLaunch) start(ctx context.Context) ([]gateway.Tool, func(), error)
 }
 
 func (l serverLaunch) command() (gateway.Command, error) {
-	hostPath, _ := l.lookupEnv("PATH")
-	path := slices.DeleteFunc(slices.Concat(filepath.SplitList(hostPath), l.path), func(dir string) bool { return !filepath.IsAbs(dir) })
-	program, err := l.find(path)
+	program, err := l.find(l.argv[0])
 	if err != nil {
 		return gateway.Command{}, err
 	}
 
 	c := gateway.Command{Path: program, Args: l.argv[1:], Dir: l.dir}
-	c.Env = []string{"PATH=" + strings.Join(path, string(filepath.ListSeparator))}
+	c.Env = []string{"PATH=" + strings.Join(l.searchPath(), string(filepath.ListSeparator))}
 	for _, name := range []string{"HOME", "LANG", "TMPDIR"} {
 		if value, ok := l.lookupEnv(name); ok {
 			c.Env = append(c.Env, name+"="+value)
@@ -183,18 +182,30 @@ func (l serverLaunch) command() (gateway.Command, error) {
 	return c, nil
 }
 
-func (l serverLaunch) find(path []string) (string, error) {
-	name := l.argv[0]
-	where := "on the host's PATH or the profile's path"
+func (l serverLaunch) searchPath() []string {
+	hostPath, _ := l.lookupEnv("PATH")
+	return slices.DeleteFunc(slices.Concat(filepath.SplitList(hostPath), l.path), func(dir string) bool { return !filepath.IsAbs(dir) })
+}
+
+// inFolder leaves dot-dot in the name, for it applies after links are followed.
+func inFolder(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + strings.TrimPrefix(name, "./")
+}
+
+func (l serverLaunch) find(name string) (string, error) {
+	path, where := l.searchPath(), "on the host's PATH or the profile's path"
 	switch {
 	case filepath.IsAbs(name):
-		path, where = []string{""}, "there"
+		path, where = []string{l.dir}, "there"
 	case filepath.Base(name) != name:
 		path, where = []string{l.dir}, "in "+l.dir
 	}
 	for _, dir := range path {
 		// With a whole path, LookPath only checks that the file can be run.
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+		if program, err := exec.LookPath(inFolder(dir, name)); err == nil {
 			return program, nil
 		}
 	}

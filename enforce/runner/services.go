@@ -112,7 +112,7 @@ func (s *services) limits(point string) []string {
 	case shipped.RPCAuthorizer:
 		return []string{
 			"bounds which tool is called, not what that tool touches",
-			"the profile's servers are not confined",
+			"the profile's servers are not confined, and a write grant is not checked against what their code goes on to load",
 		}
 	case shipped.Kernel:
 		return []string{"a model: its tasks are this runner's commands, not the machine's processes"}
