@@ -5,9 +5,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -91,6 +95,30 @@ func TestLandlockTierRefusesWhatNeedsASocket(t *testing.T) {
 		assert.ErrorContains(t, err, "no socket", capability)
 	}
 	assert.Equal(t, "ran\n", rig.output("echo ran", "tool:call:Read", "shell:run:echo *"))
+}
+
+func TestCommandLeavesNothingBehind(t *testing.T) {
+	site := newLoopbackSite(t, httptest.NewServer)
+	profile := profileWithMail(t, newMailFixture(t))
+	profile.Upstreams = map[string]enforce.Upstream{"llm:invoke": site.asUpstream()}
+	rig := newServiceRig(t, profile, map[string]string{"MODEL_KEY": serviceSecret})
+	held := func() (goroutines, descriptors int) {
+		open, _ := os.ReadDir("/proc/self/fd") // the first count is checked
+		return runtime.NumGoroutine(), len(open)
+	}
+	goroutines, descriptors := held()
+	require.NotZero(t, descriptors)
+
+	const runs = 4
+	for range runs {
+		out := rig.output(`call mcp__mail__list; call mcp__mail__send; for how in -s -sp; do curl $how `+site.URL+` "$MODEL_URL/v1/ask"; done`,
+			"mail:read", "llm:invoke", "network:connect:"+site.addr)
+		require.Equal(t, 4, strings.Count(out, "hello"), out)
+	}
+	assert.Eventually(t, func() bool {
+		g, d := held()
+		return g < goroutines+runs && d < descriptors+runs
+	}, time.Minute, 10*time.Millisecond)
 }
 
 // TestServiceProbeNoticesFaults breaks one thing at a time between the probe and the real launch path.
