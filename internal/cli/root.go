@@ -26,6 +26,8 @@ host can enforce it. If the host cannot, the skill is refused, by capability nam
 	root.AddCommand(
 		newCheckCommand(),
 		newCanCommand(),
+		newProbeCommand(),
+		newRunCommand(),
 		newDiffCommand(),
 		newExplainCommand(),
 		newHookCommand(),
