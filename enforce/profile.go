@@ -87,6 +87,7 @@ func (p *profileDecoder) registry(root *document.Node) *registry.Registry {
 			kinds = derived
 		}
 	}
+	var points []registry.Point
 	for _, node := range listItems(root.Get("points")) {
 		point := registry.Point{
 			Name:     text(node.Get("name")),
@@ -99,11 +100,14 @@ func (p *profileDecoder) registry(root *document.Node) *registry.Registry {
 		for _, form := range texts(node.Get("forms")) {
 			point.Forms = append(point.Forms, selector.Form(form))
 		}
-		if derived, err := kinds.With(point); p.check(node.Get("holds"), err) {
-			kinds = derived
+		// Each is tried alone, so that an error has its place.
+		if _, err := kinds.With(point); p.check(node.Get("holds"), err) {
+			points = append(points, point)
 		}
 	}
-	return kinds
+	all, err := kinds.With(points...)
+	p.check(root, err)
+	return all
 }
 
 func (p *profileDecoder) decodeNamedEntries(root *document.Node, cfg *Config) {

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,14 +10,14 @@ import (
 	"github.com/skillhold/skillhold/selector"
 )
 
-type builtinKind struct {
+type kindInfo struct {
 	name string
 	typ  selector.Type
 	// abstract kinds name what no system call shows.
 	abstract bool
 }
 
-var builtinKinds = [...]builtinKind{
+var builtinKinds = [...]kindInfo{
 	{"filesystem:read", selector.Path, false},
 	{"filesystem:write", selector.Path, false},
 	{"env:read", selector.Variable, false},
@@ -33,13 +32,13 @@ var builtinKinds = [...]builtinKind{
 	{"hook:run", selector.None, false},
 }
 
-func builtin(kind string) builtinKind {
+func builtin(kind string) kindInfo {
 	for i := range builtinKinds {
 		if builtinKinds[i].name == kind {
 			return builtinKinds[i]
 		}
 	}
-	return builtinKind{}
+	return kindInfo{}
 }
 
 // Type returns the selector type of a kind, given in lower case. For a kind
@@ -58,17 +57,21 @@ func (r *Registry) typeOf(kind string) selector.Type {
 	if t := builtin(kind).typ; t != "" || r == nil {
 		return t
 	}
-	return r.ownKinds[kind]
+	if i, found := r.findOwn(kind); found {
+		return r.ownKinds[i].typ
+	}
+	return ""
+}
+
+func (r *Registry) findOwn(kind string) (i int, found bool) {
+	return slices.BinarySearchFunc(r.ownKinds, kind, func(k kindInfo, name string) int { return strings.Compare(k.name, name) })
 }
 
 // Kinds returns the built-in kinds, and then the host's own in sorted order.
 func (r *Registry) Kinds() []string {
 	var kinds []string
-	for _, kind := range builtinKinds {
+	for _, kind := range slices.Concat(builtinKinds[:], r.derive().ownKinds) {
 		kinds = append(kinds, kind.name)
-	}
-	if r != nil {
-		kinds = append(kinds, slices.Sorted(maps.Keys(r.ownKinds))...)
 	}
 	return kinds
 }
@@ -85,11 +88,12 @@ func (r *Registry) WithKind(kind string, t selector.Type) (*Registry, error) {
 	if !t.Valid() {
 		return nil, fmt.Errorf("kind %s has the selector type %q, which does not exist", kind, t)
 	}
-	derived := r.clone()
+	derived := r.derive()
 	switch known := r.typeOf(kind); known {
 	case t:
 	case "":
-		derived.ownKinds[kind] = t
+		i, _ := derived.findOwn(kind)
+		derived.ownKinds = slices.Insert(derived.ownKinds, i, kindInfo{name: kind, typ: t})
 	default:
 		return nil, fmt.Errorf("kind %s already has the selector type %s: choose another name", kind, known)
 	}

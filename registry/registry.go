@@ -9,17 +9,17 @@ package registry
 import (
 	"errors"
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
-
-	"github.com/skillhold/skillhold/selector"
 )
 
 // Registry is an ordered list of points. It is immutable and safe for concurrent
 // use. A nil or zero Registry knows the built-in kinds and holds nothing.
 type Registry struct {
-	points   []Point
-	ownKinds map[string]selector.Type
+	// Derived registries share these lists, so neither is changed in place.
+	points []Point
+	// ownKinds is sorted by name.
+	ownKinds []kindInfo
 }
 
 // New returns a registry of points. Where several could take a capability, the
@@ -31,7 +31,7 @@ func New(points ...Point) (*Registry, error) {
 
 // With returns a registry that has these points after r's own.
 func (r *Registry) With(points ...Point) (*Registry, error) {
-	derived := r.clone()
+	derived := r.derive()
 	var errs []error
 	for _, point := range points {
 		point = point.clone()
@@ -62,10 +62,10 @@ func (r *Registry) Points() []Point {
 	return points
 }
 
-func (r *Registry) clone() *Registry {
-	derived := &Registry{points: r.Points(), ownKinds: map[string]selector.Type{}}
-	if r != nil {
-		maps.Copy(derived.ownKinds, r.ownKinds)
+// derive returns a registry like r, whose lists are copied when they grow.
+func (r *Registry) derive() *Registry {
+	if r == nil {
+		return &Registry{}
 	}
-	return derived
+	return &Registry{points: slices.Clip(r.points), ownKinds: slices.Clip(r.ownKinds)}
 }

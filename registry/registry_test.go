@@ -120,3 +120,26 @@ func TestDerivingLeavesTheOriginal(t *testing.T) {
 		assert.Error(t, err, kind)
 	}
 }
+
+func TestSiblingsDoNotShareWhatTheyAdd(t *testing.T) {
+	parent := new(registry.Registry)
+	for _, kind := range []string{"z:a", "x:a", "y:a"} {
+		derived, err := parent.WithKind(kind, selector.None)
+		require.NoError(t, err)
+		parent, err = derived.With(point(kind, registry.RPC, kind))
+		require.NoError(t, err)
+	}
+	siblings := map[string]*registry.Registry{}
+	for _, kind := range []string{"a:a", "b:a"} {
+		derived, err := parent.WithKind(kind, selector.None)
+		require.NoError(t, err)
+		siblings[kind], err = derived.With(point(kind, registry.RPC, kind))
+		require.NoError(t, err)
+	}
+	builtins := len(new(registry.Registry).Kinds())
+	assert.Equal(t, []string{"x:a", "y:a", "z:a"}, parent.Kinds()[builtins:])
+	for kind, sibling := range siblings {
+		assert.Equal(t, []string{kind, "x:a", "y:a", "z:a"}, sibling.Kinds()[builtins:])
+		assert.Equal(t, kind, sibling.Points()[3].Name)
+	}
+}
