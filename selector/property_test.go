@@ -1,6 +1,7 @@
 package selector_test
 
 import (
+	"path"
 	"strings"
 	"testing"
 
@@ -107,3 +108,21 @@ func FuzzHost(f *testing.F)     { fuzzType(f, selector.Host) }
 func FuzzVariable(f *testing.F) { fuzzType(f, selector.Variable) }
 func FuzzTool(f *testing.F)     { fuzzType(f, selector.Tool) }
 func FuzzCommand(f *testing.F)  { fuzzType(f, selector.Command) }
+
+func TestASetOfGlobsIsTheUnionOfItsMembers(t *testing.T) {
+	globs := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"mcp__a__", "mcp__", "x", "y", "*", "?"}), 1, 4),
+		func(pieces []string) string { return strings.Join(pieces, "") })
+	seeded.Check(t, 1000, func(t *rapid.T) {
+		name := strings.NewReplacer("*", "xy", "?", "x").Replace(globs.Draw(t, "name"))
+		var patterns []selector.Resource
+		var matches bool
+		for _, glob := range rapid.SliceOfN(globs, 1, 8).Draw(t, "globs") {
+			pattern, err := described().Pattern(selector.Tool, glob)
+			require.NoError(t, err)
+			matched, err := path.Match(glob, name)
+			require.NoError(t, err)
+			patterns, matches = append(patterns, pattern), matches || matched
+		}
+		require.Equal(t, matches, allows(described(), selector.NewSet(patterns...), selector.Tool, name))
+	})
+}

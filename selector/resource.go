@@ -120,6 +120,11 @@ func (r Resource) aliases() []key {
 		}
 	case Program:
 		return []key{{name: path.Base(r.key.name)}, {name: path.Base(r.Named())}}
+	case Tool:
+		// In allowed-tools, mcp__notes is the whole server.
+		if server := r.key.name + mcpSeparator; parentTool(server+"x") == server {
+			return []key{{name: server}}
+		}
 	case Command:
 		return []key{bareCommand(r.key)}
 	}

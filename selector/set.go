@@ -7,12 +7,12 @@ import (
 
 // Set is a union of resources of one type. The cost of a question grows with
 // the depth of the resource asked about, and not with the size of the set; only
-// a policy's globs are tried one by one.
+// a policy's globs that start alike are tried one by one.
 //
 // A Set is immutable and safe for concurrent use. A nil Set is empty.
 type Set struct {
 	nodes map[key]node
-	globs []Resource
+	globs globIndex
 	// longest spares a very long query from hashing ancestors that cannot match.
 	longest int
 }
@@ -29,14 +29,16 @@ type node struct {
 func NewSet(resources ...Resource) *Set {
 	s := &Set{nodes: make(map[key]node, len(resources))}
 	members := slices.Clone(resources)
+	var globs []*Resource
 	for i := range members {
 		switch r := &members[i]; {
 		case r.isGlob:
-			s.globs = append(s.globs, *r)
+			globs = append(globs, r)
 		case r.span != 0:
 			s.add(r)
 		}
 	}
+	s.globs = newGlobIndex(globs)
 	return s
 }
 
@@ -93,15 +95,7 @@ func (s *Set) Covers(r Resource) bool {
 			return false
 		}
 	}
-	if s.covers(r.typ, r.key, r.span) {
-		return true
-	}
-	for _, glob := range s.globs {
-		if globCovers(glob.key.name, r) {
-			return true
-		}
-	}
-	return false
+	return s.covers(r.typ, r.key, r.span) || s.globs.find(r, globCovers) != nil
 }
 
 func (s *Set) covers(t Type, k key, want span) bool {
@@ -131,10 +125,8 @@ func (s *Set) Overlap(r Resource) (member Resource, found bool) {
 			return *member, true
 		}
 	}
-	for _, glob := range s.globs {
-		if globOverlaps(glob.key.name, r) {
-			return glob, true
-		}
+	if member := s.globs.find(r, globOverlaps); member != nil {
+		return *member, true
 	}
 	return Resource{}, false
 }

@@ -111,6 +111,8 @@ func TestPolicyPatterns(t *testing.T) {
 		{selector.Tool, "mcp__a__delete", "mcp__a__*", overlaps},
 		{selector.Tool, "mcp__b__?", "mcp__a__*", apart},
 		{selector.Tool, "mcp__a__?", "mcp__a__*", overlaps},
+		{selector.Tool, "mcp__a", "mcp__a__x", overlaps},
+		{selector.Tool, "mcp__a", "mcp__a2__x", apart},
 		{selector.Tool, "Agent(x)", "Agent", overlaps},
 		{selector.Tool, "Agent(*)", "Agent", overlaps},
 		{selector.Command, "git *", "git push *", covers},
