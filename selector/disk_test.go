@@ -124,3 +124,31 @@ func TestProgramsArePinned(t *testing.T) {
 		assert.True(t, found, forbidden)
 	}
 }
+
+func TestGlobsShareABudget(t *testing.T) {
+	var files []string
+	for i := range 500 {
+		files = append(files, fmt.Sprint("d/", i))
+	}
+	root := layOut(t, files...)
+	r := &selector.Resolver{Live: true, FreezeGlobs: true, Env: []string{"A"}, Tools: []string{"Read"}, Budget: new(selector.Budget)}
+	tries := 0
+	for ; tries < 100 && !r.Budget.Spent(); tries++ {
+		_, err := r.Resolve(selector.Path, root+"/d/*"+strings.Repeat("/a", 1900))
+		require.Error(t, err)
+	}
+	assert.Greater(t, tries, 1)
+
+	assertOutcomes(t, r, root, selector.Path, map[string]string{"@/d/1?": unresolvable, "@/d/**": "@/d"})
+	assertOutcomes(t, r, root, selector.Variable, map[string]string{"A*": unresolvable, "A": "A"})
+	assertOutcomes(t, r, root, selector.Tool, map[string]string{"R*": unresolvable, "Read": "Read"})
+}
+
+func TestNothingIsLookedUpBelowAMissingFolder(t *testing.T) {
+	root := layOut(t, "real/", "link -> real")
+	tooLongToOpen := "/" + strings.Repeat("a", 300)
+	assertOutcomes(t, &selector.Resolver{Live: true}, root, selector.Path, map[string]string{
+		"@/link/new" + strings.Repeat(tooLongToOpen, 14): "@/real/new" + strings.Repeat(tooLongToOpen, 14),
+		"@/link" + tooLongToOpen:                         unresolvable,
+	})
+}

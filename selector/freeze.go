@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 )
 
 const (
@@ -15,9 +16,9 @@ const (
 
 // freeze turns a path glob into the files that match it now.
 func (r *Resolver) freeze(spelled spelledPath) (Resolution, error) {
-	hint := "declare the folder that holds the files: " + spelled.fixed
+	hint := spelled.folderHint()
 	if !r.FreezeGlobs {
-		return Resolution{}, unresolvable("a pattern lists only the files that exist now, which is sound for reading alone", hint)
+		return Resolution{}, unresolvable("a pattern is granted only for reading, since it cannot list the files that are yet to be made", hint)
 	}
 	if isReal, err := r.isReal(spelled.fixed); err != nil {
 		return Resolution{}, err
@@ -50,6 +51,10 @@ func (s *globSearch) descend(at string, parts []pathPart) error {
 	}
 	part, rest := parts[0], parts[1:]
 	if !part.isGlob {
+		// A long tail costs as much as several names.
+		if err := s.resolver.Budget.spend(stepsToLocate + len(part.text)/16); err != nil {
+			return err
+		}
 		return s.descend(clean(child(at, part.text)), rest)
 	}
 	entries, err := s.list(at)
@@ -85,12 +90,15 @@ func (s *globSearch) descendDeep(at string, entries []fs.DirEntry, parts []pathP
 // list returns nothing for what is not a folder.
 func (s *globSearch) list(folder string) ([]fs.DirEntry, error) {
 	// Locating first keeps the search from leaving through the skill's own link.
-	if _, err := s.resolver.locate(Path, folder); err != nil {
+	if _, err := s.locate(folder); err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(folder)
 	if err != nil && !isMissing(err) {
 		return nil, unreadable(err)
+	}
+	if err := s.resolver.Budget.spend(len(entries)); err != nil {
+		return nil, err
 	}
 	if s.seen += len(entries) + 1; s.seen > maxGlobEntries {
 		return nil, unresolvable(fmt.Sprintf("matching the pattern means looking at over %d files", maxGlobEntries), s.hint)
@@ -98,11 +106,18 @@ func (s *globSearch) list(folder string) ([]fs.DirEntry, error) {
 	return entries, nil
 }
 
+func (s *globSearch) locate(file string) (Resource, error) {
+	if err := s.resolver.Budget.spend(stepsToLocate + strings.Count(file, "/")); err != nil {
+		return Resource{}, err
+	}
+	return s.resolver.locate(Path, file)
+}
+
 func (s *globSearch) add(file string) error {
 	if _, err := os.Lstat(file); isMissing(err) {
 		return nil
 	}
-	resource, err := s.resolver.locate(Path, file)
+	resource, err := s.locate(file)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,9 @@ func follow(p string) (target string, links []string, err error) {
 		}
 		next := child(target, name)
 		destination, err := readLink(next)
-		if err != nil {
+		if missing := isMissing(err); missing && !hasDotDot(rest) {
+			return clean(next + "/" + rest), links, nil
+		} else if err != nil && !missing {
 			return "", nil, unreadable(err)
 		}
 		if destination == "" {
@@ -52,12 +54,9 @@ func follow(p string) (target string, links []string, err error) {
 	return target, links, nil
 }
 
-// readLink returns "" for what is missing or is no link.
+// readLink returns "" for what is no link.
 func readLink(p string) (string, error) {
 	info, err := os.Lstat(p)
-	if isMissing(err) {
-		return "", nil
-	}
 	// Windows reports a junction as irregular.
 	if err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
 		return "", err

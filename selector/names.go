@@ -44,8 +44,8 @@ func (r *Resolver) resolveVariable(text string) (Resolution, error) {
 	if !hasGlob(text) {
 		return single(exactly(Variable, text)), nil
 	}
-	if found := matching(Variable, text, r.Env); len(found) > 0 {
-		return listed(found), nil
+	if found, err := r.matching(Variable, text, r.Env); err != nil || len(found.Resources) > 0 {
+		return found, err
 	}
 	return Resolution{}, unresolvable("the pattern matches no variable that the host offers",
 		"declare each variable by its exact name, or list them under env in the host's profile")
@@ -79,11 +79,14 @@ func (r *Resolver) resolveTool(text string) (Resolution, error) {
 }
 
 func (r *Resolver) enumerateTools(text string) (Resolution, error) {
-	if found := matching(Tool, text, r.Tools); len(found) > 0 {
-		return listed(found), nil
+	if hasGlob(text) {
+		if found, err := r.matching(Tool, text, r.Tools); err != nil || len(found.Resources) > 0 {
+			return found, err
+		}
 	}
 	hint := "remove it, or add the tool to the host's list"
-	if nearest, _ := spell.Nearest(text, r.Tools); nearest != "" {
+	if len(r.Tools) > 0 && r.Budget.allowsHint() {
+		nearest, _ := spell.Nearest(text, r.Tools)
 		hint = fmt.Sprintf("the nearest tool is %q; declare that, or add this one to the host's list", nearest)
 	}
 	return Resolution{}, unresolvable("the host has no such tool", hint)
@@ -120,12 +123,15 @@ func namePattern(t Type, text string) (Resource, error) {
 	return resource, nil
 }
 
-func matching(t Type, glob string, names []string) []Resource {
+func (r *Resolver) matching(t Type, glob string, names []string) (Resolution, error) {
 	var found []Resource
 	for _, name := range names {
 		if globMatch(glob, name) {
+			if err := r.Budget.spend(stepsToLocate); err != nil {
+				return Resolution{}, err
+			}
 			found = append(found, exactly(t, name))
 		}
 	}
-	return found
+	return listed(found), nil
 }

@@ -15,8 +15,9 @@ type spelledPath struct {
 	used  []string
 }
 
-// pathPart keeps a glob apart from text that only looks like one, because a
-// variable brought it.
+// pathPart is one component with a glob, or all the components up to the next.
+// It keeps a glob apart from text that only looks like one, because a variable
+// brought it.
 type pathPart struct {
 	text   string
 	isGlob bool
@@ -31,6 +32,21 @@ func (r *Resolver) resolvePath(text string) (Resolution, error) {
 		return r.freeze(spelled)
 	}
 	return r.resolveFile(Path, spelled)
+}
+
+func (r *Resolver) pathPattern(text string) (Resource, error) {
+	spelled, err := r.spellPath(trimEverythingBelow(text))
+	if err != nil {
+		return Resource{}, err
+	}
+	if len(spelled.rest) > 0 {
+		return Resource{}, unresolvable("a path in a policy cannot be a pattern, which would miss the files made later", spelled.folderHint())
+	}
+	return r.locate(Path, spelled.fixed)
+}
+
+func (s spelledPath) folderHint() string {
+	return "declare the folder that holds the files: " + s.fixed
 }
 
 func (r *Resolver) resolveFile(t Type, spelled spelledPath) (Resolution, error) {
@@ -71,22 +87,30 @@ func (r *Resolver) spellPath(text string) (spelledPath, error) {
 	if err != nil {
 		return spelledPath{}, err
 	}
-	fixed := []string{anchor}
 	var parts []pathPart
-	for component := range strings.SplitSeq(rest, "/") {
-		part := pathPart{text: component, isGlob: hasGlob(component)}
-		if mentionsVariable(component) {
-			if part.text, err = variables.component(component); err != nil {
-				return spelledPath{}, err
-			}
-		}
-		if part.isGlob || len(parts) > 0 {
-			parts = append(parts, part)
-		} else {
-			fixed = append(fixed, part.text)
+	literal := []string{anchor}
+	endLiteral := func() {
+		if len(literal) > 0 {
+			parts, literal = append(parts, pathPart{text: strings.Join(literal, "/")}), nil
 		}
 	}
-	return spelledPath{fixed: clean(strings.Join(fixed, "/") + "/"), rest: parts, used: variables.used}, nil
+	for component := range strings.SplitSeq(rest, "/") {
+		switch {
+		case mentionsVariable(component):
+			value, err := variables.component(component)
+			if err != nil {
+				return spelledPath{}, err
+			}
+			literal = append(literal, value)
+		case hasGlob(component):
+			endLiteral()
+			parts = append(parts, pathPart{text: component, isGlob: true})
+		default:
+			literal = append(literal, component)
+		}
+	}
+	endLiteral()
+	return spelledPath{fixed: clean(parts[0].text + "/"), rest: parts[1:], used: variables.used}, nil
 }
 
 func checkPathSyntax(text string) error {

@@ -172,6 +172,19 @@ func TestDotDotHintAppliesIt(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstMisspeltToolsGetTheNearest(t *testing.T) {
+	r := &selector.Resolver{Tools: []string{"Read"}, Budget: new(selector.Budget)}
+	hints := map[bool]int{}
+	for range 150 {
+		_, err := r.Resolve(selector.Tool, "Raed")
+		problem, ok := errors.AsType[*selector.Error](err)
+		require.True(t, ok)
+		hints[strings.Contains(problem.Hint, "Read")]++
+	}
+	assert.Equal(t, map[bool]int{true: 100, false: 50}, hints)
+	assert.False(t, r.Budget.Spent())
+}
+
 func TestWords(t *testing.T) {
 	resolution, err := described().Resolve(selector.Command, `A=1 B="2 3" $SPACED/run 'a b' c? *`)
 	require.NoError(t, err)

@@ -7,8 +7,8 @@ import (
 )
 
 // Resolver holds all that a host knows about selectors. Its methods change
-// nothing, and are safe for concurrent use. The zero Resolver is a described
-// host that offers nothing.
+// nothing but its Budget, and without one are safe for concurrent use. The zero
+// Resolver is a described host that offers nothing.
 type Resolver struct {
 	// Live makes the real file system speak for the host: links are followed
 	// and programs are looked up. Otherwise only SkillDir is real.
@@ -26,14 +26,15 @@ type Resolver struct {
 	// FreezeGlobs lets a path glob stand for the files that match it now. That
 	// suits reading only: a writer makes files that no list foresaw.
 	FreezeGlobs bool
+	// Budget, if set, is what globs draw on.
+	Budget *Budget
 }
 
 // Resolve returns the resources that a skill's selector names.
 func (r *Resolver) Resolve(t Type, text string) (Resolution, error) {
-	if resource, ok, err := wholeKind(t, text); ok || err != nil {
-		if err != nil {
-			return Resolution{}, err
-		}
+	if resource, ok, err := wholeKind(t, text); err != nil {
+		return Resolution{}, err
+	} else if ok {
 		return single(resource), nil
 	}
 	switch t {
@@ -71,10 +72,10 @@ func (r *Resolver) Pattern(t Type, text string) (Resource, error) {
 		return r.programPattern(text)
 	case t == Tool || t == Variable:
 		return namePattern(t, text)
+	case t == Path:
+		return r.pathPattern(text)
 	}
-	literal := *r
-	literal.FreezeGlobs = false
-	resolution, err := literal.Resolve(t, text)
+	resolution, err := r.Resolve(t, text)
 	if err != nil {
 		return Resource{}, err
 	}
