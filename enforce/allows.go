@@ -84,7 +84,7 @@ func (g *Grant) query(t selector.Type, argument string) (selector.Resource, erro
 	}
 	// A skill's own folder is real even on a described host.
 	for _, l := range g.loads {
-		if l.folder != "" && (strings.HasPrefix(argument, l.folder) || strings.HasPrefix(resource.String(), l.folder)) {
+		if l.owns(argument) || l.owns(resource.String()) {
 			onDisk := selector.Resolver{Live: true}
 			return onDisk.Query(t, argument)
 		}
@@ -96,6 +96,9 @@ func (g *Grant) explain(kind, argument string) string {
 	index, granted := g.lookup(kind)
 	if !granted {
 		return "the grant has nothing of the kind " + kind + g.unusable(kind)
+	}
+	if index.typ == selector.None {
+		return kind + " takes no selector"
 	}
 	var why string
 	switch resource, err := g.query(index.typ, argument); {

@@ -97,7 +97,8 @@ func (it *item) describe(r selector.Resource) string {
 
 func (it *item) forbid(reason, hint string) {
 	it.refused = &ForbiddenError{
-		Skill: it.Skill, Capability: it.String(), Position: it.Position, Code: code.Forbidden, Reason: reason, Hint: hint,
+		Skill: it.Skill, Capability: it.String(), Position: it.Position, Code: code.Forbidden,
+		Reason: it.attributed(reason), Hint: hint,
 	}
 }
 

@@ -128,6 +128,12 @@ func TestDecisions(t *testing.T) {
 			declares: map[string]string{"tool:call:mcp__fs__*": granted},
 			brings:   map[string]string{"filesystem:write:/etc": forbidden},
 		},
+		"an optional tool falls with what its needs need": {
+			profile:  "tool_map: {a: {needs: [tool:call:b, llm:invoke]}, b: {needs: [mail:read]}, c: {needs: [llm:invoke]}}\nforbid: [mail:read]",
+			declares: map[string]string{"?tool:call:a": denied, "?tool:call:c": granted},
+			brings:   map[string]string{"tool:call:b": denied, "mail:read": denied, "llm:invoke": granted},
+			warnings: []string{"optional-denied"},
+		},
 		"the shell under another name is still the shell": {
 			profile:  "tool_map: {Bash: {as: [terminal]}}",
 			declares: map[string]string{"tool:call:terminal": granted, "shell:run:ls": granted},

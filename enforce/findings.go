@@ -20,7 +20,9 @@ func (all items) findings(manifestWarnings []manifest.Finding) []manifest.Findin
 		case Rejected:
 			findings = append(findings, it.refused.finding())
 		case Denied:
-			if reason, hint, ok := all.whyDenied(i); ok {
+			// A denied tool's warning covers what only it would have brought.
+			if it.direct {
+				reason, hint := it.whyDenied()
 				findings = append(findings, it.warning(code.OptionalDenied, "the skill goes without an optional capability: "+reason, hint))
 			}
 		case Granted:

@@ -14,11 +14,13 @@ type item struct {
 	load *load
 	typ  selector.Type
 
-	// direct is false for what only a tool brings. needed is set if some direct
-	// declaration of it is not optional.
+	// direct is set if a source declares the item, and needed if one does so
+	// without making it optional. Otherwise comesWith names the tool that brought it.
 	direct, needed bool
-	// brings holds offsets from this item, which survive when loads are joined.
-	brings []int
+	comesWith      string
+	// brings and broughtBy hold offsets from this item, which survive when loads
+	// are joined.
+	brings, broughtBy []int
 
 	// held is what the capability allows. Unlike Resources it has an entry for a
 	// bare kind. It is empty, and unresolved says why, if it allows nothing.
@@ -35,6 +37,8 @@ type item struct {
 	// not have granted it.
 	refused refusal
 	gap     *UnverifiableCapabilityError
+	// obstacle is a refused item among this one and all that it brings.
+	obstacle *item
 }
 
 type items []item
@@ -80,12 +84,20 @@ func (l *load) gather(ctx context.Context, sources []source) {
 			l.items[i].needed = l.items[i].needed || !d.Optional
 		}
 	}
-	for i := 0; i < len(l.items); i++ {
+	for i := 0; i < len(l.items) && ctx.Err() == nil; i++ {
 		l.verify(ctx, &l.items[i])
 		for _, d := range l.host.tools.broughtBy(l.items[i].Kind, l.items[i].held) {
 			brought := add(FromProfile, d)
-			l.items[i].brings = append(l.items[i].brings, brought-i)
+			l.items.link(i, brought)
 		}
+	}
+}
+
+func (all items) link(tool, brought int) {
+	all[tool].brings = append(all[tool].brings, brought-tool)
+	it := &all[brought]
+	if it.broughtBy = append(it.broughtBy, tool-brought); !it.direct && it.comesWith == "" {
+		it.comesWith = all[tool].String()
 	}
 }
 
@@ -131,7 +143,7 @@ func (l *load) resolve(it *item) (selector.Resolution, error) {
 		}
 	}
 	resolver := l.resolver
-	resolver.FreezeGlobs = it.Kind == kindRead
+	resolver.FreezeGlobs, resolver.Budget = it.Kind == kindRead, &l.budget
 	return resolver.Resolve(it.typ, it.Selector)
 }
 

@@ -141,3 +141,21 @@ func TestTheSkillsFolderIsRealOnEveryHost(t *testing.T) {
 		}
 	}
 }
+
+func TestGlobsThatSearchTooMuchFailInAnyOrder(t *testing.T) {
+	root := realTempDir(t)
+	for i := range 500 {
+		require.NoError(t, os.WriteFile(fmt.Sprint(root, "/", i), nil, 0o644))
+	}
+	capabilities := []string{"?filesystem:read:" + root + "/1?", "filesystem:read:" + root + "/2"}
+	host := hostOverFiles(t, enforce.Config{})
+	assert.True(t, mustLoad(t, host, "s", capabilities...).Allows("filesystem:read", root+"/10"))
+
+	for i := range 20 {
+		capabilities = append(capabilities, fmt.Sprint("?filesystem:read:", root, "/*/", i, strings.Repeat("/a", 1900)))
+	}
+	grant := mustLoad(t, host, "s", capabilities...)
+	assert.False(t, grant.Allows("filesystem:read", root+"/10"))
+	assert.True(t, grant.Allows("filesystem:read", root+"/2"))
+	assert.Contains(t, grant.Warnings()[0].Message, "together")
+}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/skillhold/skillhold/internal/code"
 	"github.com/skillhold/skillhold/manifest"
@@ -77,8 +78,10 @@ type load struct {
 	host     *Host
 	skill    Skill
 	resolver selector.Resolver
-	// folder is the skill's folder without links, where anything needed it.
-	folder string
+	budget   selector.Budget
+	// folder is the skill's folder without links, and namedFolder with them,
+	// where anything needed it.
+	folder, namedFolder string
 	// moved is the policy's moving entries, as they resolve for this load.
 	moved      *bounds
 	files      []string
@@ -118,9 +121,11 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 			Hint:   "list what it needs under capabilities, or write an empty list if it needs nothing",
 		}
 	}
-	l.gather(ctx, []source{
-		{FromManifest, m.Capabilities}, {FromProfile, h.base}, {FromProfile, byName}, {FromCaller, asked},
-	})
+	sources := []source{{FromManifest, m.Capabilities}, {FromProfile, h.base}, {FromProfile, byName}, {FromCaller, asked}}
+	if l.gather(ctx, sources); l.budget.Spent() {
+		// Now every glob fails, and not just those that were declared last.
+		l.gather(ctx, sources)
+	}
 	// A hook that gave up must not pass for a point that refused.
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -168,8 +173,18 @@ func (l *load) findFolder() error {
 	if err != nil {
 		return fmt.Errorf("the skill's folder %q: %w", l.skill.Dir, withHint(err))
 	}
-	l.folder = folder.String()
+	l.folder, l.namedFolder = folder.String(), path.Clean(filepath.ToSlash(l.skill.Dir))
 	return nil
+}
+
+// owns reports whether a path starts in the skill's folder.
+func (l *load) owns(file string) bool {
+	return l.folder != "" && (startsIn(file, l.folder) || startsIn(file, l.namedFolder))
+}
+
+func startsIn(file, folder string) bool {
+	rest, ok := strings.CutPrefix(file, strings.TrimSuffix(folder, "/"))
+	return ok && (rest == "" || rest[0] == '/')
 }
 
 // pinFolder fixes what a live host will later open and protect.

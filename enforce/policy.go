@@ -198,7 +198,10 @@ func (p *policy) at(resolver *selector.Resolver, ownVariables bool) (*bounds, er
 		if err != nil {
 			return nil, fmt.Errorf("the policy entry %q cannot be resolved for this skill: %w", entry.Declaration, withHint(err))
 		}
-		builder.add(entry, pattern)
+		// The author's link must not move the ceiling, even within the skill's folder.
+		if entry.forbids || !entry.needsSkillDir || pattern.Named() == pattern.String() {
+			builder.add(entry, pattern)
+		}
 	}
 	moved := builder.bounds()
 	return &moved, nil

@@ -47,6 +47,7 @@ func (it *item) unverifiable() *UnverifiableCapabilityError {
 			e.MissingPoint = it.missingPoint()
 		}
 	}
+	e.Reason = it.attributed(e.Reason)
 	return e
 }
 

@@ -10,53 +10,51 @@ import (
 // cannot have all of it is denied, with whatever nothing else asks for.
 func (all items) settle() {
 	for i := range all {
-		all[i].Optional, all[i].Status = true, Denied
-	}
-	for i := range all {
-		if !all[i].needed {
-			continue
-		}
-		all.eachBrought(i, func(it *item) {
-			if it.Optional, it.Status = false, Granted; it.refused != nil {
-				it.Status = Rejected
-			}
-		})
-	}
-	for i := range all {
-		if all[i].direct && all[i].Optional && all.obstacle(i) == nil {
-			all.eachBrought(i, func(it *item) { it.Status = Granted })
+		it := &all[i]
+		it.Optional, it.Status, it.Gap, it.obstacle = true, Denied, false, nil
+		if it.refused != nil {
+			it.obstacle = it
 		}
 	}
 	for i := range all {
-		all[i].Gap = all[i].gap != nil && all[i].Status == Granted
+		if all[i].refused != nil {
+			all.obstruct(i)
+		}
+	}
+	for i := range all {
+		if all[i].needed {
+			all.admit(i, false)
+		}
+	}
+	for i := range all {
+		if all[i].direct && all[i].obstacle == nil {
+			all.admit(i, true)
+		}
 	}
 }
 
-// obstacle returns the first refused item among item i and all that it brings.
-func (all items) obstacle(i int) (refused *item) {
-	all.eachBrought(i, func(it *item) {
-		if refused == nil && it.refused != nil {
-			refused = it
+// obstruct hands item i's obstacle on to all that bring it.
+func (all items) obstruct(i int) {
+	for _, offset := range all[i].broughtBy {
+		if tool := &all[i+offset]; tool.obstacle == nil {
+			tool.obstacle = all[i].obstacle
+			all.obstruct(i + offset)
 		}
-	})
-	return refused
+	}
 }
 
-// eachBrought visits item i and all that it brings, once each.
-func (all items) eachBrought(i int, visit func(*item)) {
-	if len(all[i].brings) == 0 {
-		visit(&all[i])
+// admit gives a status to item i and all that it brings, where they have none yet.
+func (all items) admit(i int, optional bool) {
+	it := &all[i]
+	if it.Status != Denied {
 		return
 	}
-	found := []int{i}
-	for n := 0; n < len(found); n++ {
-		at := found[n]
-		visit(&all[at])
-		for _, offset := range all[at].brings {
-			if !slices.Contains(found, at+offset) {
-				found = append(found, at+offset)
-			}
-		}
+	it.Optional, it.Status = optional, Rejected
+	if it.refused == nil {
+		it.Status, it.Gap = Granted, it.gap != nil
+	}
+	for _, offset := range it.brings {
+		all.admit(i+offset, optional)
 	}
 }
 
@@ -80,17 +78,20 @@ func (all items) capabilities() []Capability {
 	return capabilities
 }
 
-// whyDenied explains an item whose status is Denied. It returns false for what
-// only a denied tool would have brought: that tool's warning covers it.
-func (all items) whyDenied(i int) (reason, hint string, ok bool) {
-	it := &all[i]
-	if !it.direct {
-		return "", "", false
+// whyDenied explains a direct item whose status is Denied.
+func (it *item) whyDenied() (reason, hint string) {
+	f := it.obstacle.refused.finding()
+	if it.obstacle == it {
+		return f.Message, f.Hint
 	}
-	obstacle := all.obstacle(i)
-	f := obstacle.refused.finding()
-	if obstacle == it {
-		return f.Message, f.Hint, true
+	return fmt.Sprintf("%q cannot have all that it needs: %s", it.Declaration, f.Message), f.Hint
+}
+
+// attributed tells the author of a skill where a capability that the manifest
+// never mentions came from.
+func (it *item) attributed(reason string) string {
+	if it.comesWith == "" {
+		return reason
 	}
-	return fmt.Sprintf("%q comes with %q, and %s", it.Declaration, obstacle.Declaration, f.Message), f.Hint, true
+	return fmt.Sprintf("%s (the host's tool_map adds it for %s)", reason, it.comesWith)
 }

@@ -55,10 +55,15 @@ func (c *configReader) toolMap() toolMap {
 			"the entries go round in a cycle, %s: remove one step (\"as\" already works both ways)", strings.Join(cycle, " -> ")))
 	}
 
+	bounded := map[string]bool{}
+	for name, mapping := range c.ToolMap {
+		if mapping.Needs != nil {
+			markReachable(bounded, aliases, name)
+		}
+	}
 	var tools toolMap
 	for _, name := range slices.Sorted(maps.Keys(brings)) {
-		bounded := slices.ContainsFunc(reachable(aliases, name), func(same string) bool { return c.ToolMap[same].Needs != nil })
-		tools = append(tools, mappedTool{name: name, brings: brings[name], bounded: bounded})
+		tools = append(tools, mappedTool{name: name, brings: brings[name], bounded: bounded[name]})
 	}
 	return tools
 }
@@ -75,48 +80,53 @@ func (c *configReader) toolDeclaration(section, name string) manifest.Declaratio
 	return declaration
 }
 
-func reachable(edges map[string][]string, from string) []string {
-	found := []string{from}
-	for i := 0; i < len(found); i++ {
-		for _, next := range edges[found[i]] {
-			if !slices.Contains(found, next) {
-				found = append(found, next)
-			}
+func markReachable(marked map[string]bool, edges map[string][]string, name string) {
+	if !marked[name] {
+		marked[name] = true
+		for _, next := range edges[name] {
+			markReachable(marked, edges, next)
 		}
 	}
-	return found
 }
 
 // findCycle returns a path that ends where it starts, or nil.
 func findCycle(edges map[string][]string) []string {
-	done := map[string]bool{}
-	var visit func(trail []string, name string) []string
-	visit = func(trail []string, name string) []string {
-		if i := slices.Index(trail, name); i >= 0 {
-			return append(trail[i:], name)
-		}
-		if done[name] {
+	var trail []string
+	// onTrail has a key for each name that was ever visited.
+	onTrail := map[string]bool{}
+	var visit func(name string) []string
+	visit = func(name string) []string {
+		if open, visited := onTrail[name]; open {
+			return append(trail[slices.Index(trail, name):], name)
+		} else if visited {
 			return nil
 		}
-		done[name] = true
+		trail, onTrail[name] = append(trail, name), true
 		for _, next := range edges[name] {
-			if cycle := visit(append(trail, name), next); cycle != nil {
+			if cycle := visit(next); cycle != nil {
 				return cycle
 			}
 		}
+		trail, onTrail[name] = trail[:len(trail)-1], false
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(edges)) {
-		if cycle := visit(nil, name); cycle != nil {
+		if cycle := visit(name); cycle != nil {
 			return cycle
 		}
 	}
 	return nil
 }
 
+// from returns the tools whose names sort at or after name.
+func (m toolMap) from(name string) toolMap {
+	i, _ := slices.BinarySearchFunc(m, name, func(t mappedTool, name string) int { return strings.Compare(t.name, name) })
+	return m[i:]
+}
+
 func (m toolMap) find(name string) mappedTool {
-	if i, found := slices.BinarySearchFunc(m, name, func(t mappedTool, name string) int { return strings.Compare(t.name, name) }); found {
-		return m[i]
+	if rest := m.from(name); len(rest) > 0 && rest[0].name == name {
+		return rest[0]
 	}
 	return mappedTool{}
 }
@@ -140,12 +150,12 @@ func (m toolMap) broughtBy(kind string, resources []selector.Resource) []manifes
 
 func (m toolMap) broughtByFamily(family selector.Resource) []manifest.Declaration {
 	var brought []manifest.Declaration
-	members := selector.NewSet(family)
-	for _, tool := range m {
-		resource, err := new(selector.Resolver).Query(selector.Tool, tool.name)
-		if err == nil && members.Covers(resource) {
-			brought = append(brought, tool.brings...)
+	prefix := strings.TrimSuffix(family.String(), "*")
+	for _, tool := range m.from(prefix) {
+		if !strings.HasPrefix(tool.name, prefix) {
+			break
 		}
+		brought = append(brought, tool.brings...)
 	}
 	return brought
 }
@@ -154,9 +164,10 @@ func (m toolMap) broughtByFamily(family selector.Resource) []manifest.Declaratio
 func (m toolMap) wideKinds(tools []selector.Resource) []string {
 	var kinds []string
 	for _, tool := range tools {
+		// Read(x) is as wide as Read, and brings none of Read's needs.
 		name, _, _ := strings.Cut(tool.String(), "(")
 		for _, wide := range wideTools {
-			if (name == wide.name || tool.Form() == selector.Any) && !m.find(wide.name).bounded {
+			if name == wide.name && !m.find(tool.String()).bounded || tool.Form() == selector.Any && !m.find(wide.name).bounded {
 				kinds = append(kinds, wide.kind)
 			}
 		}
