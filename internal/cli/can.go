@@ -53,6 +53,10 @@ func runCan(command *cobra.Command, flags *hostFlags, path, question string) err
 		fmt.Fprintf(stdout, "no: %s is %s\n\n", plain.Text(skill.Path), skill.Verdict)
 		return exit(exitRefused, report.Text{Colour: wantsColour(stdout)}.WriteSkill(stdout, &skill))
 	}
+	if len(parts) == 3 && argument == "" {
+		fmt.Fprintf(stdout, "no: %q has an empty selector: name a resource, or remove the last colon\n", question)
+		return exit(exitRefused, nil)
+	}
 	if err := grant.Check(kind, argument); err != nil {
 		fmt.Fprintf(stdout, "no: %v\n", err)
 		return exit(exitRefused, nil)
