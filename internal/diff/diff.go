@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/gitrepo"
 	"github.com/skillhold/skillhold/internal/report"
 	"github.com/skillhold/skillhold/internal/survey"
 	"github.com/skillhold/skillhold/manifest"
@@ -84,6 +85,13 @@ type Side struct {
 	// Exported marks a copy out of git, in which nobody can repair a broken link.
 	// A skill that cannot be read there counts as absent, which can only widen.
 	Exported bool
+	// scratch is where that copy is, which TMPDIR may put inside the other side.
+	scratch string
+}
+
+func (s Side) ignores(path string) bool {
+	_, inside := gitrepo.Rel(s.scratch, path)
+	return s.scratch != "" && inside
 }
 
 // Compare judges both sides by one host, so that a skill differs only by what it
@@ -104,11 +112,11 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 		}
 	}
 	slices.SortStableFunc(result.Skills, func(a, b Skill) int { return cmp.Compare(a.Path, b.Path) })
-	if len(old)+len(fresh)+len(result.Problems) == 0 {
+	result.Profiles = compareProfiles(before, after, result)
+	if len(old)+len(fresh)+len(result.Profiles)+len(result.Problems) == 0 {
 		result.Problems = append(result.Problems, report.Problem{Message: fmt.Sprintf(
 			"%v on either side: a skill is a folder with a SKILL.md, skill.json or skill.yaml", manifest.ErrNoSkill)})
 	}
-	result.Profiles = compareProfiles(before, after, result)
 	skills, profiles := result.widenings()
 	result.Widened = skills+profiles > 0
 	return result, nil
@@ -133,6 +141,9 @@ func (r *Result) cannotRead(side Side, err error) {
 		return
 	}
 	problem := survey.Problem(err)
+	if side.ignores(problem.Path) {
+		return
+	}
 	if problem.Path != "" {
 		shown := side.Show(problem.Path)
 		problem.Path, problem.Message = shown, strings.Replace(problem.Message, problem.Path, shown, 1)

@@ -75,6 +75,9 @@ func (p pair) compare() Skill {
 	case old.key == fresh.key && old.plugin != "" && fresh.plugin != "" && old.plugin != fresh.plugin:
 		skill.widen("its CLAUDE_PLUGIN_ROOT moves from " + old.plugin + " to " + fresh.plugin)
 	}
+	if old.verdict == report.Rejected && fresh.verdict != report.Rejected {
+		skill.Notes = append(skill.Notes, "the host rejected it, and now loads it with all that it declares")
+	}
 	return skill
 }
 

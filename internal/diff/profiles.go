@@ -62,11 +62,12 @@ func compareProfiles(before, after Side, result *Result) []Profile {
 func findProfiles(side Side, result *Result) map[string]*profileFile {
 	names := slices.Clone(side.Profiles)
 	for _, top := range side.Paths {
-		// The final separator enters a link, and fails on a file.
-		_ = filepath.WalkDir(top+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
+		// The final separator enters a link, and fails on a file. The search for
+		// skills has reported what cannot be read.
+		_ = filepath.WalkDir(top+string(filepath.Separator), func(name string, entry fs.DirEntry, _ error) error {
 			switch {
-			case err != nil: // the search for skills has reported it
-			case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			case entry == nil:
+			case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules" || side.ignores(name)):
 				return fs.SkipDir
 			case !entry.IsDir() && entry.Name() == profile.DefaultFile:
 				names = append(names, name)

@@ -75,16 +75,17 @@ func (r *reader) read(ctx context.Context, side Side, result *Result) []*version
 		}
 		if v, err := r.version(ctx, side, m, err); err != nil {
 			result.cannotRead(side, err)
-		} else {
+		} else if v != nil {
 			versions = append(versions, v)
 		}
 	}
 	return versions
 }
 
+// version returns nil for a skill that is no part of the side.
 func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, readErr error) (*version, error) {
 	skill, _, err := r.loader.Decide(ctx, m, readErr)
-	if err != nil {
+	if err != nil || side.ignores(skill.Path) {
 		return nil, err
 	}
 	v := &version{key: survey.Key(side.Top, skill.Path), path: side.Show(skill.Path), name: skill.Name, verdict: skill.Verdict}
@@ -95,7 +96,10 @@ func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, r
 	}
 	pluginRoot := r.loader.PluginRoot(m)
 	if pluginRoot != "" {
-		v.plugin, _ = gitrepo.Rel(side.Top, pluginRoot)
+		// What lies above a copy says nothing about the commit.
+		if v.plugin, inside = gitrepo.Rel(side.Top, pluginRoot); side.Exported && !inside {
+			v.plugin, pluginRoot = "", ""
+		}
 	}
 	v.declared = m.Declared
 	v.claims, err = r.claims(ctx, m, pluginRoot)
@@ -105,7 +109,10 @@ func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, r
 // claims resolves a skill with stand-ins for its folders, and again in place, for
 // the links and globs that only the real folder can answer.
 func (r *reader) claims(ctx context.Context, m *manifest.Manifest, pluginRoot string) (claims, error) {
-	options := r.loader.Options(m)
+	var options []enforce.LoadOption
+	if pluginRoot != "" {
+		options = append(options, enforce.WithVariable(survey.PluginRootVariable, pluginRoot))
+	}
 	inPlace, err := r.lenient.Evaluate(ctx, m, options...)
 	if err != nil {
 		return nil, err

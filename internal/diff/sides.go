@@ -97,7 +97,7 @@ func (b *Base) Export(ctx context.Context, scratch, host string) (before, after 
 	}
 
 	before, after = b.side(b.top, profiles), b.side(b.repo.Top, profiles)
-	before.Exported = true
+	before.Exported, after.scratch = true, b.top
 	for _, name := range b.names {
 		_, inOld := locate(b.top, name)
 		if spelled, inNew := locate(b.repo.Top, name); !inOld && !inNew {
@@ -174,7 +174,7 @@ func (b *Base) side(top string, profiles []string) Side {
 		return shown
 	}}
 	for _, name := range b.names {
-		if found, ok := locate(top, name); ok {
+		if found, ok := locate(top, name); ok && path.Base(name) != profile.DefaultFile {
 			side.Paths = append(side.Paths, found)
 		}
 	}

@@ -126,6 +126,9 @@ func (p *Profile) section() section {
 
 func (skill *Skill) section() section {
 	s := section{path: skill.Path, headline: headline("skill", skill.Change, skill.Widened)}
+	if skill.Change == Changed && !skill.Widened && len(skill.Loses) == 0 {
+		s.headline = string(Changed)
+	}
 	if skill.OldPath != "" {
 		s.headline += ", and moved from " + skill.OldPath
 	}

@@ -3,12 +3,18 @@
 package findingdoc
 
 import (
+	_ "embed" // for the page
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/docs"
 	"github.com/skillhold/skillhold/manifest"
 )
+
+// Only a public package could embed a file of docs/ where it lies.
+//
+//go:generate cp ../../docs/findings.md findings.generated.md
+//go:embed findings.generated.md
+var page string
 
 // Doc is one code's section.
 type Doc struct {
@@ -21,8 +27,7 @@ type Doc struct {
 // All returns the sections, in the page's order.
 func All() []Doc {
 	var all []Doc
-	page := strings.ReplaceAll(docs.Findings, "\r\n", "\n")
-	for _, group := range strings.Split(page, "\n## ")[1:] {
+	for _, group := range strings.Split(strings.ReplaceAll(page, "\r\n", "\n"), "\n## ")[1:] {
 		severity := manifest.SeverityWarning
 		if strings.HasPrefix(group, "Errors") {
 			severity = manifest.SeverityError

@@ -103,10 +103,10 @@ func standing(c *enforce.Capability) []string {
 }
 
 func declaredAt(c *enforce.Capability) string {
-	switch {
-	case c.Origin == enforce.FromCaller:
+	switch c.Origin {
+	case enforce.FromCaller:
 		return "with --grant"
-	case c.Origin == enforce.FromProfile:
+	case enforce.FromProfile:
 		return strings.TrimSpace("by the profile " + c.Position.String())
 	}
 	return c.Position.String()
@@ -118,14 +118,13 @@ func (e *Explanation) flows() []string {
 	var private, exits, opaque []string
 	for i := range e.Skill.Capabilities {
 		c := &e.Skill.Capabilities[i]
-		if c.Status == enforce.Denied {
-			continue
-		}
-		if readsPrivately(c.Kind) && !e.staysInFolder(c) || callsTool(c, "Read", "Grep", "Glob") {
+		switch {
+		case c.Status == enforce.Denied:
+		case readsPrivately(c.Kind) && !e.staysInFolder(c), callsTool(c, "Read", "Grep", "Glob"):
 			private = append(private, c.String())
-		} else if sendsOut(c.Kind) || callsTool(c, "WebFetch", "WebSearch") {
+		case sendsOut(c.Kind), callsTool(c, "WebFetch", "WebSearch"):
 			exits = append(exits, c.String())
-		} else if c.Kind == "shell:run" || c.Kind == "hook:run" || c.Kind == "tool:call" && !callsTool(c, "Write", "Edit") {
+		case c.Kind == "shell:run", c.Kind == "hook:run", c.Kind == "tool:call" && !callsTool(c, "Write", "Edit"):
 			opaque = append(opaque, c.String())
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/skillhold/skillhold/manifest"
 )
 
-// markdownBudget leaves room for a diff in a job summary, which GitHub drops
+// markdownBudget fits a check and a diff in one job summary, which GitHub drops
 // whole if it is over 1 MiB.
-const markdownBudget = 512 << 10
+const markdownBudget = 448 << 10
 
 // MarkdownLines is a document that leaves out, and counts, the lines that would
 // make it too long for a job summary.
@@ -48,13 +48,16 @@ func (c CI) WriteMarkdown(w io.Writer, r *Report) error {
 	for _, problem := range r.Problems {
 		out.Addf("**Not checked:** %s\n", plain.Markdown(problem.Message))
 	}
-	for _, severity := range [...]manifest.Severity{manifest.SeverityError, manifest.SeverityWarning} {
-		if !r.Has(severity) {
+	for _, section := range []struct {
+		severity manifest.Severity
+		title    string
+	}{{manifest.SeverityError, "Errors"}, {manifest.SeverityWarning, "Warnings"}} {
+		if !r.Has(section.severity) {
 			continue
 		}
-		out.Addf("| Place | Code of the %s | Finding |\n|---|---|---|", severity)
+		out.Addf("### %s\n\n| Place | Code | Finding |\n|---|---|---|", section.title)
 		for a := range c.annotations(r) {
-			if a.Severity != severity {
+			if a.Severity != section.severity {
 				continue
 			}
 			text := plain.Markdown(a.text[0])
