@@ -73,6 +73,14 @@ func TestProxyForwardsTheRequestAsWritten(t *testing.T) {
 	assert.Equal(t, http.Header{"Authorization": {"own"}}, got.Header)
 }
 
+func TestServerIsToldTheHostThatWasChecked(t *testing.T) {
+	s := newSite(t, httptest.NewServer, hello)
+	checked := strings.Replace(s.addr, "127.0.0.1", "localhost", 1)
+	ask(t, startProxy(t, granting(checked)), "GET http://"+strings.ToUpper(checked)+"/")
+	require.Len(t, s.requests(), 1)
+	assert.Equal(t, checked, s.requests()[0].Host)
+}
+
 func TestProxyVerifiesAnHTTPSURL(t *testing.T) {
 	s := newSite(t, httptest.NewTLSServer, hello)
 	s.Config.ErrorLog = silent()

@@ -92,6 +92,13 @@ func runFixture() {
 			result.IsError, result.StructuredContent = true, map[string]string{"key": token}
 			return result, err
 		},
+		"client": func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			raw, err := json.Marshal(req.Session.InitializeParams())
+			if err != nil {
+				return nil, err
+			}
+			return say(string(raw))
+		},
 		"crash": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			os.Exit(1)
 			return say("")

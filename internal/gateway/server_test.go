@@ -94,6 +94,13 @@ func TestServersErrorsReachTheSkillWithoutItsSecrets(t *testing.T) {
 	}
 }
 
+func TestServerIsOfferedNoRootsSamplingOrInput(t *testing.T) {
+	result, err := newRig(t, "client").connect(t, "", nil).CallTool(t.Context(), &mcp.CallToolParams{Name: "mcp__box__client"})
+	require.NoError(t, err)
+	assert.Contains(t, text(t, result), `"name":"skillhold"`)
+	assert.NotRegexp(t, "listChanged|sampling|elicitation", text(t, result))
+}
+
 func TestServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 	t.Setenv("HOST_ONLY", "1")
 	got := post(newRig(t, "env").Gateway, callOf("env")).Body.String()
