@@ -73,7 +73,7 @@ func quoteWord(word string, isProgram bool) string {
 			run = run[1:]
 		}
 		// A first word that starts as NAME[ would be read as an array's element.
-		subscripted := isProgram && i == 0 && strings.HasPrefix(word[len(run):], string(active)+"[")
+		subscripted := isProgram && i == 0 && strings.HasPrefix(word[len(run):], activeBracket)
 		if run != "" && (subscripted || needsQuotes(run, isProgram)) {
 			run = "'" + strings.ReplaceAll(run, "'", `'\''`) + "'"
 		}

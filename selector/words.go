@@ -11,11 +11,12 @@ import (
 // A character that still means something to the shell (a glob's, or the = of an
 // assignment) has the byte active before it, so that rm '*' is not rm *.
 const (
-	wordEnd      = '\x00'
-	active       = '\x01'
-	activeStar   = string(active) + "*"
-	activeEquals = string(active) + "="
-	starWord     = activeStar + string(wordEnd)
+	wordEnd       = '\x00'
+	active        = '\x01'
+	activeStar    = string(active) + "*"
+	activeEquals  = string(active) + "="
+	activeBracket = string(active) + "["
+	starWord      = activeStar + string(wordEnd)
 )
 
 var errNotLiteral = errors.New("the shell would expand a word")
@@ -43,7 +44,8 @@ func plainWords(text string) (words string, ok bool) {
 func (e *expansion) callWords(call *syntax.CallExpr) (string, error) {
 	var key strings.Builder
 	for _, assign := range call.Assigns {
-		if assign.Append || assign.Naked || assign.Index != nil || assign.Array != nil {
+		// The parser takes a/b=[ for an assignment, which no shell does.
+		if assign.Append || assign.Naked || assign.Index != nil || assign.Array != nil || !isIdentifier(assign.Name.Value) {
 			return "", errNotLiteral
 		}
 		key.WriteString(assign.Name.Value + activeEquals)
@@ -64,6 +66,18 @@ func (e *expansion) callWords(call *syntax.CallExpr) (string, error) {
 }
 
 func (e *expansion) writeWord(key *strings.Builder, word *syntax.Word) error {
+	var text strings.Builder
+	if err := e.writeParts(&text, word); err != nil {
+		return err
+	}
+	// A bracket that nothing closes is no glob.
+	closed := strings.LastIndexByte(text.String(), ']') + 1
+	key.WriteString(text.String()[:closed])
+	key.WriteString(strings.ReplaceAll(text.String()[closed:], activeBracket, "["))
+	return nil
+}
+
+func (e *expansion) writeParts(key *strings.Builder, word *syntax.Word) error {
 	if expandsBraces(word) {
 		return errNotLiteral
 	}
@@ -126,9 +140,9 @@ func (e *expansion) writeUnquoted(key *strings.Builder, text string, startsWord,
 		switch c := text[i]; {
 		case c == '\\' && i+1 < len(text):
 			i++
-		case c == '*' || c == '?' || c == '[' && (text != "[" || !wholeWord):
+		case c == '*' || c == '?' || c == '[':
 			key.WriteByte(active)
-		case c == '~' && i > 0 && (text[i-1] == '=' || text[i-1] == ':'):
+		case c == '~' && endsInSeparator(key.String()):
 			// Bash expands this one too, in what looks like an assignment.
 			key.WriteByte(active)
 		}
@@ -137,6 +151,12 @@ func (e *expansion) writeUnquoted(key *strings.Builder, text string, startsWord,
 		}
 	}
 	return nil
+}
+
+// endsInSeparator looks at the word so far and not at its source, so that how
+// the separator was quoted makes no difference.
+func endsInSeparator(word string) bool {
+	return strings.HasSuffix(word, ":") || strings.HasSuffix(word, "=")
 }
 
 func (e *expansion) writeDoubleQuoted(key *strings.Builder, quoted *syntax.DblQuoted) error {
