@@ -215,3 +215,25 @@ func TestOneCombinedSkillCannotRewriteAnother(t *testing.T) {
 		s.prints("", writer, "sh", "-c", "echo >skills/other/skill.json")
 	})
 }
+
+func TestAManifestBehindALinkCannotBeRerouted(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		s := newSite(t, tier)
+		const reroute = "cd skill/out && mkdir -p a/b && echo other >real.json && rmdir turn && ln -s a/b turn"
+		s.write("skill/real.json", `{"name": "skill", "capabilities": ["filesystem:write:./out", "exec:run:mkdir", "exec:run:rmdir", "exec:run:ln"]}`, 0o644)
+		require.NoError(t, os.MkdirAll(s.path("skill/out/turn"), 0o755))
+		s.link("skill/skill.json", "out/turn/../../real.json")
+		if grant, err := s.reload("skill"); tier == sandbox.Landlock {
+			assert.ErrorContains(t, err, "cannot keep")
+		} else {
+			require.NoError(t, err)
+			s.fails(grant, "sh", "-c", reroute)
+			assert.Contains(t, s.read("skill/skill.json"), "capabilities")
+		}
+
+		control := exec.Command("sh", "-c", reroute)
+		control.Dir = s.dir
+		require.NoError(t, control.Run())
+		assert.Equal(t, "other\n", s.read("skill/skill.json"))
+	})
+}

@@ -61,6 +61,13 @@ func (s *site) write(name, content string, mode os.FileMode) {
 	require.NoError(s.t, os.WriteFile(s.path(name), []byte(content), mode))
 }
 
+func (s *site) read(name string) string {
+	s.t.Helper()
+	content, err := os.ReadFile(s.path(name))
+	require.NoError(s.t, err)
+	return string(content)
+}
+
 func (s *site) link(name, target string) {
 	s.t.Helper()
 	require.NoError(s.t, os.RemoveAll(s.path(name)))
@@ -78,6 +85,12 @@ func (s *site) load(folder, entrypoint string, capabilities ...string) (*enforce
 	}{filepath.Base(folder), entrypoint, append([]string{}, capabilities...)})
 	require.NoError(s.t, err)
 	s.write(folder+"/skill.json", string(data), 0o644)
+	return s.reload(folder)
+}
+
+// reload loads the skill in a folder as it now is.
+func (s *site) reload(folder string) (*enforce.Grant, error) {
+	s.t.Helper()
 	m, err := manifest.Read(afero.NewOsFs(), s.path(folder))
 	require.NoError(s.t, err)
 	return s.Host().Load(s.t.Context(), m)

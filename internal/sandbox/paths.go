@@ -111,7 +111,8 @@ func hasExtension(name string) bool {
 	return path.Ext(strings.TrimLeft(path.Base(name), ".")) != ""
 }
 
-// partsOf lists what decides the content of a file: the links on the way, and last the file itself.
+// partsOf lists what decides the content of a file: the links on the way, the
+// folders that a dot-dot leaves, which could become links, and last the file itself.
 func partsOf(file string) []string {
 	resolved, via, err := Resolve(file)
 	if err != nil {
@@ -119,9 +120,7 @@ func partsOf(file string) []string {
 	}
 	var parts []string
 	for _, link := range via {
-		if link.Target != "" {
-			parts = append(parts, link.Path)
-		}
+		parts = append(parts, link.Path)
 	}
 	return append(parts, resolved)
 }
