@@ -12,13 +12,11 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/spf13/afero"
-
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/document"
 	"github.com/skillhold/skillhold/internal/gitrepo"
 	"github.com/skillhold/skillhold/internal/profile"
-	"github.com/skillhold/skillhold/internal/tree"
+	"github.com/skillhold/skillhold/internal/survey"
 )
 
 // Profile is how one profile differs.
@@ -92,8 +90,7 @@ func findProfiles(side Side, result *Result) map[string]*profileFile {
 }
 
 func readProfile(name string) ([]byte, error) {
-	var regular fs.FileMode
-	file, err := tree.Afero(afero.NewOsFs()).Open(name, regular)
+	file, err := survey.OpenRegular(name)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sort"
@@ -65,9 +64,18 @@ func Digest(file string) (string, error) {
 	return "sha256:" + hex.EncodeToString(sum.Sum(nil)), nil
 }
 
+// OpenRegular opens a file of a repository's, but no device or pipe that a link leads to.
+func OpenRegular(name string) (io.ReadCloser, error) {
+	files := tree.Afero(afero.NewOsFs())
+	kind, err := files.Type(name)
+	if err != nil {
+		return nil, err
+	}
+	return files.Open(name, kind)
+}
+
 func copyDeclaringText(w io.Writer, name string) error {
-	var regular fs.FileMode
-	file, err := tree.Afero(afero.NewOsFs()).Open(name, regular)
+	file, err := OpenRegular(name)
 	if err != nil {
 		return err
 	}
