@@ -10,8 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -77,8 +75,8 @@ func TestDenials(t *testing.T) {
 		prelude := openTargets(s)
 		for name, statement := range attempts() {
 			t.Run(name, func(t *testing.T) {
-				if name == "signal the host" && slices.ContainsFunc(tier.Limits(), func(l string) bool { return strings.HasPrefix(l, "signals") }) {
-					t.Skip("a stated limit of this tier below Landlock ABI 6")
+				if name == "signal the host" {
+					sandboxtest.RequireScopedSignals(t, tier)
 				}
 				layOutTargets(s)
 				grant := s.grant("filesystem:write:$SITE/out", "filesystem:read:$SITE/in")

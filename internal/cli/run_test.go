@@ -5,7 +5,9 @@ package cli
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -140,6 +142,32 @@ func TestRunPassesOnTermination(t *testing.T) {
 		require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 		assert.EqualError(t, cmd.Wait(), "exit status 3")
 	})
+}
+
+// At a terminal the skill shares run's process group, all of which a shell's "kill -9 %1" kills.
+func TestTheTreeEndsWithRunsProcessGroup(t *testing.T) {
+	inEachTier(t, func(t *testing.T, run func(string, ...string) *exec.Cmd) {
+		marker, temp := fmt.Sprintf("600.%d", rand.Uint32()), t.TempDir()
+		cmd := run("-y --grant exec:run:setsid --grant exec:run:sleep", "sh", "-c", "setsid sleep "+marker+" & echo ready; wait")
+		cmd.Env = append(cmd.Env, "TMPDIR="+temp)
+		readUntil(t, atTerminal(t, cmd).screen, "ready")
+		require.Eventually(t, func() bool {
+			orphans := sandboxtest.Find(t, marker)
+			return len(orphans) == 1 && leadsAGroup(orphans[0])
+		}, time.Minute, time.Millisecond)
+
+		require.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
+		assert.EqualError(t, cmd.Wait(), "signal: killed")
+		assert.Eventually(t, func() bool {
+			left, _ := os.ReadDir(temp)
+			return len(left)+len(sandboxtest.Find(t, marker)) == 0
+		}, time.Minute, time.Millisecond)
+	})
+}
+
+func leadsAGroup(pid int) bool {
+	group, err := syscall.Getpgid(pid)
+	return err == nil && group == pid
 }
 
 func TestASkillCannotTypeIntoTheTerminal(t *testing.T) {

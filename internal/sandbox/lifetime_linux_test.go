@@ -52,7 +52,7 @@ func TestTheTreeAlwaysEnds(t *testing.T) {
 			spec := shell(t, tier, daemon(marker)+"trap 'exit 0' USR1; sleep "+marker+" & echo; wait")
 			process, err := startUntilReady(ctx, spec)
 			require.NoError(t, err)
-			require.Eventually(t, func() bool { return sandboxtest.Processes(t, marker) == 2 }, patience, time.Millisecond)
+			require.Eventually(t, func() bool { return len(sandboxtest.Find(t, marker)) == 2 }, patience, time.Millisecond)
 
 			end(process, cancel)
 			err = wait(process)
@@ -61,7 +61,7 @@ func TestTheTreeAlwaysEnds(t *testing.T) {
 			} else {
 				assert.Equal(t, killed, err, name)
 			}
-			assert.Zero(t, sandboxtest.Processes(t, marker), name)
+			assert.Empty(t, sandboxtest.Find(t, marker), name)
 			assertEmpty(t, spec.TempRoot)
 			cancel()
 		}
@@ -79,7 +79,7 @@ func TestTheTreeEndsWithItsHost(t *testing.T) {
 		host := sandboxtest.Rerun(t)
 		host.Env = append(host.Env, "MARKER="+marker, "TMPDIR="+temp, "GOTMPDIR=")
 		require.NoError(t, host.Start())
-		assert.Eventually(t, func() bool { return sandboxtest.Processes(t, marker) == 2 }, patience, time.Millisecond)
+		assert.Eventually(t, func() bool { return len(sandboxtest.Find(t, marker)) == 2 }, patience, time.Millisecond)
 		private := func() []string {
 			found, _ := filepath.Glob(temp + "/*/*/skillhold-*")
 			return found
@@ -88,7 +88,54 @@ func TestTheTreeEndsWithItsHost(t *testing.T) {
 
 		require.NoError(t, host.Process.Kill())
 		_ = host.Wait()
-		assert.Eventually(t, func() bool { return sandboxtest.Processes(t, marker) == 0 && len(private()) == 0 }, patience, time.Millisecond)
+		assert.Eventually(t, func() bool { return len(sandboxtest.Find(t, marker)) == 0 && len(private()) == 0 }, patience, time.Millisecond)
+	})
+}
+
+// stagesAbove returns the sandbox's processes between this one and a skill's first, which has marker as an argument.
+func stagesAbove(t *testing.T, marker string) (stages []int) {
+	for pid := sandboxtest.Find(t, marker)[0]; ; {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		require.NoError(t, err)
+		_, parent, _ := strings.Cut(string(status), "\nPPid:")
+		_, err = fmt.Sscan(parent, &pid)
+		require.NoError(t, err)
+		require.Greater(t, pid, 1, "the process is not this test's")
+		if pid == os.Getpid() {
+			return stages
+		}
+		stages = append(stages, pid)
+	}
+}
+
+func TestTheTreeEndsWhateverBefallsAStage(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		for i := range map[sandbox.Tier]int{sandbox.Namespaces: 1, sandbox.Landlock: 2}[tier] {
+			for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
+				orphan, first := newMarker(), newMarker()
+				ctx, cancel := context.WithCancel(t.Context())
+				spec := shell(t, tier, daemon(orphan)+"exec sleep "+first)
+				process, err := sandbox.Start(ctx, spec)
+				require.NoError(t, err)
+				running := func() int { return len(sandboxtest.Find(t, orphan)) + len(sandboxtest.Find(t, first)) }
+				require.Eventually(t, func() bool { return running() == 2 }, patience, time.Millisecond)
+
+				require.NoError(t, syscall.Kill(stagesAbove(t, first)[i], signal))
+				cancel()
+				assert.Equal(t, killed, wait(process), "stage %d, %s", i, signal)
+				assert.Zero(t, running(), "stage %d, %s", i, signal)
+				assertEmpty(t, spec.TempRoot)
+			}
+		}
+	})
+}
+
+func TestASkillCannotKillItsStage(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		sandboxtest.RequireScopedSignals(t, tier)
+		output, err := run(t.Context(), shell(t, tier, "kill -KILL $PPID 2>/dev/null; sleep 0.1; echo alive"))
+		assert.NoError(t, err)
+		assert.Equal(t, "alive\n", output)
 	})
 }
 
@@ -109,13 +156,10 @@ func holdings(t *testing.T) held {
 }
 
 func TestManyStartsLeakNothing(t *testing.T) {
-	for _, tier := range []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock} {
-		t.Run(string(tier), func(t *testing.T) { startMany(t, tier) })
-	}
+	sandboxtest.EachTier(t, startMany)
 }
 
 func startMany(t *testing.T, tier sandbox.Tier) {
-	sandboxtest.Require(t, tier)
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // or finalizers would close what leaks
 	marker := newMarker()
 	quick := system(t, tier, "/bin/true")
@@ -136,7 +180,7 @@ func startMany(t *testing.T, tier sandbox.Tier) {
 	require.NoError(t, group.Wait())
 
 	assert.Equal(t, before, holdings(t))
-	assert.Zero(t, sandboxtest.Processes(t, marker))
+	assert.Empty(t, sandboxtest.Find(t, marker))
 	assertEmpty(t, quick.TempRoot)
 	for deadline := time.Now().Add(patience); runtime.NumGoroutine() > goroutines; time.Sleep(time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "goroutines leaked")

@@ -5,6 +5,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -46,7 +47,7 @@ func (p *Process) kill() {
 	if p.tier == Namespaces {
 		_ = p.stage.Process.Kill()
 	} else {
-		// The supervisor has work to do, and Ctrl-Z may have stopped it.
+		// The guard has work to do, and may have been stopped.
 		_ = p.stage.Process.Signal(syscall.SIGCONT)
 	}
 }
@@ -58,8 +59,8 @@ func (p *Process) Wait() (Status, error) {
 	report, err := shim.ReadReport(p.control)
 	ended := syscall.WaitStatus(report.Status)
 	if err != nil {
-		// The stage was killed, and the program with it. Whatever outlived a
-		// supervisor may hold the output pipes open.
+		// The stage was killed, and the program with it. Whatever outlived both
+		// the guard and the supervisor may hold the output pipes open.
 		ended, p.stage.WaitDelay = syscall.WaitStatus(syscall.SIGKILL), time.Second
 	}
 	status := Status{Code: ended.ExitStatus()}
@@ -74,6 +75,8 @@ func (p *Process) Wait() (Status, error) {
 }
 
 func (p *Process) reap() error {
+	// The socket closes with the last stage, which may outlive the host's own child.
+	_, _ = io.Copy(io.Discard, p.control)
 	err := p.stage.Wait()
 	p.unwatch()
 	_ = p.control.Close()

@@ -85,7 +85,7 @@ func (t Tier) Limits() []string {
 		"chmod, chown, utime and xattrs are denied inside the grant too",
 		"no sockets, so no proxy or gateway")
 	if abi, err := landlockABI(); err == nil && abi < scopedABI {
-		limits = append(limits, "signals reach the user's other processes, the sandbox's supervisor among them")
+		limits = append(limits, "signals reach the user's other processes, the host and the sandbox's own among them")
 	}
 	return limits
 }

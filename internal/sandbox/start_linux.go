@@ -105,7 +105,7 @@ func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error
 }
 
 func stageCommand(tier Tier, terminal bool) *exec.Cmd {
-	stage, attr := shim.StageSupervisor, &syscall.SysProcAttr{Setsid: !terminal}
+	stage, attr := shim.StageGuard, &syscall.SysProcAttr{Setsid: !terminal}
 	if tier == Namespaces {
 		stage = shim.StageInit
 		// Go forks in full for a new user namespace, since it expects to write the

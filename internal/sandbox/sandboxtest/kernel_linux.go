@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -81,15 +82,26 @@ func (f Fault) Inject(t testing.TB) {
 	require.NoError(t, shim.InstallFilter(string(code), unix.SECCOMP_FILTER_FLAG_TSYNC))
 }
 
-// Processes counts the living processes that have marker among their arguments.
-func Processes(t testing.TB, marker string) (count int) {
+// RequireScopedSignals skips the test where the tier states that it cannot deny signals.
+func RequireScopedSignals(t testing.TB, tier sandbox.Tier) {
+	t.Helper()
+	abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if tier == sandbox.Landlock && abi < 6 {
+		t.Skipf("Landlock ABI %d cannot deny signals", abi)
+	}
+}
+
+// Find returns the living processes that have marker among their arguments.
+func Find(t testing.TB, marker string) (pids []int) {
 	t.Helper()
 	files, err := filepath.Glob("/proc/[0-9]*/cmdline")
 	require.NoError(t, err)
 	for _, file := range files {
 		if args, err := os.ReadFile(file); err == nil && strings.Contains(string(args), "\x00"+marker+"\x00") {
-			count++
+			pid, err := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			require.NoError(t, err)
+			pids = append(pids, pid)
 		}
 	}
-	return count
+	return pids
 }

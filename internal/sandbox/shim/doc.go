@@ -5,7 +5,7 @@
 // The stages are:
 //
 //	namespaces tier:  host -> init (PID 1) -> skill
-//	landlock tier:    host -> supervisor -> confine, which becomes the skill
+//	landlock tier:    host -> guard -> supervisor -> confine, which becomes the skill
 //
 // A stage gets its [Plan] over a socket on descriptor 3, never through its
 // arguments or environment, and ends the process tree when that socket closes.
@@ -24,8 +24,9 @@ type Stage string
 // The stages.
 const (
 	StageInit       Stage = "init"
-	StageSupervisor Stage = "supervisor"
+	StageGuard      Stage = "guard"
 	StageProbe      Stage = "probe"
+	stageSupervisor Stage = "supervisor"
 	stageConfine    Stage = "confine"
 )
 

@@ -28,8 +28,14 @@ func enter(stage Stage) int {
 	switch stage {
 	case StageInit:
 		return supervise(startInNamespaces, func(*Plan) {}) // the kernel ends the tree with PID 1
-	case StageSupervisor:
-		return supervise(startConfineStage, endTree)
+	case StageGuard, stageSupervisor:
+		r, err := newReaper()
+		if err != nil {
+			return control.sendFailure(err)
+		} else if stage == StageGuard {
+			return r.guard()
+		}
+		return supervise(r.startConfineStage, r.cleanUp)
 	case stageConfine:
 		return becomeSkill()
 	case StageProbe:

@@ -12,27 +12,62 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// reaper is a stage that inherits the skill's orphans, and so can end them where
+// no PID namespace does. There are two, so that the tree ends if either is killed.
+type reaper struct {
+	session int // the one that it started in, which may be the host's
+}
+
+func newReaper() (reaper, error) {
+	session, err := unix.Getsid(0)
+	if err == nil {
+		err = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	}
+	return reaper{session}, failed("become a subreaper", "", err)
+}
+
+// fork starts the next stage, and then leaves that stage's session. What kills or
+// stops the host's whole process group must not take the reapers with it.
+func (reaper) fork(next Stage, socket descriptor, attr *syscall.SysProcAttr) (int, error) {
+	pid, err := syscall.ForkExec(Self, next.Args(), &syscall.ProcAttr{Env: next.Env(), Files: []uintptr{0, 1, 2, uintptr(socket)}, Sys: attr})
+	_, _ = unix.Setsid() // fails only for a stage that has a session of its own already
+	return pid, failed("start the "+string(next)+" stage", "", err)
+}
+
+// guard leaves the host's socket to the supervisor, and ends whatever outlives that.
+func (r reaper) guard() int {
+	ignoreSignals()
+	pid, err := r.fork(stageSupervisor, control, nil)
+	if err != nil {
+		return control.sendFailure(err)
+	}
+	releaseStreams()
+	for {
+		var status unix.WaitStatus
+		_, err := unix.Wait4(pid, &status, unix.WUNTRACED, nil)
+		if err == nil && status.Stopped() {
+			_ = unix.Kill(pid, unix.SIGCONT) // or it would never hear the host hang up
+		} else if !errors.Is(err, unix.EINTR) {
+			r.endTree()
+			return 0
+		}
+	}
+}
+
 // startConfineStage starts the skill through one more process. Without a PID
 // namespace, the supervisor must never share a Landlock domain with the skill,
 // which could then kill it and live on.
-func startConfineStage(plan *Plan) (int, error) {
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return 0, failed("become a subreaper", "", err)
-	}
+func (r reaper) startConfineStage(plan *Plan) (int, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return 0, failed("create a socket pair", "", err)
 	}
 	defer unix.Close(pair[0])
 	// The death signal follows the forking thread; this is the main one, as in every init.
-	pid, err := syscall.ForkExec(Self, stageConfine.Args(), &syscall.ProcAttr{
-		Env:   stageConfine.Env(),
-		Files: []uintptr{0, 1, 2, uintptr(pair[1])},
-		Sys:   &syscall.SysProcAttr{Setsid: !plan.Terminal, Pdeathsig: unix.SIGKILL},
-	})
+	pid, err := r.fork(stageConfine, descriptor(pair[1]), &syscall.SysProcAttr{Setsid: !plan.Terminal, Pdeathsig: unix.SIGKILL})
 	_ = unix.Close(pair[1])
 	if err != nil {
-		return 0, failed("start the confining stage", "", err)
+		return 0, err
 	}
 	stage := descriptor(pair[0])
 	if _, err := stage.Write(Frame(plan.Encode())); err != nil {
@@ -69,15 +104,19 @@ func becomeSkill() int {
 	return control.sendFailure(err)
 }
 
-// endTree kills what is left of the skill, and removes its private folders.
-// Orphans become the supervisor's children, so the tree dies from the top down.
-func endTree(plan *Plan) {
+func (r reaper) cleanUp(plan *Plan) {
+	r.endTree()
+	_ = RemoveTree(plan.Private) // the host, if it lives, tries again and reports
+}
+
+// endTree kills what is left of the skill. Orphans become the reaper's children,
+// so the tree dies from the top down.
+func (r reaper) endTree() {
 	for reap() {
-		if killChildren() {
+		if r.killChildren() {
 			_, _ = unix.Wait4(-1, nil, unix.WALL, nil)
 		}
 	}
-	_ = RemoveTree(plan.Private) // the host, if it lives, tries again and reports
 }
 
 // reap collects the children that have ended, and reports whether any is left.
@@ -90,8 +129,7 @@ func reap() bool {
 }
 
 // killChildren reports whether it found any. A child keeps its number until it is reaped.
-func killChildren() (found bool) {
-	ownSession, _ := unix.Getsid(0)
+func (r reaper) killChildren() (found bool) {
 	for _, name := range candidates() {
 		pid, err := strconv.Atoi(name)
 		if err != nil || unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) != nil {
@@ -102,7 +140,7 @@ func killChildren() (found bool) {
 		// Killing a group cannot be outrun by forking. Only a group in a session
 		// that the skill made is sure to have none of the host's processes.
 		session, err := unix.Getsid(pid)
-		if group, _ := unix.Getpgid(pid); err == nil && session != ownSession && group > 1 {
+		if group, _ := unix.Getpgid(pid); err == nil && session != r.session && group > 1 {
 			_ = unix.Kill(-group, unix.SIGKILL)
 		}
 	}

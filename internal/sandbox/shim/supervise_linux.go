@@ -25,14 +25,16 @@ func supervise(start func(*Plan) (pid int, err error), end func(*Plan)) int {
 		return control.sendFailure(err)
 	}
 	control.send(Report{Event: Started})
-	// The stage's copies would keep the skill's pipes open after it has closed them.
-	_, _ = unix.Close(0), unix.Close(1)
+	releaseStreams()
 
 	skill := child{pid: pid, leader: !plan.Terminal}
 	go skill.relaySignals()
 	control.send(Report{Event: Exited, Status: int(skill.wait())})
 	return 0
 }
+
+// releaseStreams closes the copies that would keep the skill's pipes open after it has closed them.
+func releaseStreams() { _, _ = unix.Close(0), unix.Close(1) }
 
 // ignoreSignals lets a stage outlive the signals that a terminal sends to its
 // whole group. It goes behind the Go runtime, which still takes these signals
