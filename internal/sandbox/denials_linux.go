@@ -104,7 +104,8 @@ func namespaceDenials() []denial {
 // landlockDenials close what Landlock leaves open and no namespace hides.
 func landlockDenials() []denial {
 	denials := denyAll(unix.EPERM, append(legacyMetadataCalls(),
-		unix.SYS_SOCKET,
+		// One of a pair could still take a name on the host, and keep a server from it.
+		unix.SYS_SOCKET, unix.SYS_BIND,
 		// A file's metadata, wherever the file is.
 		unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
 		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT, unix.SYS_FILE_SETATTR,

@@ -44,6 +44,8 @@ func denialsOf(tier Tier, sharedGroup bool) []denial {
 }
 
 // compile tries the denials in order, and allows a call that none of them matches.
+// The go-seccomp-bpf library cannot compare an argument under a mask, so a high bit
+// that the kernel ignores would get a request past its tests for equality.
 func compile(denials []denial) []bpf.Instruction {
 	program := []bpf.Instruction{
 		// Another architecture's calls have other numbers, and would pass every test below.

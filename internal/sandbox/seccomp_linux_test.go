@@ -48,6 +48,7 @@ func TestFilter(t *testing.T) {
 		{"a stream pair", unix.SYS_SOCKETPAIR, []uint32{unix.AF_UNIX, unix.SOCK_STREAM | unix.SOCK_CLOEXEC}, allow, allow},
 		{"a datagram pair", unix.SYS_SOCKETPAIR, []uint32{unix.AF_UNIX, unix.SOCK_DGRAM | unix.SOCK_CLOEXEC}, eperm, eperm},
 		{"a raw pair, which is one of datagrams", unix.SYS_SOCKETPAIR, []uint32{unix.AF_UNIX, unix.SOCK_RAW}, eperm, eperm},
+		{"naming a socket", unix.SYS_BIND, nil, allow, eperm},
 		{"chmod", unix.SYS_FCHMODAT, []uint32{0, 0, 0o755}, allow, eperm},
 		{"chmod g+s", unix.SYS_FCHMODAT2, []uint32{0, 0, 0o2755}, eperm, eperm},
 		{"creating a setuid file", unix.SYS_OPENAT, []uint32{0, 0, unix.O_TMPFILE, 0o4755}, eperm, eperm},

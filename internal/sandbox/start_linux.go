@@ -72,6 +72,7 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 }
 
 func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error {
+	relaySockets(spec)
 	stdin, err := p.input.open(spec.Stdin)
 	if err != nil {
 		return err

@@ -48,6 +48,34 @@ func foregroundGroup(streams ...*os.File) (group int, ok bool) {
 	return group, ok
 }
 
+// relaySockets has the host copy to and from each stream that is an open way out.
+func relaySockets(spec *Spec) {
+	if file, ok := spec.Stdin.(*os.File); ok && canBeRedirected(file) {
+		spec.Stdin = struct{ io.Reader }{file}
+	}
+	for _, stream := range []*io.Writer{&spec.Stdout, &spec.Stderr} {
+		if file, ok := (*stream).(*os.File); ok && canBeRedirected(file) {
+			*stream = struct{ io.Writer }{file}
+		}
+	}
+}
+
+// canBeRedirected reports whether a stream is a socket that its holder could turn to
+// another peer, in the host's network. Only a connected unix stream stays as it is.
+func canBeRedirected(stream *os.File) (can bool) {
+	if raw, err := stream.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			kind, err := unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TYPE)
+			if err == nil {
+				peer, _ := unix.Getpeername(int(fd))
+				_, isUnix := peer.(*unix.SockaddrUnix)
+				can = !isUnix || kind == unix.SOCK_DGRAM
+			}
+		})
+	}
+	return can
+}
+
 // input feeds a reader to the process. Unlike os/exec, it takes nothing from
 // the reader unless the program starts, and a reader that blocks cannot hold up Wait.
 type input struct {

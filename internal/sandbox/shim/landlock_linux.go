@@ -40,7 +40,9 @@ func (a Access) rights() uint64 {
 	return rights
 }
 
-// ruleset is a Landlock ruleset that is not yet enforced.
+// ruleset is a Landlock ruleset that is not yet enforced. The go-landlock library
+// will not do here: it follows links when it opens a rule's path, confines every
+// thread where PID 1 must confine one, and imports os.
 type ruleset struct {
 	fd      int
 	handled uint64

@@ -38,7 +38,7 @@ func enterRoot(plan *Plan) error {
 	if err := r.pivot(); err != nil {
 		return failed("enter the new root", "", err)
 	}
-	if err := reopenNullStreams(); err != nil {
+	if err := reopenDeviceStreams(plan.Rules); err != nil {
 		return err
 	}
 	return failed("enter the working directory", plan.Dir, unix.Chdir(plan.Dir))
@@ -97,20 +97,25 @@ func (r root) pivot() error {
 	return unix.Unmount(".", unix.MNT_DETACH)
 }
 
-// reopenNullStreams swaps the host's /dev/null for the read-only mount of it.
-// Through the host's, a skill of root's could change the device's mode.
-func reopenNullStreams() error {
+// reopenDeviceStreams swaps the host's /dev/null and its like for the read-only
+// mounts of them. Through the host's, a skill of root's could change a device's mode.
+func reopenDeviceStreams(rules []Rule) error {
 	for stream := range 3 {
-		var stat unix.Stat_t
-		if unix.Fstat(stream, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFCHR || stat.Rdev != unix.Mkdev(1, 3) {
+		var has, device unix.Stat_t
+		if unix.Fstat(stream, &has) != nil || has.Mode&unix.S_IFMT != unix.S_IFCHR {
 			continue
 		}
-		fd, err := unix.Open("/dev/null", unix.O_RDWR|unix.O_CLOEXEC, 0)
-		if err == nil {
-			err = errors.Join(unix.Dup3(fd, stream, 0), unix.Close(fd))
-		}
-		if err != nil {
-			return failed(OpOpen, "/dev/null", err)
+		for _, rule := range rules {
+			if rule.Access != Device || unix.Stat(rule.Path, &device) != nil || device.Rdev != has.Rdev {
+				continue
+			}
+			fd, err := unix.Open(rule.Path, unix.O_RDWR|unix.O_CLOEXEC, 0)
+			if err == nil {
+				err = errors.Join(unix.Dup3(fd, stream, 0), unix.Close(fd))
+			}
+			if err != nil {
+				return failed(OpOpen, rule.Path, err)
+			}
 		}
 	}
 	return nil
