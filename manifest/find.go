@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"iter"
 	"runtime"
-	"strconv"
 	"sync"
 
 	"github.com/spf13/afero"
@@ -21,8 +20,8 @@ import (
 // it. The paths are taken in turn, and the skills of each come sorted by Path.
 //
 // For a skill that is invalid, or a file or folder that cannot be read, Find
-// yields a nil manifest and an error as Read does, and goes on. If there is
-// nothing else to yield, it yields one error that wraps [ErrNoSkill].
+// yields a nil manifest and an error as Read does, and goes on. For each
+// path that holds nothing to yield, it yields an error that wraps [ErrNoSkill].
 //
 // Find reads a bounded way ahead, on several goroutines, so fsys must be safe for
 // concurrent reading. They have all stopped when the loop ends.
@@ -40,21 +39,29 @@ func find(fsys tree.FS, paths []string) iter.Seq2[*Manifest, error] {
 		paths = []string{"."}
 	}
 	return func(yield func(*Manifest, error) bool) {
-		s := &search{fsys: fsys, yield: yield, ahead: 2 * min(runtime.GOMAXPROCS(0), 8)}
+		s := newSearch(fsys, yield)
 		defer s.running.Wait()
 		for _, path := range paths {
-			if !s.named(path) {
+			if s.yielded = false; !s.named(path) {
+				return
+			}
+			// Another path may have yielded this one's skills.
+			if s.yielded || len(paths) > 1 && holdsAnything(fsys, path) {
+				continue
+			}
+			if !yield(nil, fmt.Errorf("%w in %q: a skill is a folder with a SKILL.md, skill.json or skill.yaml", ErrNoSkill, path)) {
 				return
 			}
 		}
-		if !s.yielded {
-			where := strconv.Quote(paths[0])
-			if len(paths) > 1 {
-				where += " or the other paths"
-			}
-			yield(nil, fmt.Errorf("%w in %s: a skill is a folder with a SKILL.md, skill.json or skill.yaml", ErrNoSkill, where))
-		}
 	}
+}
+
+// holdsAnything reports whether a search of path alone has something to yield.
+func holdsAnything(fsys tree.FS, path string) bool {
+	s := newSearch(fsys, func(*Manifest, error) bool { return false })
+	defer s.running.Wait()
+	s.named(path)
+	return s.yielded
 }
 
 // search yields in order what its walks find side by side. Its methods return
@@ -66,6 +73,10 @@ type search struct {
 	claims  claims
 	ahead   int // how many walks to start early, at each level
 	running sync.WaitGroup
+}
+
+func newSearch(fsys tree.FS, yield func(*Manifest, error) bool) *search {
+	return &search{fsys: fsys, yield: yield, ahead: 2 * min(runtime.GOMAXPROCS(0), 8)}
 }
 
 func (s *search) emit(m *Manifest, err error) bool {

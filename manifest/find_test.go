@@ -77,7 +77,8 @@ func TestFind(t *testing.T) {
 			layout{"a/skill.md": md, "a/z/skill.jsonc": native, "a/b/manifest.yml": native, "a-b/Skill.MD": md, ".h/skill.yaml": native, "c/README.md": md},
 			"", ".h/skill.yaml, a-b/Skill.MD, a/b/manifest.yml, a/skill.md, a/z/skill.jsonc"},
 		{"skipped folders", layout{".git/a/SKILL.md": md, "b/node_modules/a/SKILL.md": md}, ".", "none"},
-		{"a skipped folder that is named", layout{"node_modules/a/SKILL.md": md}, ". node_modules", "node_modules/a/SKILL.md"},
+		{"a skipped folder that is named", layout{"node_modules/a/SKILL.md": md}, ". node_modules", "none, node_modules/a/SKILL.md"},
+		{"a path without a skill", layout{"a/SKILL.md": md, "a/docs/x": "", "b/x": ""}, "b a a/docs", "none, a/SKILL.md, none"},
 		{"a folder called like a manifest", layout{"skill.md/SKILL.md": md}, ".", "skill.md/SKILL.md"},
 		{"other tools' manifests", layout{
 			"a/manifest.json": `{"name": "app", "x": {"capabilities": []}}`, "b/manifest.json": "{", "c/manifest.yaml": "a: 1\n---\nb: 1",
