@@ -122,9 +122,12 @@ func isText(n *document.Node) bool {
 }
 
 func (s *skill) readCapabilityObject(object *document.Node) {
+	if s.refuseEntryNearMiss(object) {
+		return
+	}
 	for _, field := range object.Fields {
 		if field.Value.Kind != document.Null {
-			s.checkKey(field.Key, []string{"capability", "optional", "reason"}, meantEntryKey)
+			s.warnIfUnknown(field.Key, []string{"capability", "optional", "reason"})
 		}
 	}
 	capability, optional, reason := object.Get("capability"), object.Get("optional"), object.Get("reason")

@@ -18,7 +18,7 @@ func (s *skill) readEntrypoint(n *document.Node) {
 	first, _, _ := strings.Cut(clean, "/")
 	hasDrive := len(first) >= 2 && first[1] == ':'
 	switch hidden := hiddenCharacter("entrypoint", text, text); {
-	case n.Kind != document.Scalar:
+	case !isText(n):
 		s.wrongType(n, `"entrypoint"`, "text", hint)
 	case hidden != nil:
 		s.fail(s.at(n), hidden)

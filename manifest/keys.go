@@ -25,14 +25,6 @@ func meantKey(key string) string {
 	return ""
 }
 
-// meantEntryKey is like meantKey, inside one entry of a list of capabilities.
-func meantEntryKey(key string) string {
-	if key == "capabilities" || meantKey(key) == "capabilities" {
-		return "capability"
-	}
-	return ""
-}
-
 // misspells reports whether key differs from want, but only by letter case,
 // separators and one typo.
 func misspells(key, want string) bool {
@@ -65,10 +57,8 @@ func withoutSeparators(key string) string {
 	}, key)
 }
 
-// checkKey refuses a near miss of a permission key, and warns of any other key
-// that is not known.
-func (s *skill) checkKey(key *document.Node, known []string, meant func(string) string) {
-	if slices.Contains(known, key.Text) || s.refuseNearMiss(key, meant(key.Text)) {
+func (s *skill) warnIfUnknown(key *document.Node, known []string) {
+	if slices.Contains(known, key.Text) {
 		return
 	}
 	hint := `remove it, or move it under the top-level "metadata"`
@@ -86,6 +76,28 @@ func (s *skill) refuseNearMiss(key *document.Node, meant string) bool {
 			"rename it to "+document.Quote(meant))
 	}
 	return meant != ""
+}
+
+// refuseEntryNearMiss is like refuseNearMiss, for one entry of a list of capabilities.
+func (s *skill) refuseEntryNearMiss(entry *document.Node) (refused bool) {
+	for _, field := range entry.Fields {
+		key := field.Key.Text
+		if key != "capability" && field.Value.Kind != document.Null && (key == "capabilities" || meantKey(key) == "capabilities") {
+			refused = s.refuseNearMiss(field.Key, "capability")
+		}
+	}
+	return refused
+}
+
+// refuseRunOnKeys refuses a permission key that has no space after its colon. In
+// braces, YAML takes all of "capabilities:mail:read" for a key without a value.
+func (s *skill) refuseRunOnKeys(n *document.Node) {
+	for _, field := range n.Fields {
+		if key, _, runsOn := strings.Cut(field.Key.Text, ":"); runsOn && (key == "capabilities" || key == "allowed-tools") {
+			s.invalid(field.Key, document.Quote(field.Key.Text)+" is read as one key, so what it declares would be missed",
+				"put a space after "+document.Quote(key+":"))
+		}
+	}
 }
 
 // unread warns of a key that looks like a declaration.

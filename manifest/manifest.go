@@ -12,7 +12,7 @@ package manifest
 
 // Manifest is what one skill says about itself.
 type Manifest struct {
-	// Name is the SKILL.md's, else the native file's, else the folder's.
+	// Name is the one in the file at Path, else the folder's.
 	Name        string
 	Description string
 	Version     string

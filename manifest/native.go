@@ -4,8 +4,8 @@ import (
 	"bytes"
 	_ "embed" // for the schema
 	"slices"
-	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/skillhold/skillhold/internal/code"
 	"github.com/skillhold/skillhold/internal/document"
@@ -24,19 +24,19 @@ func Schema() []byte { return []byte(schemaSource) }
 
 // readNative adds a JSON or YAML manifest to the skill.
 func (s *skill) readNative(file string, data []byte) {
-	doc, problem := document.Reader{}.Parse(file, data)
+	doc, problem := manifestReader.Parse(file, data)
 	defer doc.Release()
 	if !s.begin(file, &doc, problem) {
 		return
 	}
 	root := doc.Root
+	s.refuseRunOnKeys(root)
 	for _, field := range root.Fields {
 		s.checkNativeKey(field)
 	}
-	if name := root.Get("name"); s.Name == "" && name != nil && name.Kind == document.Scalar {
-		if s.setName(name); s.Name == "" && name.Text != "" {
-			s.invalid(name, `"name" is only white space`, "give the skill a name")
-		}
+	s.readNativeName(root.Get("name"))
+	if s.refuseEntryNearMisses(root.Get("capabilities")) {
+		return // the schema would only say that a key is missing
 	}
 	if problems := validate(root); len(problems) > 0 {
 		for _, problem := range problems {
@@ -87,8 +87,35 @@ func (s *skill) checkNativeKey(field document.Field) {
 	case "allowed-tools", "hooks":
 		s.warn(code.UnknownKey, field.Key, document.Quote(field.Key.Text)+" is read only in a SKILL.md, and is ignored here", moveIt)
 	default:
-		s.checkKey(field.Key, known[:], meantKey)
+		if !s.refuseNearMiss(field.Key, meantKey(field.Key.Text)) {
+			s.warnIfUnknown(field.Key, known[:])
+		}
 	}
+}
+
+// readNativeName checks the name, which counts only where there is no SKILL.md.
+func (s *skill) readNativeName(n *document.Node) {
+	if n == nil || n.Kind != document.Scalar {
+		return
+	}
+	name := s.checkedName(n)
+	if name == "" && n.Text != "" {
+		s.invalid(n, `"name" is only white space`, "give the skill a name")
+	}
+	if s.file == s.Path {
+		s.Name = name
+	}
+}
+
+// refuseEntryNearMisses reports whether an entry of list misspells its key "capability".
+func (s *skill) refuseEntryNearMisses(list *document.Node) (refused bool) {
+	if list == nil {
+		return false
+	}
+	for _, entry := range list.Items {
+		refused = s.refuseEntryNearMiss(entry) || refused
+	}
+	return refused
 }
 
 // describesSkill reports whether a file with a name as common as manifest.json
@@ -97,10 +124,10 @@ func describesSkill(file string, data []byte) bool {
 	if len(data) >= maxSniffedBytes {
 		return true
 	}
-	doc, problem := document.Reader{}.Parse(file, data)
+	doc, problem := manifestReader.Parse(file, data)
 	defer doc.Release()
 	if problem != nil {
-		return hasWord(data, "capabilities") || hasWord(data, "entrypoint")
+		return hasSkillWord(data)
 	}
 	for _, field := range doc.Root.Fields {
 		if key := field.Key.Text; key == "capabilities" || key == "entrypoint" || misspells(key, "capabilities") {
@@ -110,10 +137,16 @@ func describesSkill(file string, data []byte) bool {
 	return false
 }
 
-// hasWord looks for an ASCII word in UTF-8, and in UTF-16 of either byte order.
-func hasWord(data []byte, word string) bool {
-	wide := strings.Join(strings.Split(word, ""), "\x00")
-	return bytes.Contains(data, []byte(word)) || bytes.Contains(data, []byte(wide))
+// hasSkillWord looks for whole words: a web bundler's manifest has "entrypoints".
+func hasSkillWord(data []byte) bool {
+	// Without its NUL bytes, ASCII in UTF-16 of either byte order is plain ASCII.
+	data = bytes.ReplaceAll(data, []byte{0}, nil)
+	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if string(word) == "capabilities" || string(word) == "entrypoint" {
+			return true
+		}
+	}
+	return false
 }
 
 // maxSniffedBytes is how much of such a file is searched, although a skill's

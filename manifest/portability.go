@@ -24,7 +24,7 @@ const (
 func (s *skill) readName(n *document.Node) {
 	const form = "use lower-case letters, digits and single hyphens"
 	if n != nil {
-		s.setName(n)
+		s.Name = s.checkedName(n)
 	}
 	// A file under another name is a skill of its own, and not its folder's.
 	inFolder := s.Folder != "" && skillfile.RoleOf(filepath.Base(s.file)) == skillfile.Markdown

@@ -95,12 +95,12 @@ func (s *skill) exact(n *document.Node) bool {
 	return !n.Guessed
 }
 
-func (s *skill) setName(n *document.Node) {
+func (s *skill) checkedName(n *document.Node) string {
 	name := strings.TrimSpace(n.Text)
 	if flaw := hiddenCharacter("name", name, name); flaw != nil {
 		s.fail(s.at(n), flaw)
 	}
-	s.Name = name
+	return name
 }
 
 // setOnce sets a text field that an earlier file has not set.

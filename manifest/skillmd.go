@@ -12,11 +12,13 @@ const (
 	useAllowedTools = `to declare these tools, list them in a top-level "allowed-tools"`
 )
 
-var frontmatterReader = document.Reader{Prose: []string{"description", "argument-hint"}, Guarded: declares}
+var manifestReader = document.Reader{Prose: []string{"description", "argument-hint"}, Guarded: declares}
 
-// declares reports whether a key of the frontmatter, at any depth, may hold permissions.
+// declares reports whether a key, at any depth, may hold permissions.
 func declares(key string) bool {
 	switch key {
+	case "Capabilities", "Capability", "Hooks", "Metadata":
+		return false // a heading in a description, as no reader takes these for keys
 	case "allowed-tools", "capabilities", "hooks", "metadata", "entrypoint", "gaia", "permissions", "requires", "primaryEnv":
 		return true
 	}
@@ -29,7 +31,7 @@ func isOpenClaw(key string) bool {
 
 // readMarkdown adds the frontmatter of a SKILL.md, given the file's head.
 func (s *skill) readMarkdown(file string, head []byte) {
-	doc, problem := frontmatterReader.Frontmatter(head)
+	doc, problem := manifestReader.Frontmatter(head)
 	defer doc.Release()
 	if !s.begin(file, &doc, problem) {
 		return
@@ -44,6 +46,7 @@ func (s *skill) readMarkdown(file string, head []byte) {
 		s.wrongType(root, "the frontmatter", "a map", `write "key: value" lines, with a space after each colon`)
 		return
 	}
+	s.refuseRunOnKeys(root)
 	s.readName(root.Get("name"))
 	s.readDescription(root.Get("description"))
 	setOnce(&s.Version, root.Get("version"))
@@ -88,6 +91,7 @@ func (s *skill) readMetadata(doc *document.Document, key, metadata *document.Nod
 	} else if len(metadata.Items) > 0 {
 		s.isMap(metadata, "metadata")
 	}
+	s.refuseRunOnKeys(metadata)
 	for _, field := range metadata.Fields {
 		switch name, value := field.Key.Text, field.Value; {
 		case value.Kind == document.Null:

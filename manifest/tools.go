@@ -16,7 +16,7 @@ func (s *skill) readAllowedTools(doc *document.Document, n *document.Node) {
 	case n.Kind == document.List:
 		s.expect(len(n.Items))
 		for _, item := range n.Items {
-			if item.Kind != document.Scalar {
+			if !isText(item) {
 				s.wrongType(item, `an entry of "allowed-tools"`, "text", "write one tool for each entry, in quotes if it has a colon or brackets")
 			} else if s.exact(item) {
 				s.declareTool(strings.TrimSpace(item.Text), s.at(item))

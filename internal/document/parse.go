@@ -21,7 +21,7 @@ type Reader struct {
 	// unquoted colon or bracket in it would be a syntax error.
 	Prose []string
 	// Guarded, which Prose requires, reports whether a key matters too much to be
-	// taken for prose: a value with a line that starts with it is not repaired.
+	// taken for prose: a value is not repaired if a later line of it starts with that key.
 	Guarded func(key string) bool
 }
 

@@ -79,7 +79,7 @@ func (r Reader) proseOf(field []string) (text string, ok bool) {
 		if line = strings.Trim(line, " \t"); line == "" || line[0] == '#' {
 			continue
 		}
-		if key, _, isKey := strings.Cut(line, ":"); isKey && r.Guarded(strings.Trim(key, `"'-{[, `)) {
+		if key, _, isKey := strings.Cut(line, ":"); isKey && i > 0 && r.Guarded(strings.Trim(key, `"'-{[, `)) {
 			return "", false
 		}
 		parts = append(parts, line)

@@ -46,6 +46,22 @@ func tooManySeparators(text string) *Problem {
 	return nil
 }
 
+// asVersion11 rewrites a %YAML 1.2 directive, which the library refuses. The
+// versions differ in how scalars are typed, and here they stay text.
+func asVersion11(text string) string {
+	offset := 0
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "%YAML 1.2") {
+			return text[:offset] + strings.Replace(text[offset:], "1.2", "1.1", 1)
+		}
+		if rest := strings.TrimLeft(line, whiteSpace); rest != "" && rest[0] != '#' {
+			break
+		}
+		offset += len(line)
+	}
+	return text
+}
+
 func readFullYAML(b *builder, text string) (*Node, *Problem) {
 	if problem := tooManySeparators(text); problem != nil {
 		return nil, problem
@@ -58,7 +74,7 @@ func readFullYAML(b *builder, text string) (*Node, *Problem) {
 		return nil
 	}))
 	var first, second yaml.Node
-	loader, err := yaml.NewLoader(strings.NewReader(text), yaml.WithPlugin(limits))
+	loader, err := yaml.NewLoader(strings.NewReader(asVersion11(text)), yaml.WithPlugin(limits))
 	if err == nil {
 		err = loader.Load(&first)
 	}
