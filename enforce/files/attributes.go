@@ -17,9 +17,10 @@ func (fsys *FS) Stat(name string) (fs.FileInfo, error) {
 	return named(info, name), nil
 }
 
-// LstatIfPossible is like Stat, but describes a link itself. It is always possible.
+// LstatIfPossible is like Stat, but describes a link itself if that lies inside
+// the grant. It is always possible.
 func (fsys *FS) LstatIfPossible(name string) (fs.FileInfo, bool, error) {
-	info, err := look(fsys.locateEntry, name, (*os.Root).Lstat)
+	info, err := look(fsys.locateVisible, name, (*os.Root).Lstat)
 	if err != nil {
 		return nil, true, pathError("lstat", name, err)
 	}

@@ -22,12 +22,14 @@
 //   - An outermost granted folder cannot be removed, renamed or replaced.
 //   - A skill's protected files (see [enforce.Skill]) cannot be changed. Nor can
 //     the folders and links that lead to them be removed, renamed or given another mode.
+//     No second manifest can be made beside a skill's own.
 //   - No owner can be changed, no setuid or setgid mode set, and no file that has
 //     one opened for writing.
 //
 // Every error is an [*io/fs.PathError], apart from io.EOF. A denial wraps
 // [io/fs.ErrPermission], which errors.Is finds and os.IsPermission does not. For a
-// path outside the grant its text is that of [enforce.Grant.Check].
+// path outside the grant it reads like that of [enforce.Grant.Check], but never says
+// where a link leads or what exists there.
 //
 // # Not enforced
 //
@@ -35,9 +37,10 @@
 //   - A hard link or a mount that is already inside a granted folder counts as
 //     inside, and so does a folder that is moved there.
 //   - An open file stays usable if it is moved out of the grant, until [FS.Close].
-//   - A write grant can add a file to a skill's folder, even a second manifest,
-//     and can change a skill that the grant is not for. Keep skills outside what
-//     they may write.
+//   - A name may pass through folders and links outside the grant on its way in.
+//     Whether it arrives can confirm a guess about them.
+//   - A write grant can change a skill's other files, and a skill that the grant is
+//     not for. Keep skills outside what they may write.
 //   - There is no limit on the size or number of files.
 //
 // Except on Linux, the host's user must be allowed to list each folder above a

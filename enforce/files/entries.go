@@ -2,8 +2,10 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // Mkdir makes one folder.
@@ -117,6 +119,10 @@ func (fsys *FS) reachMovable(name string) (m movable, err error) {
 	}
 	if m.path == m.granted {
 		return movable{}, errOutermost
+	}
+	// The system refuses these too. They name a folder that the caller may not have meant.
+	if last := filepath.Base(name); last == "." || last == ".." {
+		return movable{}, fmt.Errorf("%w: the name ends in %q; give the folder's own name", fs.ErrInvalid, last)
 	}
 	if m.root, m.name, err = m.reach(); err != nil {
 		return movable{}, err

@@ -49,7 +49,7 @@ func New(grant *enforce.Grant) (*FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	fsys := &FS{grant: grant, protected: protected, folders: map[string][]string{}}
+	fsys := &FS{grant: grant, folders: map[string][]string{}}
 	for _, kind := range []string{kindWrite, kindRead} {
 		for _, resource := range outermost(grant, kind) {
 			if err := checkGranted(kind, resource); err != nil {
@@ -63,6 +63,7 @@ func New(grant *enforce.Grant) (*FS, error) {
 			return nil, pathError("confine to", folder, err)
 		}
 	}
+	fsys.protected = protected.withOtherManifests(fsys.folders[kindWrite])
 	// Last, so that a refused grant leaves nothing behind.
 	for _, folder := range fsys.folders[kindWrite] {
 		if err := fsys.makeFolders(folder, volumeRoot(folder), fs.ModePerm); err != nil {
@@ -107,7 +108,11 @@ func (*FS) Name() string { return "files" }
 
 // Close closes every file that is still open, and makes later calls fail with
 // [fs.ErrClosed]. Call it when the conversation's grant is replaced or ends.
+// Closing a nil FS does nothing.
 func (fsys *FS) Close() error {
+	if fsys == nil {
+		return nil
+	}
 	fsys.mu.Lock()
 	open := fsys.open
 	fsys.closed, fsys.open = true, nil

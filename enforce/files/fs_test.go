@@ -66,15 +66,70 @@ func TestNoGrantDenies(t *testing.T) {
 }
 
 func TestDenialHasTheGrantsMessage(t *testing.T) {
-	tr := newTree(t, "in/link -> ../secret", "in/loop -> loop", "secret")
+	tr := newTree(t, "in/", "secret")
 	grant := tr.grant("write:$T/in")
 	fsys := tr.confine(grant)
 	t.Chdir(tr.at("in"))
-	for _, name := range []string{tr.at("secret"), tr.at("missing"), tr.at("in/link"), tr.at("in/loop"), tr.at("in/\x00"), "relative", ""} {
+	for _, name := range []string{tr.at("secret"), tr.at("missing"), tr.at("in/\x00"), "relative", ""} {
 		_, err := fsys.Create(name)
 		assertDenied(t, err, name)
 		assert.EqualError(t, err, "open "+name+": "+grant.Check(kindWrite, name).Error())
 	}
+}
+
+func TestDenialTellsNothingOfWhatIsOutside(t *testing.T) {
+	tr := newTree(t, "in/up -> ..", "hidden/file")
+	grant := tr.grant("write:$T/in")
+	fsys := tr.confine(grant)
+	denials := func() (texts []string) {
+		for _, dir := range []string{"x", "x/..", "in/up/x"} {
+			for _, op := range operations() {
+				err := op.do(fsys, tr.at(dir))
+				assertDenied(t, err, op.name)
+				texts = append(texts, err.Error())
+			}
+		}
+		return texts
+	}
+	whenMissing := denials()
+	for _, entry := range []string{"x", "x/file", "x -> x", "x -> hidden"} {
+		require.NoError(t, os.RemoveAll(tr.at("x")))
+		tr.add(entry)
+		assert.Equal(t, whenMissing, denials(), entry)
+	}
+	assert.ErrorContains(t, closing(fsys.Open(tr.at("in/up/x"))), "a link that leads out")
+}
+
+func TestWalkStartsAtALink(t *testing.T) {
+	tr := newTree(t, "real/sub/file", "real/alias -> sub", "project -> real")
+	fsys := tr.fs("write:$T/project")
+	for start, want := range map[string][]string{
+		"project":        {"project", "alias", "sub", "file"},
+		"project/alias":  {"alias"},
+		"project/alias/": {"alias", "file"},
+	} {
+		var walked []string
+		require.NoError(t, afero.Walk(fsys, tr.at(start), func(path string, _ fs.FileInfo, err error) error {
+			walked = append(walked, filepath.Base(path))
+			return err
+		}))
+		assert.Equal(t, want, walked, start)
+	}
+	_, err := fsys.ReadlinkIfPossible(tr.at("project"))
+	assertDenied(t, err)
+	assertDenied(t, fsys.Remove(tr.at("project")))
+}
+
+func TestDotsNameNothingToRemove(t *testing.T) {
+	tr := newTree(t, "in/a/b/file", "in/link -> a")
+	fsys := tr.fs("write:$T/in")
+	before := tr.snapshot("")
+	for _, name := range []string{"in/a/.", "in/a/b/..", "in/link/./"} {
+		assert.ErrorIs(t, fsys.RemoveAll(tr.at(name)), fs.ErrInvalid, name)
+		assert.ErrorIs(t, fsys.Rename(tr.at(name), tr.at("in/moved")), fs.ErrInvalid, name)
+	}
+	assert.Equal(t, before, tr.snapshot(""))
+	assert.NoError(t, fsys.RemoveAll(tr.at("in/a/")))
 }
 
 func TestOtherErrorsAreTheSystems(t *testing.T) {
@@ -191,6 +246,7 @@ func TestCloseEndsAllAccess(t *testing.T) {
 	for _, op := range operations() {
 		assert.ErrorIs(t, op.do(fsys, tr.dir), fs.ErrClosed, op.name)
 	}
+	assert.NoError(t, (*FS)(nil).Close())
 }
 
 func TestAferoHelpersWork(t *testing.T) {

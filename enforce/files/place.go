@@ -1,9 +1,12 @@
 package files
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skillhold/skillhold/selector"
@@ -33,6 +36,16 @@ func (fsys *FS) locateEntry(kind, name string) (place, error) {
 	return fsys.admit(kind, name, strings.TrimSuffix(path, "/")+"/"+last, err)
 }
 
+// locateVisible is like locateEntry, but follows a last link that has a slash after
+// it, as the system does, or that lies outside the grant and so is not to be described.
+func (fsys *FS) locateVisible(kind, name string) (place, error) {
+	p, err := fsys.locateEntry(kind, name)
+	if err != nil || strings.HasSuffix(filepath.ToSlash(name), "/") {
+		return fsys.locate(kind, name)
+	}
+	return p, nil
+}
+
 func (fsys *FS) admit(kind, name, path string, unresolved error) (place, error) {
 	if fsys.isClosed() {
 		return place{}, fs.ErrClosed
@@ -42,18 +55,36 @@ func (fsys *FS) admit(kind, name, path string, unresolved error) (place, error) 
 			return place{path: path, granted: folder}, nil
 		}
 	}
-	// The grant may allow the name all the same: a described one follows no
-	// links, and a live one follows a last link that stands for itself here.
-	parent, _ := split(path)
-	for _, asked := range []string{name, path, parent} {
-		if err := fsys.grant.Check(kind, asked); err != nil {
-			return place{}, denial(err.Error())
-		}
-		if unresolved != nil {
-			return place{}, denial(unresolved.Error())
+	return place{}, fsys.deny(kind, name)
+}
+
+// deny words a denial from the name and the grant alone. Grant.Check says where a
+// name's links lead, which would let a caller read every link on the machine.
+func (fsys *FS) deny(kind, name string) error {
+	folders := fsys.folders[kind]
+	written, err := new(selector.Resolver).Query(selector.Path, name)
+	if err != nil || len(folders) == 0 {
+		if err := fsys.grant.Check(kind, name); err != nil { // it has no link to follow
+			return denial(err.Error())
 		}
 	}
-	return place{}, errSwapped
+	var why string
+	if slices.ContainsFunc(folders, func(folder string) bool { return inside(written.String(), folder) }) {
+		why = "it cannot be followed to a place inside the grant, as with a link that leads out; "
+	}
+	return denial(fmt.Sprintf("%q is not granted: %s%s is granted only for %s", kind+":"+name, why, kind, listFolders(folders)))
+}
+
+func listFolders(folders []string) string {
+	const most = 12
+	var names []string
+	for _, folder := range folders {
+		if len(names) == most {
+			return strings.Join(names, ", ") + " and more"
+		}
+		names = append(names, strconv.Quote(folder))
+	}
+	return strings.Join(names, ", ")
 }
 
 // reach opens a folder inside the grant, and returns the place's name in it.

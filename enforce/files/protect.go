@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/skillfile"
 )
 
 // protection lists the files that must not change. They are recognised by
@@ -36,6 +37,26 @@ func protect(skills []enforce.Skill) (protection, error) {
 		}
 	}
 	return p, nil
+}
+
+// withOtherManifests adds, beside each manifest in a writable folder, the other
+// names that a manifest can have. The files of a skill add up, so with a second
+// one it would grant itself more at its next load.
+func (p protection) withOtherManifests(writable []string) protection {
+	all := slices.Clone(p)
+	for _, file := range p {
+		dir, base := filepath.Split(file)
+		isWritable := func(folder string) bool { return inside(filepath.ToSlash(file), folder) }
+		if !skillfile.IsManifest(base) || !slices.ContainsFunc(writable, isWritable) {
+			continue
+		}
+		for _, name := range skillfile.Names() {
+			if !slices.Contains(all, dir+name) {
+				all = append(all, dir+name)
+			}
+		}
+	}
+	return all
 }
 
 func checkProtectionIsKnown(writable string, skills []enforce.Skill) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/skillfile"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -83,4 +84,17 @@ func TestDescribedGrantOnTheSkillIsRefused(t *testing.T) {
 	_, err := New(loadSkill(tr, cfg))
 	assertDenied(t, err)
 	assert.ErrorContains(t, err, "clear Config.Described")
+}
+
+func TestASkillCannotGiveItselfASecondManifest(t *testing.T) {
+	tr := newTree(t, "skills/s/", "skills/s/manifest.yml", "prepared")
+	fsys := tr.confine(loadSkill(tr, tr.config()))
+	before := tr.snapshot("")
+	for _, name := range append(skillfile.Names(), "skill.MD") {
+		require.True(t, skillfile.IsManifest(name), name)
+		assertDenied(t, closing(fsys.Create(tr.at("skills/s/"+name))), name)
+		assertDenied(t, fsys.Rename(tr.at("prepared"), tr.at("skills/s/"+name)), name)
+	}
+	assert.Equal(t, before, tr.snapshot(""))
+	assert.NoError(t, closing(fsys.Create(tr.at("manifest.json"))), "control: another folder")
 }

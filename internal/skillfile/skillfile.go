@@ -30,3 +30,8 @@ func RoleOf(base string) Role {
 
 // IsManifest reports whether a search would look at a file whose last name is base.
 func IsManifest(base string) bool { return RoleOf(base) != Other }
+
+// Names returns every name that [IsManifest] knows, with SKILL.md in one letter case.
+func Names() []string {
+	return []string{"SKILL.md", "skill.json", "skill.jsonc", "skill.yaml", "skill.yml", "manifest.json", "manifest.yaml", "manifest.yml"}
+}
