@@ -3,6 +3,8 @@ package enforce
 import (
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -103,15 +105,28 @@ func (g *Grant) explain(kind, argument string) string {
 	var why string
 	switch resource, err := g.query(index.typ, argument); {
 	case err != nil:
-		why = withHint(err).Error() + "; "
+		why = err.Error() + "; "
 	case resource.Form() == selector.Any:
 		why = "only literal commands can be checked, with no variable, ~, substitution or redirection to a file; "
 	case index.typ == selector.Command && strings.ContainsAny(argument, ";|&\n"):
 		why = "each command in it must be granted; "
+	case index.typ == selector.Path || index.typ == selector.Program:
+		why = whereItLeads(argument, resource.String())
 	case index.typ != selector.Command && resource.String() != argument:
 		why = "it resolves to " + resource.String() + "; "
 	}
 	return fmt.Sprintf("%s%s is granted only for %s%s", why, kind, listResources(index.resources), g.unusable(kind))
+}
+
+// whereItLeads keeps a link's target to itself: that lies outside the grant.
+func whereItLeads(asked, found string) string {
+	switch asked = filepath.ToSlash(asked); {
+	case found == asked || !strings.Contains(asked, "/"):
+		return ""
+	case found == path.Clean(asked):
+		return "it resolves to " + found + "; "
+	}
+	return "a link leads it elsewhere; "
 }
 
 // unusable names a declaration that the asker may have counted on.

@@ -73,7 +73,9 @@ func (l *load) gather(ctx context.Context, sources []source) {
 		if seen != nil {
 			seen[declarationKey{d.Kind, d.Selector}] = len(l.items)
 		}
-		l.items = append(l.items, item{Capability: Capability{Declaration: d, Skill: l.skill.Name, Origin: origin}, load: l})
+		l.items = append(l.items, item{})
+		it := &l.items[len(l.items)-1] // filled in place: an item is large
+		it.Declaration, it.Skill, it.Origin, it.load = d, l.skill.Name, origin, l
 		return len(l.items) - 1
 	}
 
@@ -118,7 +120,7 @@ func (l *load) verify(ctx context.Context, it *item) {
 	}
 	holding := l.host.registry.Lookup(ctx, registry.Request{
 		Kind: it.Kind, Selector: it.Selector, Resources: it.Resources, Form: resolution.Needs, Unresolved: err != nil,
-		Skill: l.skill.Name, SkillDir: l.skill.Dir, Protected: l.skill.Protected,
+		Live: l.resolver.Live, Skill: l.skill.Name, SkillDir: l.skill.Dir, Protected: l.skill.Protected,
 	})
 	it.Point, it.Boundary, it.Basis = holding.Point, holding.Boundary, holding.Basis
 	it.Enforced, it.byPrefix, it.declined = holding.Point != "", holding.OnlyByPrefix, holding.Declined
@@ -142,9 +144,8 @@ func (l *load) resolve(it *item) (selector.Resolution, error) {
 			return selector.Resolution{}, err
 		}
 	}
-	resolver := l.resolver
-	resolver.FreezeGlobs, resolver.Budget = it.Kind == kindRead, &l.budget
-	return resolver.Resolve(it.typ, it.Selector)
+	l.resolver.FreezeGlobs, l.resolver.Budget = it.Kind == kindRead, &l.budget
+	return l.resolver.Resolve(it.typ, it.Selector)
 }
 
 func (it *item) unresolve(why error) {

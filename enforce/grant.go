@@ -19,6 +19,10 @@ type Grant struct {
 	index     map[string]kindIndex
 }
 
+// Live reports whether the grant's paths were resolved on this machine. A point
+// that opens files or starts processes should take no other grant.
+func (g *Grant) Live() bool { return g != nil && g.host != nil && g.host.resolver.Live }
+
 // Capabilities returns each declaration with its resources, status and point.
 // An optional one may be Denied.
 func (g *Grant) Capabilities() []Capability {

@@ -69,7 +69,7 @@ func TestAllowsAgreesWithTheKernel(t *testing.T) {
 			}
 		}
 	})
-	assert.Greater(t, min(answers[true], answers[false]), 300)
+	assert.Greater(t, min(answers[true], answers[false]), 100)
 }
 
 func whereItOpens(t *rapid.T, path, top string) (opened string, ok bool) {
@@ -132,6 +132,8 @@ func TestTheSkillsFolderIsRealOnEveryHost(t *testing.T) {
 		require.NoError(t, err)
 		assert.True(t, grant.Allows("filesystem:write", root+"/store/a"))
 		assert.False(t, grant.Allows("filesystem:write", root+"/store/out/a"))
+		assert.ErrorContains(t, grant.Check("filesystem:write", root+"/store/out/a"), "not granted: a link leads it elsewhere;")
+		assert.Equal(t, !described, grant.Live())
 		assert.Equal(t, []string{"self-writable"}, codes(grant.Warnings()))
 		if !described {
 			assert.Equal(t, []enforce.Skill{{

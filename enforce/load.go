@@ -171,7 +171,7 @@ func (l *load) findFolder() error {
 	onDisk := selector.Resolver{Live: true}
 	folder, err := onDisk.Query(selector.Path, l.skill.Dir)
 	if err != nil {
-		return fmt.Errorf("the skill's folder %q: %w", l.skill.Dir, withHint(err))
+		return fmt.Errorf("the skill's folder %q: %w", l.skill.Dir, err)
 	}
 	l.folder, l.namedFolder = folder.String(), path.Clean(filepath.ToSlash(l.skill.Dir))
 	return nil

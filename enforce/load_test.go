@@ -71,6 +71,7 @@ func TestZeroValuesDeny(t *testing.T) {
 	for _, grant := range []*enforce.Grant{nil, {}} {
 		assert.False(t, grant.Allows("mail:read", ""))
 		assert.Error(t, grant.Check("mail:read", ""))
+		assert.False(t, grant.Live())
 		assert.Empty(t, grant.Capabilities())
 		assert.Empty(t, grant.Warnings())
 		assert.Empty(t, grant.Skills())

@@ -144,11 +144,11 @@ func (c *configReader) policyEntry(section, text string, kinds *registry.Registr
 	// An entry that only lacks a skill's folder gets one at each load.
 	resolver.SkillDir, resolver.Live = "/.skillhold-stand-in", false
 	if _, withFolder := resolver.Pattern(entry.typ, entry.Selector); withFolder != nil {
-		c.fail(section, text, withHint(withFolder))
+		c.fail(section, text, withFolder)
 		return entry, pattern, false
 	}
 	if entry.needsSkillDir = strings.Contains(entry.Selector, skillDirVariable) || strings.HasPrefix(entry.Selector, "."); !entry.needsSkillDir {
-		c.fail(section, text, withHint(err))
+		c.fail(section, text, err)
 	}
 	return entry, pattern, entry.needsSkillDir
 }
@@ -196,7 +196,7 @@ func (p *policy) at(resolver *selector.Resolver, ownVariables bool) (*bounds, er
 		}
 		pattern, err := resolver.Pattern(entry.typ, entry.Selector)
 		if err != nil {
-			return nil, fmt.Errorf("the policy entry %q cannot be resolved for this skill: %w", entry.Declaration, withHint(err))
+			return nil, fmt.Errorf("the policy entry %q cannot be resolved for this skill: %w", entry.Declaration, err)
 		}
 		// The author's link must not move the ceiling, even within the skill's folder.
 		if entry.forbids || !entry.needsSkillDir || pattern.Named() == pattern.String() {
@@ -217,12 +217,4 @@ func (p *policy) allows(moved *bounds, kind string, r selector.Resource) bool {
 	default:
 		return p.fixedAllow[kind].Covers(r) || moved.allow[kind].Covers(r)
 	}
-}
-
-// withHint puts a selector's fix into its error's text.
-func withHint(err error) error {
-	if problem, ok := errors.AsType[*selector.Error](err); ok {
-		return fmt.Errorf("%w: %s", err, problem.Hint)
-	}
-	return err
 }

@@ -41,7 +41,7 @@ func (it *item) unverifiable() *UnverifiableCapabilityError {
 	default:
 		e.Code, e.Reason, e.Hint = code.UnresolvableSelector, it.unresolved.Error(), "repair the path"
 		if problem != nil {
-			e.Hint = problem.Hint
+			e.Reason, e.Hint = problem.Reason, problem.Hint
 		}
 		if it.unheldForm != selector.Closed {
 			e.MissingPoint = it.missingPoint()

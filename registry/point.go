@@ -80,6 +80,8 @@ type Request struct {
 	// Unresolved is set when the selector names nothing. No hook is asked then.
 	Unresolved bool
 
+	// Live is false on a described host, whose resources are not this machine's.
+	Live bool
 	// Skill is the skill's name, and SkillDir its folder, if it has one.
 	Skill, SkillDir string
 	// Protected lists the files that the skill must never change: its manifest,

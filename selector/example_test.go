@@ -27,5 +27,5 @@ func Example() {
 	// [/home/agent/notes]
 	// /home/agent/notes/a.md true
 	// /home/agent/notes-old false
-	// the host does not bind TMPDIR, so the skill's own process would decide what it means
+	// the host does not bind TMPDIR, so the skill's own process would decide what it means (hint: write the value out, or bind TMPDIR in the host's variables)
 }

@@ -75,7 +75,8 @@ type Error struct {
 	Hint      string
 }
 
-func (e *Error) Error() string { return e.Reason }
+// Error gives the cause and the fix.
+func (e *Error) Error() string { return e.Reason + " (hint: " + e.Hint + ")" }
 
 func malformed(reason, hint string) error {
 	return &Error{Malformed: true, Reason: reason, Hint: hint}

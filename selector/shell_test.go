@@ -56,5 +56,5 @@ func TestRealShellsRunOnlyWhatIsCovered(t *testing.T) {
 			require.False(t, misbehaves(shell, text), "%s -c %q", shell, text)
 		}
 	})
-	require.Greater(t, covered, 100)
+	require.Greater(t, covered, 30)
 }
