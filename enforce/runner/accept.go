@@ -47,7 +47,6 @@ func (r *Runner) accept(request registry.Request) error {
 	return nil
 }
 
-// acceptProgram keeps exec:run from being a way to read a file: whatever runs is readable.
 func (r *Runner) acceptProgram(file, skillDir string) error {
 	if err := r.sandbox.tier.CheckPath(sandbox.Path{Path: file, Access: sandbox.Exec}, nil); err != nil {
 		return err
@@ -58,14 +57,7 @@ func (r *Runner) acceptProgram(file, skillDir string) error {
 	if skillDir != "" && sandbox.Within(file, skillDir) {
 		return nil
 	}
-	return r.checkReadable(file)
-}
-
-func (r *Runner) checkReadable(file string) error {
-	if r.host.Forbids(kindRead, file) {
-		return fmt.Errorf("%q must be read to run, and the host's profile forbids reading it", file)
-	}
-	return nil
+	return checkReadable(r.forbids, file)
 }
 
 // checkGrant makes sure that the runner's own points hold all that is granted.

@@ -68,7 +68,7 @@ func (r *Runner) makeBaseline(system view, extra enforce.Runtime) error {
 	}
 	r.baseline.links = slices.Clone(system.links)
 	for _, p := range system.paths {
-		r.baseline.include(r.withoutForbidden(p))
+		r.baseline.include(withoutForbidden(r.forbids, p))
 	}
 	var errs []error
 	for _, name := range extra.Read {
@@ -93,7 +93,7 @@ func (r *Runner) addRuntime(key, name string, access sandbox.Access) error {
 		return fmt.Errorf("%s: %w", key, err)
 	}
 	b := builder{runner: r, view: view{links: via}}
-	if b.include(r.withoutForbidden(p)); len(b.paths) == 0 {
+	if b.include(withoutForbidden(r.forbids, p)); len(b.paths) == 0 {
 		return fmt.Errorf("%s: the profile also forbids reading %q: remove one of the two entries", key, name)
 	}
 	if access == sandbox.Exec {
@@ -122,7 +122,7 @@ func (r *Runner) allOfPath() view {
 		}
 	}
 	for _, folder := range slices.Compact(folders) {
-		b.include(r.withoutForbidden(sandbox.Path{Path: folder, Access: sandbox.Exec}))
+		b.include(withoutForbidden(r.forbids, sandbox.Path{Path: folder, Access: sandbox.Exec}))
 		entries, _ := os.ReadDir(folder) // one that cannot be listed keeps its own files
 		for _, entry := range entries {
 			if entry.Type() == os.ModeSymlink {
@@ -134,30 +134,4 @@ func (r *Runner) allOfPath() view {
 		b.paths[i].Optional = true // programs come and go while a host runs
 	}
 	return b.view
-}
-
-// withoutForbidden returns p or, where the profile forbids reading a part of it, the rest.
-func (r *Runner) withoutForbidden(p sandbox.Path) (v view) {
-	if !r.host.Forbids(kindRead, p.Path) {
-		return view{paths: []sandbox.Path{p}}
-	}
-	if r.forbidsAllOf(p.Path) {
-		return v
-	}
-	entries, _ := os.ReadDir(p.Path) // what cannot be listed cannot be given in parts
-	v.links = []sandbox.Link{{Path: p.Path}}
-	for _, entry := range entries {
-		child := path.Join(p.Path, entry.Name())
-		if target, err := os.Readlink(child); err == nil {
-			v.links = append(v.links, sandbox.Link{Path: child, Target: target})
-		} else {
-			v.include(r.withoutForbidden(sandbox.Path{Path: child, Access: p.Access, Optional: true}))
-		}
-	}
-	return v
-}
-
-// forbidsAllOf asks about a name that no entry has, so that only an entry at or above dir can overlap it.
-func (r *Runner) forbidsAllOf(dir string) bool {
-	return r.host.Forbids(kindRead, path.Join(dir, ".skillhold-any-other-name"))
 }

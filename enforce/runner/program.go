@@ -29,6 +29,7 @@ type builder struct {
 	runner *Runner
 	dir    string   // the working directory
 	theirs []string // the trees whose content a skill controls
+	hidden []string // what is forbidden inside the skills' folders
 	depth  int
 }
 
@@ -71,7 +72,8 @@ func (b *builder) addProgram(name string, chosen chooser) error {
 	} else if err != nil {
 		return err
 	}
-	if slices.Contains(b.runner.path, path.Dir(name)) {
+	// The name is compared as it is written: cleaned, one with a dot-dot could pass for another.
+	if slices.ContainsFunc(b.runner.path, func(folder string) bool { return path.Join(folder, path.Base(name)) == name }) {
 		chosen = byHost
 	}
 	if slices.ContainsFunc(via, func(link sandbox.Link) bool { return b.controlled(link.Path) }) {
@@ -97,7 +99,7 @@ func (b *builder) addFile(name, file string, via []sandbox.Link, chosen chooser)
 		if chosen == bySkill && !h.binary {
 			return fmt.Errorf("%q is a script outside the skill's grant; grant exec:run:%s", file, file)
 		}
-		if err := b.runner.checkReadable(file); err != nil {
+		if err := checkReadable(b.forbids, file); err != nil {
 			return err
 		}
 	}
@@ -150,7 +152,7 @@ func (b *builder) addBeside(dir string, names ...string) {
 		if target, err := os.Readlink(entry); err == nil {
 			b.links = append(b.links, sandbox.Link{Path: entry, Target: target})
 		} else if !b.shows(entry) {
-			b.include(b.runner.withoutForbidden(sandbox.Path{Path: entry, Access: sandbox.Read, Optional: true}))
+			b.include(withoutForbidden(b.forbids, sandbox.Path{Path: entry, Access: sandbox.Read, Optional: true}))
 		}
 	}
 }

@@ -154,6 +154,41 @@ func TestForbidAppliesToWhatIsGivenUnasked(t *testing.T) {
 	})
 }
 
+func TestForbidAppliesInsideEachSkillsFolder(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		for _, forbid := range [][]string{
+			nil,
+			{"filesystem:read:./private"},
+			{"env:read:A", "filesystem:read:${SKILL_DIR}/private/tool"},
+			{"filesystem:read:$SITE", "filesystem:read:$SITE/skill/private"},
+		} {
+			s := newSite(t, tier, func(_ string, profile *enforce.Config) { profile.Forbid = forbid })
+			s.write("skill/private/tool", "#!/bin/sh\n", 0o755)
+			s.prints("", s.grant(), "sh", "-c", ": <skill/skill.json")
+			for _, capabilities := range [][]string{nil, {"exec:run:./private/tool"}} {
+				_, err := s.run(s.grant(capabilities...), "sh", "-c", ": <skill/private/tool")
+				assert.Equal(t, forbid == nil, err == nil, "%v, %v: %v", forbid, capabilities, err)
+			}
+		}
+	})
+}
+
+func TestAnInterpreterCannotPassForOneOnThePath(t *testing.T) {
+	sandboxtest.Require(t, sandbox.Namespaces)
+	s := newSite(t, sandbox.Namespaces, func(dir string, profile *enforce.Config) { profile.Path = append(profile.Path, dir+"/bin") })
+	s.write("bin/tool", "#!/bin/sh\necho on the path\n", 0o755)
+	s.write("private/bin/tool", "#!/bin/sh\necho the token\n", 0o755)
+	s.write("private/notes/file", "", 0o644)
+	s.link("notes", "private/notes")
+	grant, err := s.load("skill", "main")
+	require.NoError(t, err)
+
+	s.write("skill/main", "#!"+s.path("bin/tool"), 0o644)
+	s.prints("on the path\n", grant)
+	s.write("skill/main", "#!"+s.dir+"/notes/../bin/tool", 0o644)
+	s.refuses("a script outside the skill's grant", grant)
+}
+
 func TestNewRefusesABadProfile(t *testing.T) {
 	sandboxtest.Require(t, sandbox.Landlock)
 	forged, err := registry.New(registry.Point{Name: "sandbox", Boundary: registry.RPC, Holds: []string{"hook:run"}, Basis: registry.Probed})

@@ -26,7 +26,9 @@ func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, e
 		l.spec.Protected = append(l.spec.Protected, skill.Protected...)
 		if skill.Dir != "" && !slices.Contains(folders, skill.Dir) {
 			folders = append(folders, skill.Dir)
-			b.addSkillFolder(skill.Dir)
+			if err := b.addSkillFolder(skill.Dir); err != nil {
+				return l, err
+			}
 		}
 	}
 	// Paths come first, since whether a program may run depends on them.
@@ -77,17 +79,6 @@ func granted(grant *enforce.Grant) iter.Seq2[string, selector.Resource] {
 				}
 			}
 		}
-	}
-}
-
-// addSkillFolder hides what is forbidden inside the folder. A folder that lies
-// inside a forbidden tree, such as the home, is the skill's own all the same.
-func (b *builder) addSkillFolder(dir string) {
-	folder := sandbox.Path{Path: dir, Access: sandbox.Read}
-	if b.theirs = append(b.theirs, dir); b.runner.forbidsAllOf(dir) {
-		b.paths = append(b.paths, folder)
-	} else {
-		b.include(b.runner.withoutForbidden(folder))
 	}
 }
 

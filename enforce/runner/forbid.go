@@ -1,0 +1,108 @@
+package runner
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// The host checks what a skill declares against forbid. This file does so for what it is given unasked.
+
+// An overlapTest reports whether a link-free path holds, or lies in, one that must not be read.
+type overlapTest func(name string) bool
+
+// forbids is the overlapTest of the entries that mean the same for every skill.
+func (r *Runner) forbids(name string) bool { return r.host.Forbids(kindRead, name) }
+
+// forbids adds the entries inside the folders of this process's skills.
+func (b *builder) forbids(name string) bool { return b.hides(name) || b.runner.forbids(name) }
+
+func (b *builder) hides(name string) bool {
+	return slices.ContainsFunc(b.hidden, func(entry string) bool { return sandbox.Within(name, entry) || sandbox.Within(entry, name) })
+}
+
+// forbidList is the profile's forbid, kept to be read again for each skill's folder.
+type forbidList struct {
+	entries   []string
+	variables map[string]string
+}
+
+func newForbidList(profile enforce.Config) forbidList {
+	return forbidList{slices.Clone(profile.Forbid), maps.Clone(profile.Variables)}
+}
+
+// below returns the paths below a skill's folder that must not be read, such as ./.env.
+func (l forbidList) below(dir string) (paths []string, err error) {
+	resolver := selector.Resolver{Live: true, SkillDir: dir, Variables: l.variables}
+	for _, text := range l.entries {
+		entry, err := manifest.ParseCapability(text)
+		if err == nil && entry.Kind != kindRead {
+			continue
+		}
+		var pattern selector.Resource
+		if err == nil {
+			pattern, err = resolver.Pattern(selector.Path, entry.Selector)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the forbid entry %q: %w", text, err)
+		}
+		if name := pattern.String(); name != dir && sandbox.Within(name, dir) {
+			paths = append(paths, name)
+		}
+	}
+	return paths, nil
+}
+
+// addSkillFolder hides what is forbidden inside the folder. A folder that lies
+// inside a forbidden tree, such as the home, is the skill's own all the same.
+func (b *builder) addSkillFolder(dir string) error {
+	hidden, err := b.runner.forbid.below(dir)
+	b.theirs, b.hidden = append(b.theirs, dir), append(b.hidden, hidden...)
+	forbids := b.forbids
+	if forbidsAllOf(forbids, dir) {
+		forbids = b.hides
+	}
+	b.include(withoutForbidden(forbids, sandbox.Path{Path: dir, Access: sandbox.Read}))
+	return err
+}
+
+// checkReadable keeps a program from being a way to read a file: whatever runs is readable.
+func checkReadable(forbids overlapTest, file string) error {
+	if forbids(file) {
+		return fmt.Errorf("%q must be read to run, and the host's profile forbids reading it", file)
+	}
+	return nil
+}
+
+// withoutForbidden returns p or, where a part of it is forbidden, the rest.
+func withoutForbidden(forbids overlapTest, p sandbox.Path) (v view) {
+	if !forbids(p.Path) {
+		return view{paths: []sandbox.Path{p}}
+	}
+	if forbidsAllOf(forbids, p.Path) {
+		return v
+	}
+	entries, _ := os.ReadDir(p.Path) // what cannot be listed cannot be given in parts
+	v.links = []sandbox.Link{{Path: p.Path}}
+	for _, entry := range entries {
+		child := path.Join(p.Path, entry.Name())
+		if target, err := os.Readlink(child); err == nil {
+			v.links = append(v.links, sandbox.Link{Path: child, Target: target})
+		} else {
+			v.include(withoutForbidden(forbids, sandbox.Path{Path: child, Access: p.Access, Optional: true}))
+		}
+	}
+	return v
+}
+
+// forbidsAllOf asks about a name that no entry has, so that only an entry at or above dir can overlap it.
+func forbidsAllOf(forbids overlapTest, dir string) bool {
+	return forbids(path.Join(dir, ".skillhold-any-other-name"))
+}
