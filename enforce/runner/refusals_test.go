@@ -193,8 +193,11 @@ func TestNewRefusesABadProfile(t *testing.T) {
 	sandboxtest.Require(t, sandbox.Landlock)
 	forged, err := registry.New(registry.Point{Name: "sandbox", Boundary: registry.RPC, Holds: []string{"hook:run"}, Basis: registry.Probed})
 	require.NoError(t, err)
+	parsed, err := enforce.ParseProfile("host.yaml", []byte("version: 1"))
+	require.NoError(t, err)
 	for want, profile := range map[string]enforce.Config{
 		`no tier "chroot"`:     {Sandbox: enforce.Sandbox{Tiers: []string{"chroot"}}},
+		"extends: skillhold":   parsed,
 		"claims to be probed":  {Registry: forged},
 		"is not absolute":      {Runtime: enforce.Runtime{Read: []string{"lib"}}},
 		"no such file":         {Runtime: enforce.Runtime{Exec: []string{"/no/such/folder"}}},

@@ -19,7 +19,9 @@ import (
 // Config sets up a [Runner].
 type Config struct {
 	// Profile describes the host. The runner always makes it live, and adds the
-	// shipped points after its own. Without a Path, it gets the usual one.
+	// shipped points after its own. Without a Path, it gets the usual one. The zero
+	// value will do, but a described profile, such as a parsed one, must extend
+	// skillhold: a check of it would otherwise refuse what the runner loads.
 	Profile enforce.Config
 	// LookupEnv gives the variables that skills declare and the secrets of
 	// upstreams, as [os.LookupEnv] does. Its TMPDIR is where the runner keeps its own
@@ -77,6 +79,9 @@ func New(ctx context.Context, cfg Config) (*Runner, error) {
 	}
 	if r.services, err = newServices(cfg); err != nil {
 		return nil, err
+	}
+	if cfg.Profile.Described && !cfg.Profile.Shipped {
+		return nil, fmt.Errorf(`the host %q has none of the shipped points: use a profile that has "extends: skillhold"`, cfg.Profile.Name)
 	}
 
 	finishProbe := r.services.startProbe(ctx, tiers, r.serviceTrial(system))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -31,9 +30,6 @@ func liveHost(ctx context.Context, cfg enforce.Config) (*enforce.Host, error) {
 
 // newRunner probes this machine, after adding its own variables to cfg.Variables.
 func newRunner(ctx context.Context, cfg enforce.Config, logger *slog.Logger) (*runner.Runner, error) {
-	if !cfg.Shipped {
-		return nil, fmt.Errorf(`the host %q has none of the shipped points: use a profile that has "extends: skillhold"`, cfg.Name)
-	}
 	bindMachineVariables(cfg.Variables)
 	// A probe that is interrupted still removes its canaries.
 	ctx, stop := signal.NotifyContext(ctx, unlessIgnored(os.Interrupt, syscall.SIGTERM)...)
