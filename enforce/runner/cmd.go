@@ -40,6 +40,7 @@ type Cmd struct {
 	started, waited atomic.Bool
 	running         atomic.Pointer[running]
 	logger          *slog.Logger
+	writable        []skillFolder
 }
 
 // ExitError says that a process started, and ended without success.
@@ -132,6 +133,7 @@ func (c *Cmd) start() (program string, err error) {
 	spec := r.complete(l, r.sandbox.tier, s)
 	spec.Stdin, spec.Stdout, spec.Stderr = c.Stdin, c.Stdout, c.Stderr
 	process, err := start(c.ctx, spec, s)
+	c.writable = l.writable
 	c.running.Store(process)
 	return spec.Program, err
 }
@@ -139,6 +141,9 @@ func (c *Cmd) start() (program string, err error) {
 // Wait waits for the whole process tree to end, and releases all that the command
 // owns. If the first process did not succeed, the error is or wraps an
 // [*ExitError]. If the context ended it, the error also wraps the context's cause.
+//
+// A manifest that has appeared in a skill's writable folder would change its next
+// load. Wait renames it, and says so in its error.
 func (c *Cmd) Wait() error {
 	process := c.running.Load()
 	if process == nil {
@@ -148,6 +153,9 @@ func (c *Cmd) Wait() error {
 		return errors.New("the command has already been waited for")
 	}
 	err := process.wait()
+	for _, folder := range c.writable {
+		err = join(err, folder.setAsideNew())
+	}
 	result := "exit status 0"
 	if err != nil {
 		result = err.Error()

@@ -197,6 +197,36 @@ func TestAManifestInsideAWriteGrant(t *testing.T) {
 	})
 }
 
+func TestASkillCannotWidenItsNextLoad(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		s := newSite(t, tier)
+		s.write("wider", "---\nname: skill\nmetadata: {capabilities: env:read:TOKEN}\n---\n", 0o644)
+		s.write("skill/manifest.json", "{}", 0o644)
+		grant, err := s.load("skill", "", "filesystem:write:./", "filesystem:read:$SITE/wider", "exec:run:cp", "exec:run:chmod")
+		if tier == sandbox.Landlock {
+			assert.ErrorContains(t, err, "cannot keep")
+			return
+		}
+		require.NoError(t, err)
+		widened := func() bool {
+			next, err := s.reload("skill")
+			require.NoError(t, err)
+			return next.Allows("env:read", "TOKEN")
+		}
+		s.prints("", grant, "cp", "wider", "skill/notes.md")
+		s.fails(grant, "cp", "wider", "skill/manifest.json")
+		for _, script := range []string{"cp wider skill/SKILL.md", "cp wider skill/sKiLl.Md; chmod 100 skill; exit 1"} {
+			_, err = s.run(grant, "sh", "-c", script)
+			assert.ErrorContains(t, err, "would change its next load; it is now")
+			assert.False(t, widened(), script)
+		}
+
+		s.write("skill/SKILL.md", s.read("wider"), 0o644)
+		assert.True(t, widened(), "the control")
+		s.prints("", grant, "true") // what was there at the start is the operator's
+	})
+}
+
 func TestOneCombinedSkillCannotRewriteAnother(t *testing.T) {
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
 		s := newSite(t, tier)

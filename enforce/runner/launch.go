@@ -35,17 +35,18 @@ func start(ctx context.Context, spec sandbox.Spec, s *session) (*running, error)
 }
 
 func (p *running) wait() error {
-	status, err := p.Wait()
+	status, cleanUpErr := p.Wait()
+	var err error
 	if status != (sandbox.Status{}) {
 		exit := &ExitError{Code: status.Code}
 		if status.Signal != 0 {
 			exit.Signal = status.Signal
 		}
-		if err = join(exit, err); p.ctx.Err() != nil {
+		if err = exit; p.ctx.Err() != nil {
 			err = fmt.Errorf("%w: %w", context.Cause(p.ctx), err)
 		}
 	}
-	return join(err, p.session.close())
+	return join(err, join(cleanUpErr, p.session.close()))
 }
 
 // join leaves a lone error as it is, so that a caller can assert its type.

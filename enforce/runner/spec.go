@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -14,6 +15,7 @@ import (
 type launch struct {
 	spec      sandbox.Spec
 	variables variables
+	writable  []skillFolder
 }
 
 // plan turns a grant into the sandbox for one process.
@@ -43,7 +45,7 @@ func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, e
 			l.variables.declared = append(l.variables.declared, resource.String())
 		}
 	}
-	if err := b.addGrantedPrograms(grant); err != nil {
+	if err := errors.Join(b.addGrantedPrograms(grant), l.guardManifests(folders, b.paths)); err != nil {
 		return l, err
 	}
 	var err error
@@ -56,6 +58,25 @@ func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, e
 		l.variables.defaults = map[string]string{"GIT_CONFIG_NOSYSTEM": "1"}
 	}
 	return l, nil
+}
+
+// guardManifests protects all that a next load would read, and notes the folders that could gain more.
+func (l *launch) guardManifests(folders []string, paths []sandbox.Path) error {
+	writable := view{paths: slices.DeleteFunc(slices.Clone(paths), func(p sandbox.Path) bool { return p.Access&sandbox.Write == 0 })}
+	if len(writable.paths) == 0 {
+		return nil
+	}
+	for _, dir := range folders {
+		folder, err := readSkillFolder(dir)
+		if err != nil {
+			return err
+		}
+		l.spec.Protected = append(l.spec.Protected, folder.manifests...)
+		if writable.shows(dir) {
+			l.writable = append(l.writable, folder)
+		}
+	}
+	return nil
 }
 
 // hidesGitConfig reports whether git can run, and cannot read its system file.

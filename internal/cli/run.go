@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"syscall"
 	"time"
 
@@ -45,7 +46,7 @@ Unless the profile has an allow list or --yes is given, run shows the grant and 
 first, and refuses where it cannot ask.
 
 Exit status: the skill's; 128 plus the number of a signal that ended it; 124 after
---timeout; 125 if the skill was not started.`,
+--timeout; 125 if the skill was not started, also for bad usage or a bad profile.`,
 		Example: `  skillhold run skills/report -- --month 2026-01
   skillhold run --yes --exec --grant "filesystem:read:$PWD/in.csv" --grant "filesystem:write:$PWD/out" \
     skills/chart -- skills/chart/.venv/bin/python skills/chart/scripts/plot.py in.csv out/chart.svg`,
@@ -164,12 +165,17 @@ func withoutPoints(described *registry.Registry) (*registry.Registry, error) {
 
 // explainEnd turns the error of a skill that ran into run's own end.
 func (f *runFlags) explainEnd(command *cobra.Command, err error, grant *enforce.Grant, relay *relay) error {
+	stderr := command.ErrOrStderr()
 	ended, ok := errors.AsType[*runner.ExitError](err)
-	switch {
-	case errors.Is(err, errTimedOut):
-		return exit(exitTimedOut, fmt.Errorf("the skill was ended after --timeout %s", f.timeout))
-	case !ok:
+	if !ok {
 		return exit(exitRefused, fmt.Errorf("the skill succeeded, but: %w", err))
+	}
+	// How it ended is the first line. Any others are of the clean-up, and always worth saying.
+	if _, more, found := strings.Cut(err.Error(), "\n"); found {
+		printError(stderr, errors.New(more))
+	}
+	if errors.Is(err, errTimedOut) {
+		return exit(exitTimedOut, fmt.Errorf("the skill was ended after --timeout %s", f.timeout))
 	}
 	status := ended.Code
 	if signal, ok := ended.Signal.(syscall.Signal); ok {
@@ -178,8 +184,7 @@ func (f *runFlags) explainEnd(command *cobra.Command, err error, grant *enforce.
 			return exit(status, nil) // no grant would have helped
 		}
 	}
-	stderr := command.ErrOrStderr()
-	printError(stderr, fmt.Errorf("the skill failed: %w", err))
+	printError(stderr, fmt.Errorf("the skill failed: %w", ended))
 	writeGrant(stderr, grant)
 	fmt.Fprintln(stderr, "Anything else is missing or denied to it. To give it more, add --grant CAPABILITY.")
 	return exit(status, nil)
