@@ -79,6 +79,11 @@ func writeProbeProfile(w io.Writer, cfg enforce.Config, live *registry.Registry,
 			p.Forbid = appendNew(p.Forbid, "env:read:"+secret)
 		}
 	}
+	for _, server := range slices.Sorted(maps.Keys(cfg.Servers)) {
+		for _, secret := range cfg.Servers[server].Env {
+			p.Forbid = appendNew(p.Forbid, "env:read:"+secret)
+		}
+	}
 	for name, capabilities := range cfg.Skills {
 		p.Skills[name] = profileSkill{capabilities}
 	}
