@@ -39,12 +39,12 @@ var (
 // it is writable, and otherwise can be read once it exists.
 //
 // New fails on a path that [Point] would refuse, unless a granted folder
-// contains it, and on one that now goes through a link.
-//
-// The grant should be a live host's. A described host follows no links and
-// protects no files, so New refuses its grant where a folder goes through a link
-// or a skill could write to its own.
+// contains it, and on one that now goes through a link. It also fails on a
+// described host's grant, since that host follows no links and protects no files.
 func New(grant *enforce.Grant) (*FS, error) {
+	if len(grant.Skills()) > 0 && !grant.Live() {
+		return nil, denial("the grant is a described host's, whose paths are not this machine's; clear Config.Described")
+	}
 	protected, err := protect(grant.Skills())
 	if err != nil {
 		return nil, err
@@ -56,11 +56,6 @@ func New(grant *enforce.Grant) (*FS, error) {
 				return nil, pathError("confine to", resource.String(), err)
 			}
 			fsys.folders[kind] = append(fsys.folders[kind], resource.String())
-		}
-	}
-	for _, folder := range fsys.folders[kindWrite] {
-		if err := checkProtectionIsKnown(folder, grant.Skills()); err != nil {
-			return nil, pathError("confine to", folder, err)
 		}
 	}
 	fsys.protected = protected.withOtherManifests(fsys.folders[kindWrite])
@@ -92,13 +87,12 @@ func outermost(grant *enforce.Grant, kind string) []selector.Resource {
 }
 
 func checkGranted(kind string, resource selector.Resource) error {
-	if err := checkFolder(kind, resource); err != nil {
+	if err := checkFolder(kind, resource, true); err != nil {
 		return denial(err.Error())
 	}
 	now, err := followLinks(resource.String())
 	if err == nil && now != resource.String() {
-		return denial(fmt.Sprintf(
-			"a link leads it to %q: either it changed since the load, or the host is described; load the skill again on a live host", now))
+		return denial(fmt.Sprintf("a link made since the load leads it to %q; remove the link, or load the skill again", now))
 	}
 	return err
 }

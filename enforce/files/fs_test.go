@@ -213,23 +213,18 @@ func TestNewRefusesWhatOnlyAnotherPointHolds(t *testing.T) {
 	assert.NoDirExists(t, tr.at("new"))
 }
 
-func TestDescribedGrant(t *testing.T) {
-	tr := newTree(t, "real/out -> ../secret", "real/file", "secret", "link -> real")
+func TestADescribedHostNeverReachesTheDisk(t *testing.T) {
+	tr := newTree(t, "folder/file")
 	cfg := tr.config()
-	cfg.Described = true
+	_, err := tr.load(cfg, nil, "read:$T/folder/file")
+	require.ErrorContains(t, err, "single file", "control: a live host looks")
 
-	grant, err := tr.load(cfg, nil, "read:$T/link")
+	cfg.Described = true
+	grant, err := tr.load(cfg, nil, "read:$T/folder", "read:$T/folder/file")
 	require.NoError(t, err)
 	_, err = New(grant)
-	assertDenied(t, err)
-	assert.ErrorContains(t, err, "on a live host")
-
-	grant, err = tr.load(cfg, nil, "read:$T/real")
-	require.NoError(t, err)
-	require.True(t, grant.Allows(kindRead, tr.at("real/out")), "control: the grant sees no link")
-	fsys := tr.confine(grant)
-	assertDenied(t, closing(fsys.Open(tr.at("real/out"))))
-	assert.NoError(t, closing(fsys.Open(tr.at("real/file"))))
+	assert.ErrorIs(t, err, fs.ErrPermission)
+	assert.ErrorContains(t, err, "clear Config.Described")
 }
 
 func TestCloseEndsAllAccess(t *testing.T) {

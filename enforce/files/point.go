@@ -36,7 +36,7 @@ func Point() registry.Point {
 
 func accept(_ context.Context, request registry.Request) error {
 	for _, resource := range request.Resources {
-		if err := checkFolder(request.Kind, resource); err != nil {
+		if err := checkFolder(request.Kind, resource, request.Live); err != nil {
 			return err
 		}
 	}
@@ -44,7 +44,7 @@ func accept(_ context.Context, request registry.Request) error {
 }
 
 // checkFolder returns why an FS cannot hold a grant on resource, if it cannot.
-func checkFolder(kind string, resource selector.Resource) error {
+func checkFolder(kind string, resource selector.Resource, live bool) error {
 	if resource.Form() != selector.Closed {
 		return errors.New("it names no folder; grant the folders that are needed")
 	}
@@ -53,6 +53,9 @@ func checkFolder(kind string, resource selector.Resource) error {
 		if inside(folder, tree) || inside(tree, folder) {
 			return fmt.Errorf("%q overlaps %s, which reaches the host's own memory and devices; grant a narrower folder", folder, tree)
 		}
+	}
+	if !live {
+		return nil // a described host has no disk to tell a file from a folder
 	}
 	switch info, err := os.Stat(folder); {
 	case err == nil && !info.IsDir():

@@ -59,23 +59,6 @@ func (p protection) withOtherManifests(writable []string) protection {
 	return all
 }
 
-func checkProtectionIsKnown(writable string, skills []enforce.Skill) error {
-	for _, skill := range skills {
-		if skill.Dir == "" || len(skill.Protected) > 0 {
-			continue
-		}
-		dir, err := followLinks(skill.Dir)
-		if err != nil {
-			return err
-		}
-		if inside(dir, writable) || inside(writable, dir) {
-			return denial(fmt.Sprintf(
-				"it overlaps the folder of the skill %q, and a described host protects none of its files; clear Config.Described", skill.Name))
-		}
-	}
-	return nil
-}
-
 // checkFile denies a change to the content or times of a protected file.
 func (p protection) checkFile(target fs.FileInfo) error {
 	for _, name := range p {

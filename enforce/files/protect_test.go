@@ -77,15 +77,6 @@ func TestProtectionFollowsAReplacedFile(t *testing.T) {
 	assertDenied(t, closing(fsys.Create(tr.at("skills/s/skill.json"))))
 }
 
-func TestDescribedGrantOnTheSkillIsRefused(t *testing.T) {
-	tr := newTree(t, "skills/s/")
-	cfg := tr.config()
-	cfg.Described = true
-	_, err := New(loadSkill(tr, cfg))
-	assertDenied(t, err)
-	assert.ErrorContains(t, err, "clear Config.Described")
-}
-
 func TestASkillCannotGiveItselfASecondManifest(t *testing.T) {
 	tr := newTree(t, "skills/s/", "skills/s/manifest.yml", "prepared")
 	fsys := tr.confine(loadSkill(tr, tr.config()))
