@@ -123,6 +123,7 @@ func (f *checkFlags) conclude(command *cobra.Command, r *report.Report, paths []
 		}
 		printMessage(stderr, r.Baseline.String())
 	}
+	printProblems(stderr, r.Empty)
 	printProblems(stderr, r.Problems)
 	switch {
 	case len(r.Problems) > 0:

@@ -83,6 +83,8 @@ type Report struct {
 	// Skills is sorted by path.
 	Skills   []Skill
 	Problems []Problem
+	// Empty lists the paths that hold no skill, where others do. They fail nothing.
+	Empty []Problem
 	// Baseline is nil unless one was applied.
 	Baseline *Baseline
 }

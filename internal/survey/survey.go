@@ -99,6 +99,10 @@ func (l *Loader) Check(ctx context.Context, search Search) (*report.Report, erro
 		if err == nil && search.Sift != nil {
 			skill.Findings, err = search.Sift(skill)
 		}
+		if errors.Is(err, manifest.ErrNoSkill) {
+			r.Empty = append(r.Empty, Problem(err))
+			continue
+		}
 		if err != nil {
 			r.Problems = append(r.Problems, Problem(err))
 			continue
@@ -113,6 +117,9 @@ func (l *Loader) Check(ctx context.Context, search Search) (*report.Report, erro
 		if search.Progress != nil {
 			search.Progress(r.Summary.Total())
 		}
+	}
+	if r.Summary.Total() == 0 {
+		r.Problems, r.Empty = append(r.Problems, r.Empty...), nil
 	}
 	slices.SortStableFunc(r.Skills, func(a, b report.Skill) int { return cmp.Compare(a.Path, b.Path) })
 	return r, nil
