@@ -87,7 +87,7 @@ func (s *skill) checkNativeKey(field document.Field) {
 	case "allowed-tools", "hooks":
 		s.warn(code.UnknownKey, field.Key, document.Quote(field.Key.Text)+" is read only in a SKILL.md, and is ignored here", moveIt)
 	default:
-		if !s.refuseNearMiss(field.Key, meantKey(field.Key.Text)) {
+		if !slices.Contains(known[:], field.Key.Text) && !s.refuseNearMiss(field.Key, meantKey(field.Key.Text)) {
 			s.warnIfUnknown(field.Key, known[:])
 		}
 	}

@@ -36,8 +36,11 @@ func (r *Registry) Lookup(ctx context.Context, request Request) Holding {
 	var declined []error
 	for i := range r.points {
 		point := &r.points[i]
+		if !slices.Contains(point.Holds, request.Kind) {
+			continue
+		}
 		holdsForm := point.holdsForm(request.Form)
-		if !slices.Contains(point.Holds, request.Kind) || holding.Point != "" && !holdsForm {
+		if holding.Point != "" && !holdsForm {
 			continue
 		}
 		err := misplaced(point, request.Kind)
@@ -45,7 +48,7 @@ func (r *Registry) Lookup(ctx context.Context, request Request) Holding {
 			err = r.tooWide(point, request)
 			holding.OnlyByPrefix = holding.Point == ""
 		}
-		if err == nil {
+		if err == nil && point.Accept != nil && !request.Unresolved {
 			if err = point.ask(ctx, request); err != nil {
 				err = fmt.Errorf("%s cannot hold it: %w", point.Name, err)
 			}

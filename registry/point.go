@@ -117,9 +117,6 @@ func (p *Point) holdsForm(form selector.Form) bool {
 }
 
 func (p *Point) ask(ctx context.Context, request Request) (err error) {
-	if p.Accept == nil || request.Unresolved {
-		return nil
-	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("its Accept hook panicked: %v", cause)
