@@ -87,30 +87,29 @@ func (r *Resolver) spellPath(text string) (spelledPath, error) {
 	if err != nil {
 		return spelledPath{}, err
 	}
-	var parts []pathPart
-	literal := []string{anchor}
-	endLiteral := func() {
-		if len(literal) > 0 {
-			parts, literal = append(parts, pathPart{text: strings.Join(literal, "/")}), nil
-		}
-	}
+	parts := make([]pathPart, 0, 1)
+	literal := append(append(make([]byte, 0, 128), anchor...), '/')
 	for component := range strings.SplitSeq(rest, "/") {
 		switch {
 		case mentionsVariable(component):
-			value, err := variables.component(component)
-			if err != nil {
+			if component, err = variables.component(component); err != nil {
 				return spelledPath{}, err
 			}
-			literal = append(literal, value)
 		case hasGlob(component):
-			endLiteral()
-			parts = append(parts, pathPart{text: component, isGlob: true})
-		default:
-			literal = append(literal, component)
+			parts, literal = append(withLiteral(parts, literal), pathPart{text: component, isGlob: true}), literal[:0]
+			continue
 		}
+		literal = append(append(literal, component...), '/')
 	}
-	endLiteral()
-	return spelledPath{fixed: clean(parts[0].text + "/"), rest: parts[1:], used: variables.used}, nil
+	parts = withLiteral(parts, literal)
+	return spelledPath{fixed: clean(parts[0].text), rest: parts[1:], used: variables.used}, nil
+}
+
+func withLiteral(parts []pathPart, literal []byte) []pathPart {
+	if len(literal) == 0 {
+		return parts
+	}
+	return append(parts, pathPart{text: string(literal)})
 }
 
 func checkPathSyntax(text string) error {
