@@ -62,4 +62,8 @@ type Skill struct {
 	// Protected lists the files that the skill must never change: its manifest,
 	// its entrypoint and the host's profile. It is set on a live host.
 	Protected []string
+	// Unreadable lists the paths that the host forbids to read, as they resolved
+	// for this skill. What a point gives unasked must leave them out. It is set on
+	// a live host.
+	Unreadable []string
 }

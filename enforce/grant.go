@@ -52,7 +52,7 @@ func (g *Grant) Skills() []Skill {
 	skills := make([]Skill, len(g.loads))
 	for i, l := range g.loads {
 		skills[i] = l.skill
-		skills[i].Protected = slices.Clone(l.skill.Protected)
+		skills[i].Protected, skills[i].Unreadable = slices.Clone(l.skill.Protected), slices.Clone(l.skill.Unreadable)
 	}
 	return skills
 }

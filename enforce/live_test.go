@@ -138,7 +138,7 @@ func TestTheSkillsFolderIsRealOnEveryHost(t *testing.T) {
 		if !described {
 			assert.Equal(t, []enforce.Skill{{
 				Name: "s", Dir: root + "/store", Entrypoint: "run.sh",
-				Protected: []string{root + "/store/skill.yaml", root + "/store/run.sh", "/etc/host.yaml"},
+				Protected: []string{root + "/store/skill.yaml", root + "/s/skill.yaml", root + "/store/run.sh", "/etc/host.yaml"},
 			}}, grant.Skills())
 		}
 	}

@@ -187,7 +187,7 @@ func startsIn(file, folder string) bool {
 	return ok && (rest == "" || rest[0] == '/')
 }
 
-// pinFolder fixes what a live host will later open and protect.
+// pinFolder fixes what a live host will later open, protect and hide.
 func (l *load) pinFolder() error {
 	if err := l.findFolder(); err != nil {
 		return err
@@ -196,9 +196,20 @@ func (l *load) pinFolder() error {
 		l.skill.Dir = filepath.FromSlash(l.folder)
 		for _, file := range l.manifestFiles() {
 			l.skill.Protected = append(l.skill.Protected, filepath.FromSlash(file))
+			if l.namedFolder != l.folder {
+				// A link that leads to the folder decides which manifest the next load reads.
+				l.skill.Protected = append(l.skill.Protected, filepath.Join(filepath.FromSlash(l.namedFolder), path.Base(file)))
+			}
 		}
 		if l.skill.Entrypoint != "" {
 			l.skill.Protected = append(l.skill.Protected, filepath.Join(l.skill.Dir, l.skill.Entrypoint))
+		}
+	}
+	if l.moved != nil {
+		for _, resource := range l.moved.unreadable {
+			if resource.Form() == selector.Closed {
+				l.skill.Unreadable = append(l.skill.Unreadable, filepath.FromSlash(resource.String()))
+			}
 		}
 	}
 	if l.host.profileFile != "" {

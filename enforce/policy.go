@@ -34,7 +34,10 @@ type policyEntry struct {
 }
 
 // bounds is a list of entries, resolved.
-type bounds struct{ allow, forbid kindSets }
+type bounds struct {
+	allow, forbid kindSets
+	unreadable    []selector.Resource
+}
 
 type kindSets map[string]*selector.Set
 
@@ -69,7 +72,9 @@ func (b boundsBuilder) add(entry policyEntry, pattern selector.Resource) {
 	}
 }
 
-func (b boundsBuilder) bounds() bounds { return bounds{b.allow.sets(), b.forbid.sets()} }
+func (b boundsBuilder) bounds() bounds {
+	return bounds{allow: b.allow.sets(), forbid: b.forbid.sets(), unreadable: b.forbid[kindRead]}
+}
 
 // forbidding returns the forbid entry that r overlaps. Forbidding read forbids
 // write.

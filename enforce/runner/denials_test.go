@@ -265,3 +265,25 @@ func TestAManifestBehindALinkCannotBeRerouted(t *testing.T) {
 		assert.Equal(t, "other\n", s.read("skill/skill.json"))
 	})
 }
+
+func TestTheLinkToASkillsFolderCannotBeRerouted(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		s := newSite(t, tier)
+		const reroute = "ln -sfn ../other project/a"
+		s.write("project/notes", "", 0o644)
+		s.write("store/a/skill.json", `{"name": "a", "capabilities": ["filesystem:write:$SITE/project", "exec:run:ln"]}`, 0o644)
+		direct, err := s.reload("store/a")
+		require.NoError(t, err)
+		s.link("project/a", "../store/a")
+
+		// Either the load or the start is refused, or the link stays as it is.
+		if linked, err := s.reload("project/a"); err == nil {
+			_, err := s.run(linked, "sh", "-c", reroute)
+			assert.Error(t, err)
+		}
+		assert.FileExists(t, s.path("project/a/skill.json"))
+
+		s.prints("", direct, "sh", "-c", reroute)
+		assert.NoFileExists(t, s.path("project/a/skill.json"), "control: any other link can be changed")
+	})
+}

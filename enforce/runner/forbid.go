@@ -2,15 +2,11 @@ package runner
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"slices"
 
-	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/manifest"
-	"github.com/skillhold/skillhold/selector"
 )
 
 // The host checks what a skill declares against forbid. This file does so for what it is given unasked.
@@ -21,56 +17,35 @@ type overlapTest func(name string) bool
 // forbids is the overlapTest of the entries that mean the same for every skill.
 func (r *Runner) forbids(name string) bool { return r.host.Forbids(kindRead, name) }
 
-// forbids adds the entries inside the folders of this process's skills.
+// forbids adds the entries as they resolved for this process's skills.
 func (b *builder) forbids(name string) bool { return b.hides(name) || b.runner.forbids(name) }
 
-func (b *builder) hides(name string) bool {
-	return slices.ContainsFunc(b.hidden, func(entry string) bool { return sandbox.Within(name, entry) || sandbox.Within(entry, name) })
-}
+func (b *builder) hides(name string) bool { return overlapsAny(b.hidden)(name) }
 
-// forbidList is the profile's forbid, kept to be read again for each skill's folder.
-type forbidList struct {
-	entries   []string
-	variables map[string]string
-}
-
-func newForbidList(profile enforce.Config) forbidList {
-	return forbidList{slices.Clone(profile.Forbid), maps.Clone(profile.Variables)}
-}
-
-// below returns the paths below a skill's folder that must not be read, such as ./.env.
-func (l forbidList) below(dir string) (paths []string, err error) {
-	resolver := selector.Resolver{Live: true, SkillDir: dir, Variables: l.variables}
-	for _, text := range l.entries {
-		entry, err := manifest.ParseCapability(text)
-		if err == nil && entry.Kind != kindRead {
-			continue
-		}
-		var pattern selector.Resource
-		if err == nil {
-			pattern, err = resolver.Pattern(selector.Path, entry.Selector)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the forbid entry %q: %w", text, err)
-		}
-		if name := pattern.String(); name != dir && sandbox.Within(name, dir) {
-			paths = append(paths, name)
-		}
+func overlapsAny(entries []string) overlapTest {
+	return func(name string) bool {
+		return slices.ContainsFunc(entries, func(entry string) bool { return sandbox.Within(name, entry) || sandbox.Within(entry, name) })
 	}
-	return paths, nil
+}
+
+// includeShared adds a view that the runner made for all skills, less what a
+// load's own variables have forbidden since.
+func (b *builder) includeShared(shared view) {
+	b.links = append(b.links, shared.links...)
+	for _, p := range shared.paths {
+		b.include(withoutForbidden(b.hides, p))
+	}
 }
 
 // addSkillFolder hides what is forbidden inside the folder. A folder that lies
 // inside a forbidden tree, such as the home, is the skill's own all the same.
-func (b *builder) addSkillFolder(dir string) error {
-	hidden, err := b.runner.forbid.below(dir)
-	b.theirs, b.hidden = append(b.theirs, dir), append(b.hidden, hidden...)
+func (b *builder) addSkillFolder(dir string) {
 	forbids := b.forbids
 	if forbidsAllOf(forbids, dir) {
-		forbids = b.hides
+		forbids = overlapsAny(slices.DeleteFunc(slices.Clone(b.hidden), func(entry string) bool { return sandbox.Within(dir, entry) }))
 	}
+	b.theirs = append(b.theirs, dir)
 	b.include(withoutForbidden(forbids, sandbox.Path{Path: dir, Access: sandbox.Read}))
-	return err
 }
 
 // checkReadable keeps a program from being a way to read a file: whatever runs is readable.

@@ -29,7 +29,7 @@ type builder struct {
 	runner *Runner
 	dir    string   // the working directory
 	theirs []string // the trees whose content a skill controls
-	hidden []string // what is forbidden inside the skills' folders
+	hidden []string // what is forbidden to read, as it resolved for the skills
 	depth  int
 }
 

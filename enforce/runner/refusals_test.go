@@ -17,6 +17,7 @@ import (
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/sandbox"
 	"github.com/skillhold/skillhold/internal/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -169,6 +170,25 @@ func TestForbidAppliesInsideEachSkillsFolder(t *testing.T) {
 				_, err := s.run(s.grant(capabilities...), "sh", "-c", ": <skill/private/tool")
 				assert.Equal(t, forbid == nil, err == nil, "%v, %v: %v", forbid, capabilities, err)
 			}
+		}
+	})
+}
+
+func TestForbidFollowsALoadsVariables(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		s := newSite(t, tier, func(dir string, profile *enforce.Config) {
+			require.NoError(t, os.Mkdir(dir+"/runtime", 0o755))
+			profile.Runtime.Read, profile.Forbid = []string{dir + "/runtime"}, []string{"filesystem:read:$SITE/.env"}
+		})
+		for _, folder := range []string{"skill", "runtime"} {
+			s.write(folder+"/.env", "", 0o644)
+			s.write(folder+"/other", "", 0o644)
+			s.prints("", s.grant(), "sh", "-c", ": <"+folder+"/.env")
+
+			moved, err := s.Host().Load(t.Context(), &manifest.Manifest{Dir: s.path("skill")}, enforce.WithVariable("SITE", s.path(folder)))
+			require.NoError(t, err)
+			s.prints("", moved, "sh", "-c", ": <"+folder+"/other")
+			s.fails(moved, "sh", "-c", ": <"+folder+"/.env")
 		}
 	})
 }

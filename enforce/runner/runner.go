@@ -40,7 +40,6 @@ type Runner struct {
 
 	path       []string
 	runtimeEnv map[string]string
-	forbid     forbidList
 	baseline   view
 	anyProgram func() view // all of path; costly, so made when first needed
 
@@ -68,7 +67,7 @@ func New(ctx context.Context, cfg Config) (*Runner, error) {
 	}
 	r := &Runner{
 		lookupEnv: cfg.LookupEnv, logger: cfg.Logger,
-		path: slices.Clone(cfg.Profile.Path), runtimeEnv: maps.Clone(cfg.Profile.Runtime.Env), forbid: newForbidList(cfg.Profile),
+		path: slices.Clone(cfg.Profile.Path), runtimeEnv: maps.Clone(cfg.Profile.Runtime.Env),
 	}
 	if err := errors.Join(checkRuntimeEnv(r.runtimeEnv), r.makeHost(cfg.Profile, points)); err != nil {
 		return nil, err

@@ -21,16 +21,17 @@ type launch struct {
 // plan turns a grant into the sandbox for one process.
 func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, error) {
 	b := &builder{runner: r, dir: dir}
-	b.include(r.baseline)
+	for _, skill := range grant.Skills() {
+		b.hidden = append(b.hidden, skill.Unreadable...)
+	}
+	b.includeShared(r.baseline)
 	l := launch{variables: variables{lookup: r.lookupEnv, pinned: grant.Variables()}}
 	var folders []string
 	for _, skill := range grant.Skills() {
 		l.spec.Protected = append(l.spec.Protected, skill.Protected...)
 		if skill.Dir != "" && !slices.Contains(folders, skill.Dir) {
 			folders = append(folders, skill.Dir)
-			if err := b.addSkillFolder(skill.Dir); err != nil {
-				return l, err
-			}
+			b.addSkillFolder(skill.Dir)
 		}
 	}
 	// Paths come first, since whether a program may run depends on them.
@@ -128,7 +129,7 @@ func (b *builder) addGrantedPrograms(grant *enforce.Grant) error {
 				return err
 			}
 		case kind == kindShell && resource.Form() == selector.Any:
-			b.include(b.runner.anyProgram())
+			b.includeShared(b.runner.anyProgram())
 		case kind == kindShell && len(resource.Words()) > 0:
 			// The word may be built into the shell. If not, the shell reports it when it is used.
 			_, _ = b.addCommand(resource.Words()[0], bySkill)
