@@ -145,7 +145,8 @@ func TestFindStreamsALargeTreeInOrder(t *testing.T) {
 	assert.Equal(t, want, found(manifest.Find(fsys, "r")))
 
 	fsys.opened.Store(0)
-	for range manifest.Find(fsys, "r/flat") {
+	for _, err := range manifest.Find(fsys, "r/flat") {
+		require.NoError(t, err)
 		break
 	}
 	assert.Less(t, fsys.opened.Load(), int64(1500))

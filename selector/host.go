@@ -33,16 +33,6 @@ func (d destination) resource() Resource {
 	return Resource{typ: Host, key: d.key, span: self}
 }
 
-// CanonicalHost returns the canonical host:port of one literal destination, the
-// text to check against a grant and then to dial.
-func CanonicalHost(text string) (string, error) {
-	resource, err := queryHost(text)
-	if err != nil {
-		return "", err
-	}
-	return resource.String(), nil
-}
-
 func resolveHost(text string) (Resolution, error) {
 	d, err := declaredDestination(text)
 	if err != nil {

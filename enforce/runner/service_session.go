@@ -13,7 +13,6 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/egress"
-	"github.com/skillhold/skillhold/selector"
 )
 
 // firstServicePort is just above those that the kernel hands out in a new network.
@@ -91,10 +90,9 @@ func (s *session) addProxy() {
 		direct = append(direct, serviceAddress(port))
 	}
 	proxy := egress.NewProxy(egress.ProxyConfig{
-		Canonical: selector.CanonicalHost,
-		Check:     func(dest string) error { return s.grant.Check(kindConnect, dest) },
-		Own:       own,
-		Log:       s.log,
+		Check: func(dest string) error { return s.grant.Check(kindConnect, dest) },
+		Own:   own,
+		Log:   s.log,
 	})
 	s.stops = append(s.stops, proxy.Close)
 	url := "http://" + s.listen(proxy)

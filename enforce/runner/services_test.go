@@ -19,7 +19,6 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/egress"
 	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/selector"
 )
 
 func TestMissingServiceRefusesTheLoad(t *testing.T) {
@@ -129,7 +128,7 @@ func TestServiceProbeNoticesFaults(t *testing.T) {
 		return func(s *session, _ []sandbox.Step) { s.handlers[at] = h }
 	}
 	const upstreamPort, gatewayPort, proxyPort = 0, 1, 2
-	open := egress.NewProxy(egress.ProxyConfig{Canonical: selector.CanonicalHost, Check: func(string) error { return nil }})
+	open := egress.NewProxy(egress.ProxyConfig{Check: func(string) error { return nil }})
 	defer open.Close()
 
 	for _, c := range []struct {

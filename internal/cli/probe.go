@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -149,9 +148,7 @@ func writeProbeJSON(w io.Writer, host string, found runner.Report) error {
 	}{Version: 1, Host: host, Tier: cmp.Or(found.Tier, "none"), Baseline: found.Baseline}
 	for _, p := range found.Probes {
 		result, reason := probeResult(p)
-		document.Probes = append(document.Probes, probe{p.Point, p.Kind, result, reason, append([]string{}, p.Limits...)})
+		document.Probes = append(document.Probes, probe{p.Point, p.Kind, result, reason, p.Limits})
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(document)
+	return plain.WriteJSON(w, &document)
 }

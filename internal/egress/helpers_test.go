@@ -18,8 +18,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/skillhold/skillhold/selector"
 )
 
 func listen(t testing.TB) net.Listener {
@@ -40,7 +38,7 @@ func start(t testing.TB, h http.Handler) string {
 }
 
 func granting(dests ...string) ProxyConfig {
-	return ProxyConfig{Canonical: selector.CanonicalHost, Check: func(dest string) error {
+	return ProxyConfig{Check: func(dest string) error {
 		if !slices.Contains(dests, dest) {
 			return fmt.Errorf("the skill lacks network:connect:%s", dest)
 		}

@@ -14,9 +14,6 @@ import (
 
 // ProxyConfig says what one skill may connect to.
 type ProxyConfig struct {
-	// Canonical turns HOST:PORT, as a client spelt it, into the one spelling
-	// that is checked and dialled. It is required.
-	Canonical func(hostport string) (string, error)
 	// Check returns nil if the grant covers a canonical destination, or else
 	// the reason that the skill is told. Nil denies everything.
 	Check func(hostport string) error
@@ -72,7 +69,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// If it is refused, bytes meant for the tunnel must not be read as a request.
 		w.Header().Set("Connection", "close")
 	}
-	dest, err := destination(r, p.cfg.Canonical)
+	dest, err := destination(r)
 	if err != nil {
 		a.deny(ctx, w, http.StatusBadRequest, err.Error())
 		return

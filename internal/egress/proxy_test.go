@@ -10,8 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/skillhold/skillhold/selector"
 )
 
 func TestProxyReachesOnlyWhatIsGranted(t *testing.T) {
@@ -46,7 +44,7 @@ func TestProxyReachesOnlyWhatIsGranted(t *testing.T) {
 
 func TestProxyWithoutACheckDenies(t *testing.T) {
 	s := newSite(t, httptest.NewServer, hello)
-	proxy := startProxy(t, ProxyConfig{Canonical: selector.CanonicalHost})
+	proxy := startProxy(t, ProxyConfig{})
 	assert.Equal(t, http.StatusForbidden, ask(t, proxy, "GET "+s.URL).status)
 }
 

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/audit"
+	"github.com/skillhold/skillhold/selector"
 )
 
-// destination gives the canonical host:port that a proxy request is for. It
-// reads the request line alone: a Host header decides nothing, and is replaced.
-func destination(r *http.Request, canonical func(string) (string, error)) (string, error) {
+// destination gives the canonical host:port that a proxy request is for: the
+// one spelling that is checked and then dialled. It reads the request line
+// alone: a Host header decides nothing, and is replaced.
+func destination(r *http.Request) (string, error) {
 	u := r.URL
 	if u.User != nil {
 		return "", errors.New("the target has user info: send credentials in a header")
@@ -30,11 +32,11 @@ func destination(r *http.Request, canonical func(string) (string, error)) (strin
 	if port == "" {
 		text = strings.TrimSuffix(text, ":") + ":" + defaultPort(u.Scheme)
 	}
-	dest, err := canonical(text)
+	dest, err := new(selector.Resolver).Query(selector.Host, text)
 	if err != nil {
 		return "", fmt.Errorf("bad destination %q: %w", audit.Clip(text), err)
 	}
-	return dest, nil
+	return dest.String(), nil
 }
 
 func defaultPort(scheme string) string {

@@ -62,7 +62,7 @@ func TestDestination(t *testing.T) {
 		got := ""
 		r, err := parseRequest(request(line))
 		if err == nil {
-			got, err = destination(r, selector.CanonicalHost)
+			got, err = destination(r)
 		}
 		assert.Equal(t, want, got, line)
 		assert.Equal(t, want == "", err != nil, line)
@@ -80,11 +80,11 @@ func FuzzTarget(f *testing.F) {
 		if err != nil {
 			return
 		}
-		dest, err := destination(r, selector.CanonicalHost)
+		dest, err := destination(r)
 		if err == nil {
-			again, err := selector.CanonicalHost(dest)
+			again, err := new(selector.Resolver).Query(selector.Host, dest)
 			require.NoError(t, err)
-			require.Equal(t, dest, again)
+			require.Equal(t, dest, again.String())
 			require.NotContains(t, dest, "*", "a pattern could match a pattern in the grant")
 		}
 
