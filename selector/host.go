@@ -165,6 +165,9 @@ func errNotDottedDecimal(text string) error {
 }
 
 func canonicalName(text string) (string, error) {
+	if isCanonicalName(text) {
+		return text, nil
+	}
 	name := text
 	if !isASCII(name) {
 		var err error
@@ -172,30 +175,35 @@ func canonicalName(text string) (string, error) {
 			return "", malformed(fmt.Sprintf("%q is not a valid international host name", text), hostHint)
 		}
 	}
-	name = strings.ToLower(strings.TrimSuffix(name, "."))
-	if strings.IndexByte(name, '*') >= 0 {
+	switch name = strings.ToLower(strings.TrimSuffix(name, ".")); {
+	case isCanonicalName(name):
+		return name, nil
+	case strings.Contains(name, "*"):
 		return "", malformed("a star can only stand for all subdomains, as a first label of its own", hostHint)
-	}
-	if looksLikeAddress(name) {
+	case looksLikeAddress(name):
 		return "", errNotDottedDecimal(text)
 	}
-	for label := range strings.SplitSeq(name, ".") {
-		if len(name) > maxNameLength || !isLabel(label) {
-			return "", malformed(fmt.Sprintf("%q is not a host name", text), hostHint)
-		}
-	}
-	return name, nil
+	return "", malformed(fmt.Sprintf("%q is not a host name", text), hostHint)
 }
 
-// isLabel takes underscores, which DNS carries and service names often have.
-func isLabel(label string) bool {
-	for i := range len(label) {
-		c := label[i]
-		if !isLetter(c) && !isDigit(c) && c != '_' && (c != '-' || i == 0 || i == len(label)-1) {
+// isCanonicalName takes underscores, which DNS carries and service names often have.
+func isCanonicalName(name string) bool {
+	start := 0
+	for i := range len(name) {
+		switch c := name[i]; {
+		case 'a' <= c && c <= 'z', isDigit(c), c == '-', c == '_':
+		case c == '.' && isLabel(name[start:i]):
+			start = i + 1
+		default:
 			return false
 		}
 	}
-	return label != "" && len(label) <= maxLabelLength
+	last := name[start:]
+	return len(name) <= maxNameLength && isLabel(last) && !looksLikeAddress(last)
+}
+
+func isLabel(label string) bool {
+	return label != "" && len(label) <= maxLabelLength && label[0] != '-' && label[len(label)-1] != '-'
 }
 
 func isASCII(text string) bool {
