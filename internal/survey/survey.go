@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/spf13/afero"
 
@@ -62,7 +63,8 @@ func (l *Loader) Decide(ctx context.Context, m *manifest.Manifest, readErr error
 	if err != nil {
 		return report.Skill{}, nil, fmt.Errorf("%s: %w", m.Path, err)
 	}
-	skill := report.Skill{Path: m.Path, Name: m.Name, Capabilities: decision.Capabilities, Findings: decision.Findings}
+	// The name is a slice of the whole frontmatter, which a long report must not keep.
+	skill := report.Skill{Path: m.Path, Name: strings.Clone(m.Name), Capabilities: decision.Capabilities, Findings: decision.Findings}
 	switch {
 	case decision.Err != nil:
 		skill.Verdict = report.Rejected
