@@ -18,7 +18,7 @@ var nativeSchema = sync.OnceValue(func() *document.Schema {
 	return document.NewSchema("urn:skillhold:manifest:1", schemaSource)
 })
 
-// Schema returns the JSON Schema (draft 2020-12) that a native manifest is
+// Schema returns the JSON Schema (draft-07) that a native manifest is
 // checked against, for editors and other tools. The caller owns the result.
 func Schema() []byte { return []byte(schemaSource) }
 

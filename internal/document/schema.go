@@ -12,7 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
-// Schema is a JSON Schema that is compiled on first use.
+// Schema is a draft-07 JSON Schema that is compiled on first use.
 type Schema struct {
 	id, source string
 
@@ -28,6 +28,7 @@ func NewSchema(id, source string) *Schema { return &Schema{id: id, source: sourc
 
 func (s *Schema) compile() {
 	compiler := jsonschema.NewCompiler()
+	compiler.Draft = jsonschema.Draft7 // later drafts take longer to compile, at each start
 	compiler.LoadURL = func(url string) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("%s is not embedded", url)
 	}

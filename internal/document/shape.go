@@ -47,8 +47,6 @@ func (made shapes) include(s *shape, schema *jsonschema.Schema) {
 	}
 	if items, ok := schema.Items.(*jsonschema.Schema); ok {
 		s.items = made.of(items)
-	} else if schema.Items2020 != nil {
-		s.items = made.of(schema.Items2020)
 	}
 	made.include(s, schema.Ref)
 	for _, part := range slices.Concat(schema.AllOf, schema.AnyOf, schema.OneOf) {
