@@ -17,7 +17,7 @@ import (
 // the same keys and digests in the stored skills.
 func TestTheStoredBaselineStillHolds(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
+	require.NoError(t, os.CopyFS(dir, os.DirFS("../../testdata/compat/baseline-v1")))
 	require.NoError(t, os.Mkdir(filepath.Join(dir, ".git"), 0o755))
 	cfg, err := enforce.Builtin("skillhold")
 	require.NoError(t, err)
@@ -76,7 +76,7 @@ func TestWritingReplacesTheFileWhole(t *testing.T) {
 
 // What is read is written so that it reads the same.
 func FuzzParse(f *testing.F) {
-	stored, err := os.ReadFile("testdata/v1/baseline.json")
+	stored, err := os.ReadFile("../../testdata/compat/baseline-v1/baseline.json")
 	require.NoError(f, err)
 	f.Add(stored)
 	f.Add([]byte(`{"version":1,"findings":[{"skill":"##[\u202e","code":"c","count":0}]}`))
