@@ -45,13 +45,13 @@ func ExampleGrant_Check() {
 	}
 	host := must(enforce.NewHost(cfg))
 	m := must(manifest.Parse("skill.yaml", []byte("name: report\ncapabilities:\n- filesystem:write:${PROJECT_DIR}/out")))
-	grant := must(host.Load(context.Background(), m, enforce.WithVariable("PROJECT_DIR", "/work")))
+	grant := must(host.Load(context.Background(), m, enforce.WithVariable("PROJECT_DIR", "/srv/app")))
 
-	fmt.Println(grant.Allows("filesystem:write", "/work/out/a.txt"))
-	fmt.Println(grant.Check("filesystem:write", "/work/main.go"))
+	fmt.Println(grant.Allows("filesystem:write", "/srv/app/out/a.txt"))
+	fmt.Println(grant.Check("filesystem:write", "/srv/app/main.go"))
 	// Output:
 	// true
-	// "filesystem:write:/work/main.go" is not granted: filesystem:write is granted only for "/work/out"
+	// "filesystem:write:/srv/app/main.go" is not granted: filesystem:write is granted only for "/srv/app/out"
 }
 
 func ExampleHost_Combine() {
