@@ -132,7 +132,7 @@ func (f *diffFlags) compareWithBase(ctx context.Context, paths []string) (*diff.
 	if err != nil {
 		return nil, err
 	}
-	unseen, err := base.Unseen(ctx)
+	unseen, err := base.Unseen(ctx, after)
 	if err != nil {
 		return nil, exit(exitUnreadable, err)
 	}

@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -85,6 +87,8 @@ type Side struct {
 	// Exported marks a copy out of git, in which nobody can repair a broken link.
 	// A skill that cannot be read there counts as absent, which can only widen.
 	Exported bool
+	// names is all that the commit has, sorted. The copy has only part of it.
+	names []string
 	// scratch is where that copy is, which TMPDIR may put inside the other side.
 	scratch string
 }
@@ -92,6 +96,21 @@ type Side struct {
 func (s Side) ignores(path string) bool {
 	_, inside := gitrepo.Rel(s.scratch, path)
 	return s.scratch != "" && inside
+}
+
+// hasFolder reports whether a real folder, and no mere link, is at that place
+// from the top.
+func (s Side) hasFolder(place string) bool {
+	folder := filepath.Join(s.Top, filepath.FromSlash(place))
+	if _, inside := gitrepo.Rel(s.Top, folder); !inside || place == "." {
+		return true
+	}
+	if s.Exported {
+		i, _ := slices.BinarySearch(s.names, place+"/")
+		return i < len(s.names) && strings.HasPrefix(s.names[i], place+"/")
+	}
+	info, err := os.Stat(folder)
+	return err == nil && info.IsDir() && gitrepo.Real(folder) == folder
 }
 
 // Compare judges both sides by one host, so that a skill differs only by what it
@@ -107,12 +126,12 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 		return nil, err
 	}
 	for _, p := range match(old, fresh) {
-		if skill := p.compare(); skill.Change != Changed || len(skill.Gains)+len(skill.Loses)+len(skill.Notes) > 0 {
+		if skill := p.compare(before); skill.Change != Changed || len(skill.Gains)+len(skill.Loses)+len(skill.Notes) > 0 {
 			result.Skills = append(result.Skills, skill)
 		}
 	}
 	slices.SortStableFunc(result.Skills, func(a, b Skill) int { return cmp.Compare(a.Path, b.Path) })
-	result.Profiles = compareProfiles(before, after, result)
+	result.Profiles = compareProfiles(before, after, cfg.Variables, result)
 	if len(old)+len(fresh)+len(result.Profiles)+len(result.Problems) == 0 {
 		result.Problems = append(result.Problems, report.Problem{Message: fmt.Sprintf(
 			"%v on either side: a skill is a folder with a SKILL.md, skill.json or skill.yaml", manifest.ErrNoSkill)})

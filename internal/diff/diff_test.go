@@ -87,7 +87,7 @@ func TestWiderIsAWideningAndNarrowerIsNot(t *testing.T) {
 func TestSpellingAndLocationDoNotDiffer(t *testing.T) {
 	for old, fresh := range map[string]string{
 		"filesystem:read:/a/b":                      "FileSystem:Read://a/./b/**",
-		"filesystem:write:~/a":                      "filesystem:write:/home/skill/a/,filesystem:read:${HOME}/a/b",
+		"filesystem:write:~/a":                      "filesystem:write:$HOME/a/,filesystem:read:${HOME}/a/b",
 		"filesystem:read:./a.md":                    "filesystem:read:${CLAUDE_SKILL_DIR}/link",
 		"filesystem:read:./*.md":                    "filesystem:read:./b.md,filesystem:read:./a.md",
 		"filesystem:read:./out":                     "filesystem:read:./out",
@@ -101,11 +101,26 @@ func TestSpellingAndLocationDoNotDiffer(t *testing.T) {
 	}
 }
 
+// A live host binds these variables to other values than a described one.
+func TestALiteralPathCoversOnlyAVariableThatTheProfileBinds(t *testing.T) {
+	const bound = "variables: {HOME: /home/skill, TMPDIR: /tmp/skill, PROJECT_DIR: /project}"
+	for literal, variable := range map[string]string{
+		"filesystem:write:/tmp":            "filesystem:write:$TMPDIR",
+		"filesystem:read:/home/skill/.ssh": "filesystem:read:~/.ssh",
+		"shell:run:rm -r /project":         "shell:run:rm -r ${PROJECT_DIR}",
+	} {
+		assert.True(t, compare(t, "", inPlugin(literal), inPlugin(variable)).Widened, variable)
+		assert.False(t, compare(t, bound, inPlugin(literal), inPlugin(variable)).Widened, variable)
+	}
+	assert.False(t, compare(t, "", inPlugin("filesystem:read:/"), inPlugin("filesystem:read:~")).Widened)
+}
+
 func TestSkillsThatComeGoAndMove(t *testing.T) {
 	const (
 		undeclared = `{"name": "s"}`
 		invalid    = `{"name": "s", "capabilites": ["mail:read"]}`
 	)
+	inPluginRoot := declaring("filesystem:write:${CLAUDE_PLUGIN_ROOT}")
 	own := declaring("filesystem:write:./out,shell:run:${SKILL_DIR}/run *")
 	for name, c := range map[string]struct {
 		profile    string
@@ -139,6 +154,38 @@ func TestSkillsThatComeGoAndMove(t *testing.T) {
 		"takes a name that the profile favours": {
 			profile: "skills: {s: {capabilities: [mail:read]}}",
 			old:     files{"x/skill.json": undeclared}, fresh: files{"s/skill.json": undeclared}, want: "widened",
+		},
+		"is linked under a name that the profile favours": {
+			profile: "skills: {s: {capabilities: [mail:read]}}",
+			old:     files{"a/skill.json": undeclared}, fresh: files{"a/skill.json": undeclared, "s": "-> a"}, want: "widened",
+		},
+		"keeps a favoured link behind a new one": {
+			profile: "skills: {s: {capabilities: [mail:read]}}",
+			old:     files{"node_modules/x/skill.json": undeclared, "s": "-> node_modules/x"},
+			fresh:   files{"node_modules/x/skill.json": undeclared, "s": "-> node_modules/x", "a": "-> s"},
+		},
+		"invalid, changed below a misspelt fence": {
+			old:   files{"s/SKILL.md": "---yaml\nallowed-tools: Read\n---\n"},
+			fresh: files{"s/SKILL.md": "---yaml\nallowed-tools: Bash\n---\n"}, want: "widened",
+		},
+		"moves up over other files": {old: files{"x/s/skill.json": own, "out/a": ""}, fresh: files{"skill.json": own, "out/a": ""}, want: "widened"},
+		"moves in with other files": {old: files{"s/skill.json": own, "x/out/a": ""}, fresh: files{"x/skill.json": own, "x/out/a": ""}, want: "widened"},
+		"moves in, and reaches none of them": {
+			old:   files{"s/skill.json": declaring("mail:read"), "x/a": ""},
+			fresh: files{"x/skill.json": declaring("mail:read"), "x/a": ""},
+		},
+		"changes places with its link": {old: files{"s/skill.json": own, "x": "-> s"}, fresh: files{"x/skill.json": own, "s": "-> x"}},
+		"moves, and its plugin grows": {
+			old:   files{"p/s/skill.json": inPluginRoot, "p/.claude-plugin/x": ""},
+			fresh: files{"p/t/skill.json": inPluginRoot, ".claude-plugin/x": ""}, want: "widened",
+		},
+		"moves to another plugin": {
+			old:   files{"p/s/skill.json": inPluginRoot, "p/.claude-plugin/x": "", "q/.claude-plugin/x": ""},
+			fresh: files{"q/s/skill.json": inPluginRoot, "p/.claude-plugin/x": "", "q/.claude-plugin/x": ""}, want: "widened",
+		},
+		"moves with its plugin": {
+			old:   files{"p/s/skill.json": inPluginRoot, "p/.claude-plugin/x": ""},
+			fresh: files{"q/s/skill.json": inPluginRoot, "q/.claude-plugin/x": ""},
 		},
 		"link now leads elsewhere": {
 			old:   files{"s/skill.json": declaring("filesystem:write:./l"), "s/l": "-> out"},

@@ -41,7 +41,7 @@ func match(old, fresh []*version) []pair {
 	return pairs
 }
 
-func (p pair) compare() Skill {
+func (p pair) compare(before Side) Skill {
 	old, fresh := p.old, p.fresh
 	skill := Skill{Change: changeOf(old != nil, fresh != nil)}
 	if fresh == nil {
@@ -72,8 +72,13 @@ func (p pair) compare() Skill {
 		skill.Notes = append(skill.Notes, "it was invalid, so all that it declares counts as gained")
 	case old.declared && !fresh.declared:
 		skill.widen("it is now undeclared, and another host may take that for no limit at all")
-	case old.key == fresh.key && old.plugin != "" && fresh.plugin != "" && old.plugin != fresh.plugin:
+	}
+	// A folder may be renamed. One that was there already holds other files.
+	if old.plugin != "" && fresh.plugin != "" && old.plugin != fresh.plugin && before.hasFolder(fresh.plugin) {
 		skill.widen("its CLAUDE_PLUGIN_ROOT moves from " + old.plugin + " to " + fresh.plugin)
+	}
+	if old.folder != "" && fresh.folder != "" && old.folder != fresh.folder && before.hasFolder(fresh.folder) {
+		skill.widen("its folder moves from " + old.folder + " to " + fresh.folder + ", so its own paths reach other files")
 	}
 	if old.verdict == report.Rejected && fresh.verdict != report.Rejected {
 		skill.Notes = append(skill.Notes, "the host rejected it, and now loads it with all that it declares")

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,9 +12,8 @@ import (
 
 // comparePolicies compares what two hosts are willing to grant.
 func (p *Profile) comparePolicies(old, fresh enforce.Config) {
-	// A live host binds these to other values than a described one, so writing
-	// /home/skill for ~ is no mere respelling of a policy.
-	standIns := map[string]string{"HOME": standIn(), "TMPDIR": standIn(), "PROJECT_DIR": standIn(), skillDirVariable: standIn()}
+	standIns := liveVariables()
+	standIns[skillDirVariable] = standIn()
 	before, after := newEntryReader(old, standIns), newEntryReader(fresh, standIns)
 	compareGrants := func(key string, oldEntries, freshEntries []string) {
 		was, is := before.read(oldEntries), after.read(freshEntries)
@@ -67,8 +65,7 @@ type entryReader struct {
 }
 
 func newEntryReader(cfg enforce.Config, standIns map[string]string) entryReader {
-	variables := maps.Clone(standIns)
-	maps.Copy(variables, cfg.Variables)
+	variables := merged(standIns, cfg.Variables)
 	return entryReader{cfg.Registry, selector.Resolver{SkillDir: standIns[skillDirVariable], Variables: variables, Path: cfg.Path}}
 }
 

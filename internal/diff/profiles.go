@@ -42,13 +42,18 @@ type profileFile struct {
 	data []byte
 }
 
-func compareProfiles(before, after Side, result *Result) []Profile {
+// compareProfiles takes the variables that the command line may have bound.
+func compareProfiles(before, after Side, variables map[string]string, result *Result) []Profile {
 	old, fresh := findProfiles(before, result), findProfiles(after, result)
 	both := maps.Clone(old)
 	maps.Copy(both, fresh)
 	var profiles []Profile
 	for _, key := range slices.Sorted(maps.Keys(both)) {
-		if p := compareFiles(old[key], fresh[key]); len(p.Loosens)+len(p.Tightens) > 0 {
+		p := compareFiles(old[key], fresh[key])
+		if p.Change == Changed && !bytes.Equal(old[key].data, fresh[key].data) {
+			p.tryHost(fresh[key], variables)
+		}
+		if len(p.Loosens)+len(p.Tightens) > 0 {
 			p.Path = both[key].path
 			profiles = append(profiles, p)
 		}
@@ -59,19 +64,10 @@ func compareProfiles(before, after Side, result *Result) []Profile {
 // findProfiles returns a side's profiles, by their paths from its top.
 func findProfiles(side Side, result *Result) map[string]*profileFile {
 	names := slices.Clone(side.Profiles)
-	for _, top := range side.Paths {
-		// The final separator enters a link, and fails on a file. The search for
-		// skills has reported what cannot be read.
-		_ = filepath.WalkDir(top+string(filepath.Separator), func(name string, entry fs.DirEntry, _ error) error {
-			switch {
-			case entry == nil:
-			case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules" || side.ignores(name)):
-				return fs.SkipDir
-			case !entry.IsDir() && entry.Name() == profile.DefaultFile:
-				names = append(names, name)
-			}
-			return nil
-		})
+	for name, entry := range side.entries() {
+		if !entry.IsDir() && entry.Name() == profile.DefaultFile {
+			names = append(names, name)
+		}
 	}
 	files := map[string]*profileFile{}
 	for _, name := range names {
@@ -122,6 +118,18 @@ func compareFiles(old, fresh *profileFile) Profile {
 	p.comparePolicies(before, after)
 	p.compareRunners(before, after)
 	return p
+}
+
+// tryHost finds the entries that parse, but that no host would take.
+func (p *Profile) tryHost(fresh *profileFile, variables map[string]string) {
+	cfg, err := fresh.config()
+	if err != nil {
+		return // compareFiles has said so
+	}
+	cfg.Variables = merged(variables, cfg.Variables)
+	if _, err := enforce.NewHost(cfg); err != nil {
+		p.loosen("the new profile does not load: %v", err)
+	}
 }
 
 func (f *profileFile) config() (enforce.Config, error) {

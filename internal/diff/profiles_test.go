@@ -39,6 +39,7 @@ var loosenings = []struct {
 	{"points", strings.Replace(hookPoint, "}", ", match: prefix}", 1), hookPoint, tightens},
 	{"points", strings.Replace(hookPoint, "rpc", "skill", 1), hookPoint, tightens},
 	{"points", "rule: conjunction\n" + hookPoint, "rule: conjunction", loosensToo},
+	{"points", "rule: conjunction\n" + strings.Replace(hookPoint, "}", ", match: prefix}", 1), "rule: conjunction", tightens},
 	{"variables", "variables: {A: /a/b}", "variables: {A: /a}", loosensToo},
 	{"env", "env: [A]", "env: [A, B]", tightens},
 	{"tools", "tools: [Read]", "tools: [Read, Write]", tightens},
@@ -124,4 +125,16 @@ func TestDoubtIsAWidening(t *testing.T) {
 	assert.True(t, compareFiles(file("typo: 1"), file("")).Widened)
 	assert.True(t, compareFiles(file(""), file("typo: 1")).Widened)
 	assert.False(t, compareFiles(file("typo: 1"), file("typo: 1")).Widened)
+}
+
+// Once merged, such a profile would stop every check that takes it from the base.
+func TestAProfileThatMakesNoHostIsAWidening(t *testing.T) {
+	with := func(text string) files { return files{"skillhold.yaml": "version: 1\n" + text} }
+	for _, text := range []string{"forbid: [filesytem:read:/etc]", "forbid: [filesystem:read:etc]", "forbid: [filesystem:read:$DATA]"} {
+		result := compare(t, "", with(""), with(text))
+		if assert.True(t, result.Widened, text) {
+			assert.Contains(t, result.Profiles[0].Loosens[0], "does not load")
+		}
+	}
+	assert.False(t, compare(t, "variables: {DATA: /data}", with(""), with("forbid: [filesystem:read:$DATA]")).Widened, "as with --var")
 }

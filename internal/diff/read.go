@@ -1,8 +1,10 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -28,6 +30,8 @@ type version struct {
 	digest   string
 	verdict  report.Verdict
 	declared bool
+	// folder leads from the side's top to the skill's own, if it reaches into that.
+	folder string
 	// plugin leads from the side's top to CLAUDE_PLUGIN_ROOT, if the skill uses it.
 	plugin string
 	// outside is set if a link leads to the skill from out of the side's top.
@@ -44,6 +48,10 @@ type reader struct {
 	// These stand in for each skill's folders. They are random, so that no
 	// manifest can spell them out.
 	pluginDir, skillDir string
+	// variables has a stand-in for each variable that only a live host binds.
+	variables map[string]string
+	// favoured is the profile's skills.
+	favoured map[string][]string
 }
 
 func newReader(loader *survey.Loader, cfg enforce.Config) (r *reader, err error) {
@@ -56,7 +64,12 @@ func newReader(loader *survey.Loader, cfg enforce.Config) (r *reader, err error)
 	}
 	// What every skill has, no skill gains.
 	cfg.Base, cfg.Allow, cfg.Forbid, cfg.ForbidTogether = nil, nil, nil, nil
-	r = &reader{loader: loader, pluginDir: standIn()}
+	r = &reader{loader: loader, pluginDir: standIn(), favoured: cfg.Skills}
+	if cfg.Shipped { // no other host binds them unasked
+		r.variables = liveVariables()
+		maps.DeleteFunc(r.variables, func(name, _ string) bool { _, bound := cfg.Variables[name]; return bound })
+		cfg.Variables = merged(r.variables, cfg.Variables)
+	}
 	r.skillDir = path.Join(r.pluginDir, rand.Text())
 	r.lenient, err = enforce.NewHost(cfg)
 	return r, err
@@ -64,14 +77,32 @@ func newReader(loader *survey.Loader, cfg enforce.Config) (r *reader, err error)
 
 func standIn() string { return filepath.VolumeName(gitrepo.Real(".")) + "/" + rand.Text() }
 
+// liveVariables returns stand-ins for the variables that a live host binds to other
+// values than a described one. So /tmp does not cover $TMPDIR, nor is ~ /home/skill.
+func liveVariables() map[string]string {
+	return map[string]string{"HOME": standIn(), "TMPDIR": standIn(), "PROJECT_DIR": standIn()}
+}
+
+// merged returns a new table of variables, in which own come before defaults.
+func merged(defaults, own map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, defaults)
+	maps.Copy(all, own)
+	return all
+}
+
 func (r *reader) read(ctx context.Context, side Side, result *Result) []*version {
 	if len(side.Paths) == 0 {
 		return nil
 	}
 	var versions []*version
+	favoured := r.favouredSkills(side)
 	for m, err := range manifest.Find(afero.NewOsFs(), side.Paths...) {
 		if ctx.Err() != nil {
 			break
+		}
+		if err == nil && len(favoured) > 0 {
+			m = cmp.Or(favoured[survey.Key(side.Top, m.Path)], m)
 		}
 		if v, err := r.version(ctx, side, m, err); err != nil {
 			result.cannotRead(side, err)
@@ -80,6 +111,23 @@ func (r *reader) read(ctx context.Context, side Side, result *Result) []*version
 		}
 	}
 	return versions
+}
+
+// favouredSkills reads skills, by key, under the name to which the profile gives
+// more. A link can lend a folder that name, and a search takes only one way there.
+func (r *reader) favouredSkills(side Side) map[string]*manifest.Manifest {
+	if len(r.favoured) == 0 {
+		return nil
+	}
+	skills := map[string]*manifest.Manifest{}
+	for name, entry := range side.entries() {
+		if _, listed := r.favoured[entry.Name()]; listed && (entry.IsDir() || isLink(entry)) {
+			if m, err := manifest.Read(afero.NewOsFs(), name); err == nil && m.Name == m.Folder {
+				skills[survey.Key(side.Top, m.Path)] = m
+			}
+		}
+	}
+	return skills
 }
 
 // version returns nil for a skill that is no part of the side.
@@ -103,6 +151,9 @@ func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, r
 	}
 	v.declared = m.Declared
 	v.claims, err = r.claims(ctx, m, pluginRoot)
+	if slices.ContainsFunc(v.claims, r.reachesOwnFolder) {
+		v.folder, _ = gitrepo.Rel(side.Top, gitrepo.Real(m.Dir))
+	}
 	return v, err
 }
 
@@ -145,6 +196,10 @@ func (r *reader) isStandIn(resource selector.Resource) bool {
 	return strings.Contains(resource.String(), r.pluginDir)
 }
 
+func (r *reader) reachesOwnFolder(c claim) bool {
+	return slices.ContainsFunc(c.resources, func(resource selector.Resource) bool { return strings.Contains(resource.String(), r.skillDir) })
+}
+
 // relocate moves files from a skill's real folders to their stand-ins.
 func (r *reader) relocate(t selector.Type, files []selector.Resource, skillDir, pluginRoot string) []selector.Resource {
 	var moved []selector.Resource
@@ -166,5 +221,8 @@ func (r *reader) relocate(t selector.Type, files []selector.Resource, skillDir, 
 // spell writes a resource with variables in place of the stand-ins.
 func (r *reader) spell(resource selector.Resource) string {
 	text := strings.ReplaceAll(resource.String(), r.skillDir, "${"+skillDirVariable+"}")
+	for name, value := range r.variables {
+		text = strings.ReplaceAll(text, value, "${"+name+"}")
+	}
 	return strings.ReplaceAll(text, r.pluginDir, "${"+survey.PluginRootVariable+"}")
 }

@@ -26,6 +26,14 @@ func (p *Profile) compareHosts(old, fresh enforce.Config) {
 			p.loosen("points: drops %s, which the conjunction rule may admit unenforced", holding)
 		}
 		oldPoints = missing(oldPoints, missing(oldPoints, freshPoints))
+		// Under a prefix matcher no selector resolves, which makes even that rule refuse.
+		oldMatched, freshMatched := matchedByPrefix(old.Registry), matchedByPrefix(fresh.Registry)
+		for _, kind := range missing(oldMatched, freshMatched) {
+			p.loosen("points: drops the prefix matcher for %s, which the conjunction rule may then admit unenforced", kind)
+		}
+		for _, kind := range missing(freshMatched, oldMatched) {
+			p.tighten("points: adds a prefix matcher for %s", kind)
+		}
 	}
 	p.compareLists("points", oldPoints, freshPoints)
 
@@ -151,4 +159,17 @@ func holdings(r *registry.Registry) []string {
 		}
 	}
 	return holdings
+}
+
+// matchedByPrefix lists the kinds that a point sees, but matches only by prefix.
+func matchedByPrefix(r *registry.Registry) []string {
+	var kinds []string
+	for _, point := range r.Points() {
+		for _, kind := range point.Holds {
+			if point.Match == registry.Prefix && point.Boundary != registry.Skill {
+				kinds = append(kinds, fmt.Sprintf("%s at the %s boundary", kind, point.Boundary))
+			}
+		}
+	}
+	return kinds
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/skillhold/skillhold/internal/report"
 	"github.com/skillhold/skillhold/internal/skillfile"
 	"github.com/skillhold/skillhold/internal/survey"
+	"github.com/skillhold/skillhold/selector"
 )
 
 // Folder returns the side that is a folder, or one skill's file.
@@ -37,6 +38,8 @@ type Base struct {
 	names []string
 	// top is where the commit is exported to.
 	top string
+	// tree is set by Export.
+	tree *gitrepo.Tree
 }
 
 // OpenBase finds ref in the repository of the working directory, or failing that
@@ -80,16 +83,16 @@ func (b *Base) Export(ctx context.Context, scratch, host string) (before, after 
 	if err := os.MkdirAll(b.top, 0o700); err != nil {
 		return before, after, err
 	}
-	tree, err := b.repo.Tree(ctx, b.commit)
-	if err != nil {
+	if b.tree, err = b.repo.Tree(ctx, b.commit); err != nil {
 		return before, after, err
 	}
-	selection, profiles := b.selection(tree.Names()), b.defaultProfiles()
+	names := b.tree.Names()
+	selection, profiles := b.selection(names), b.defaultProfiles()
 	hostName, hostInside := b.repo.Name(host)
 	if hostInside {
 		selection.Content = append(selection.Content, hostName)
 	}
-	if err := tree.Export(ctx, b.top, selection); err != nil {
+	if err := b.tree.Export(ctx, b.top, selection); err != nil {
 		return before, after, fmt.Errorf("cannot copy commit %.12s: %w", b.commit, err)
 	}
 	if _, inBase := b.Profile(host); inBase {
@@ -97,7 +100,7 @@ func (b *Base) Export(ctx context.Context, scratch, host string) (before, after 
 	}
 
 	before, after = b.side(b.top, profiles), b.side(b.repo.Top, profiles)
-	before.Exported, after.scratch = true, b.top
+	before.Exported, before.names, after.scratch = true, names, b.top
 	for _, name := range b.names {
 		_, inOld := locate(b.top, name)
 		if spelled, inNew := locate(b.repo.Top, name); !inOld && !inNew {
@@ -115,17 +118,41 @@ func (b *Base) Profile(file string) (copied string, found bool) {
 	return copied, inside && err == nil && info.Mode().IsRegular()
 }
 
-// Unseen reports each submodule whose change no comparison can show.
-func (b *Base) Unseen(ctx context.Context) ([]report.Problem, error) {
-	submodules, err := b.repo.UnseenSubmodules(ctx, b.commit)
+// Unseen reports each submodule whose change no comparison can show. After is the
+// work tree, as Export returned it.
+func (b *Base) Unseen(ctx context.Context, after Side) ([]report.Problem, error) {
+	submodules, err := b.repo.UnseenSubmodules(ctx, b.tree)
+	if len(submodules) == 0 {
+		return nil, err
+	}
+	reached := slices.Concat(b.names, linkTargets(after))
 	var problems []report.Problem
 	for _, submodule := range submodules {
-		if slices.ContainsFunc(b.names, func(name string) bool { return isWithin(submodule, name) || isWithin(name, submodule) }) {
+		if slices.ContainsFunc(reached, func(name string) bool { return isWithin(submodule, name) || isWithin(name, submodule) }) {
 			problems = append(problems, report.Problem{Path: submodule, Message: fmt.Sprintf(
-				"the submodule %s has changed, and is not checked out (hint: run git submodule update --init, or name only the paths beside it)", submodule)})
+				"the submodule %s has changed, and is not checked out (hint: run git submodule update --init --recursive, or name only the paths beside it)", submodule)})
 		}
 	}
-	return problems, err
+	return problems, nil
+}
+
+// linkTargets names where a side's paths and links lead, even if nothing is there.
+func linkTargets(side Side) []string {
+	links := slices.Clone(side.Paths)
+	for name, entry := range side.entries() {
+		if isLink(entry) {
+			links = append(links, name)
+		}
+	}
+	var names []string
+	onDisk := selector.Resolver{Live: true}
+	for _, link := range links {
+		if target, err := onDisk.Query(selector.Path, link); err == nil {
+			name, _ := gitrepo.Rel(side.Top, target.String())
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func isWithin(name, folder string) bool {

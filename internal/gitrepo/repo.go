@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -64,33 +63,6 @@ func (r *Repo) Name(spelled string) (name string, inside bool) {
 		}
 	}
 	return Rel(r.Top, Real(spelled))
-}
-
-// UnseenSubmodules names the submodules that differ from commit's, but are not
-// checked out, so that nothing shows what changed in them.
-func (r *Repo) UnseenSubmodules(ctx context.Context, commit string) ([]string, error) {
-	out, err := output(r.git(ctx, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", commit, "--"))
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	// Each change is ":OLDMODE NEWMODE OLDID NEWID STATUS", and then its name.
-	for records := strings.Split(out, "\x00"); len(records) >= 2; records = records[2:] {
-		if fields := strings.Fields(records[0]); len(fields) > 1 && fields[1] == modeSubmodule && r.submodule(records[1]) == nil {
-			names = append(names, records[1])
-		}
-	}
-	return names, nil
-}
-
-// submodule returns nil unless one is checked out under that name.
-func (r *Repo) submodule(name string) *Repo {
-	top := filepath.Join(r.Top, filepath.FromSlash(name))
-	sub := &Repo{Top: top, gitDir: filepath.Join(top, ".git")}
-	if _, err := os.Stat(sub.gitDir); err != nil {
-		return nil
-	}
-	return sub
 }
 
 func (r *Repo) git(ctx context.Context, args ...string) *exec.Cmd {

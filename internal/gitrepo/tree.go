@@ -23,6 +23,8 @@ const (
 type Tree struct {
 	files map[string]blob
 	links map[string]string
+	// submodules has the commit that each was at.
+	submodules map[string]string
 }
 
 type blob struct {
@@ -33,9 +35,9 @@ type blob struct {
 // Tree lists a commit. It includes each submodule that is checked out and has
 // the commit that it was at.
 func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
-	t := &Tree{files: map[string]blob{}, links: map[string]string{}}
+	t := &Tree{files: map[string]blob{}, links: map[string]string{}, submodules: map[string]string{}}
 	links := map[string]blob{}
-	if err := r.list(ctx, commit, "", t.files, links); err != nil {
+	if err := r.list(ctx, commit, "", t, links); err != nil {
 		return nil, err
 	}
 	return t, readBlobs(ctx, links, func(name string, content io.Reader) error {
@@ -46,7 +48,7 @@ func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
 	})
 }
 
-func (r *Repo) list(ctx context.Context, commit, prefix string, files, links map[string]blob) error {
+func (r *Repo) list(ctx context.Context, commit, prefix string, t *Tree, links map[string]blob) error {
 	out, err := output(r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", commit))
 	if err != nil {
 		return err
@@ -62,13 +64,14 @@ func (r *Repo) list(ctx context.Context, commit, prefix string, files, links map
 		case modeLink:
 			links[prefix+name] = blob{r, id}
 		case modeSubmodule:
+			t.submodules[prefix+name] = id
 			if sub := r.submodule(name); sub != nil && sub.git(ctx, "cat-file", "-e", id).Run() == nil {
-				if err := sub.list(ctx, id, prefix+name+"/", files, links); err != nil {
+				if err := sub.list(ctx, id, prefix+name+"/", t, links); err != nil {
 					return err
 				}
 			}
 		default:
-			files[prefix+name] = blob{r, id}
+			t.files[prefix+name] = blob{r, id}
 		}
 	}
 	return nil

@@ -45,7 +45,7 @@ func Manifests(dir string) ([]string, error) {
 
 // Digest sums up all the text in which the skill that a file belongs to could
 // declare anything. Of an invalid skill, nothing more can be known. Blank lines,
-// line endings and the body of a SKILL.md do not count.
+// line endings and what follows the frontmatter of a SKILL.md do not count.
 func Digest(file string) (string, error) {
 	files := []string{file}
 	if dir, name := filepath.Split(file); skillfile.IsManifest(name) {
@@ -84,9 +84,9 @@ func copyDeclaringText(w io.Writer, name string) error {
 	if err != nil {
 		return err
 	}
-	settled := strings.EqualFold(filepath.Ext(name), ".md") && document.SettlesFrontmatter(head) && hasFrontmatter(head)
-	if settled {
-		head = head[:sort.Search(len(head), func(n int) bool { return document.SettlesFrontmatter(head[:n]) })]
+	settled := false
+	if strings.EqualFold(filepath.Ext(name), ".md") {
+		head, settled = cutBody(head)
 	}
 	for line := range bytes.Lines(head) {
 		if len(bytes.TrimSpace(line)) > 0 {
@@ -99,6 +99,15 @@ func copyDeclaringText(w io.Writer, name string) error {
 	return err
 }
 
-func hasFrontmatter(head []byte) bool {
-	return strings.HasPrefix(strings.TrimSpace(document.SourceText(head)), "---")
+// cutBody drops what follows the closing fence, if there is one.
+func cutBody(head []byte) (kept []byte, found bool) {
+	if !document.SettlesFrontmatter(head) {
+		return head, false
+	}
+	kept = head[:sort.Search(len(head), func(n int) bool { return document.SettlesFrontmatter(head[:n]) })]
+	// A first line such as "---yaml" settles it too, but other readers go on.
+	if text := strings.TrimSpace(document.SourceText(kept)); !strings.HasPrefix(text, "---") || !strings.HasSuffix(text, "\n---") {
+		return head, false
+	}
+	return kept, true
 }
