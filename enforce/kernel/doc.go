@@ -24,5 +24,6 @@
 // This is a data structure in the host's process. It runs no code, and its
 // memory and cores are only counted. It guards what is read through it: a
 // process that can read /proc needs a sandbox as well. Tasks share a table and
-// a pool of frames, so a failed Spawn or Alloc shows that one of them is full.
+// a pool of frames, so Spawn, Alloc and an endpoint's number show how full they
+// are.
 package kernel

@@ -12,23 +12,24 @@ import (
 func (t *Task) Send(ctx context.Context, slot CapSlot, message []byte) error {
 	t = t.enter()
 	defer t.leave()
-	for {
-		owner, err := t.endpointAt(slot, RightSend)
-		if err != nil {
-			return err
-		}
-		if len(message) > frameSize {
-			return ErrInvalid.because("the message has %d bytes: send at most %d", len(message), frameSize)
-		}
-		if len(owner.queue) < maxQueue {
-			owner.queue = append(owner.queue, bytes.Clone(message))
-			t.k.wake()
-			return nil
-		}
+	owner, err := t.endpointAt(slot, RightSend)
+	if err != nil {
+		return err
+	}
+	if len(message) > frameSize {
+		return ErrInvalid.because("the message has %d bytes: send at most %d", len(message), frameSize)
+	}
+	for len(owner.queue) >= maxQueue {
 		if err := t.k.block(ctx, &t.sending); err != nil {
 			return err
 		}
+		if err := t.stillHolds(slot, RightSend, owner); err != nil {
+			return err
+		}
 	}
+	owner.queue = append(owner.queue, bytes.Clone(message))
+	t.k.wake()
+	return nil
 }
 
 // Recv takes the oldest message from the endpoint in a slot that has
@@ -37,21 +38,22 @@ func (t *Task) Send(ctx context.Context, slot CapSlot, message []byte) error {
 func (t *Task) Recv(ctx context.Context, slot CapSlot) ([]byte, error) {
 	t = t.enter()
 	defer t.leave()
-	for {
-		owner, err := t.endpointAt(slot, RightRecv)
-		if err != nil {
-			return nil, err
-		}
-		if len(owner.queue) > 0 {
-			message := owner.queue[0]
-			owner.queue = slices.Delete(owner.queue, 0, 1)
-			t.k.wake()
-			return message, nil
-		}
+	owner, err := t.endpointAt(slot, RightRecv)
+	if err != nil {
+		return nil, err
+	}
+	for len(owner.queue) == 0 {
 		if err := t.k.block(ctx, &t.receiving); err != nil {
 			return nil, err
 		}
+		if err := t.stillHolds(slot, RightRecv, owner); err != nil {
+			return nil, err
+		}
 	}
+	message := owner.queue[0]
+	owner.queue = slices.Delete(owner.queue, 0, 1)
+	t.k.wake()
+	return message, nil
 }
 
 // endpointAt returns the owner of the endpoint in a slot. No fixed resource
@@ -64,9 +66,22 @@ func (t *Task) endpointAt(slot CapSlot, right Rights) (*Task, error) {
 	return t.k.owner(c.resource), nil
 }
 
+// stillHolds checks a slot after a wait. It may have been dropped and filled
+// again, and the call must not carry on with another task's endpoint.
+func (t *Task) stillHolds(slot CapSlot, right Rights, owner *Task) error {
+	now, err := t.endpointAt(slot, right)
+	if err == nil && now != owner {
+		return ErrCapNotHeld.because("slot %d was dropped while the call waited, and now has another endpoint: keep a slot until its calls return", slot)
+	}
+	return err
+}
+
 // block releases the lock until something changes. The caller must then check
 // its capability again, since it may have been revoked meanwhile.
 func (k *kernel) block(ctx context.Context, waiters *int) error {
+	if ctx == nil {
+		return ErrInvalid.because("the call must wait, and its context is nil: pass one")
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -124,6 +124,34 @@ func TestRawTaskStatRecord(t *testing.T) {
 	assert.EqualValues(t, 3, task.Syscall(memory, kernel.CallInspectKernel, 2, 33, 5), "the name in the record")
 }
 
+func TestHolderWithBadArguments(t *testing.T) {
+	root := boot(t, kernel.Config{}).Task()
+	for _, slot := range []int{-1, 224, math.MinInt, math.MaxInt} {
+		assert.ErrorIs(t, errOf(root.TaskStat(slot)), kernel.ErrInvalid, "slot %d", slot)
+	}
+	assert.ErrorIs(t, errOf(root.InspectKernel(kernel.QueryGeneration, 0)), kernel.ErrInvalid)
+	stat, err := root.TaskStat(223)
+	require.NoError(t, err)
+	assert.Equal(t, kernel.TaskStat{Slot: 223}, stat)
+}
+
+func TestGenerationIsTheHighestLiveOne(t *testing.T) {
+	supervisor := boot(t, kernel.Config{})
+	generation := func() int64 {
+		n, err := supervisor.Task().Generation("mail")
+		require.NoError(t, err)
+		return n
+	}
+	first, second := start(t, supervisor, "mail"), start(t, supervisor, "mail")
+	before := generation()
+	require.NoError(t, first.Revoke(kernel.EndpointSlot))
+	assert.Greater(t, generation(), before)
+	first.Exit()
+	assert.Equal(t, before, generation())
+	second.Exit()
+	assert.ErrorIs(t, errOf(supervisor.Task().Generation("mail")), kernel.ErrInvalid)
+}
+
 // writerFunc lets a test run code inside the logger.
 type writerFunc func(line []byte)
 
@@ -144,12 +172,14 @@ func TestLoggerGetsEachDecision(t *testing.T) {
 	root, holder, plain := supervisor.Task(), start(t, supervisor, "observe"), start(t, supervisor, "plain")
 
 	require.NoError(t, errOf(holder.Tasks()))
+	require.EqualValues(t, -1, inspect(holder, 9))
 	require.EqualValues(t, -2, inspect(plain, 4))
 	require.EqualValues(t, 0, inspect(plain, kernel.QueryOwnMemory))
 	require.Error(t, plain.Log(kernel.EndpointSlot, "unheard"))
 	require.NoError(t, plain.Log(give(t, root, slotOf(t, root, kernel.ResourceLogWrite), plain, kernel.RightWrite), "a\nb"))
 	assert.Equal(t, []string{
 		`level=INFO msg=allowed point=kernel capability=kernel:introspect request=TaskStat task=observe slot=1`,
+		`level=INFO msg=allowed point=kernel capability=kernel:introspect request=InspectKernel(9) task=observe slot=1`,
 		`level=WARN msg=denied point=kernel capability=kernel:introspect request=InspectKernel(4) task=plain slot=2`,
 		`level=INFO msg="task log" task=plain text="a\nb"`,
 	}, lines)

@@ -207,3 +207,36 @@ func TestCoresTakeTasksInTurn(t *testing.T) {
 	assert.EqualValues(t, 1, supervisor.Task().Syscall(nil, kernel.CallInspectKernel, 6, 1, 0))
 	assert.EqualValues(t, 2, supervisor.Task().Syscall(nil, kernel.CallInspectKernel, 7, 1, 0))
 }
+
+func TestChildOfALargerKernelIsRefused(t *testing.T) {
+	root := boot(t, kernel.Config{Tasks: 1}).Task()
+	spawn, foreign := slotOf(t, root, kernel.ResourceSpawn), start(t, boot(t, kernel.Config{}), "foreign")
+	assert.ErrorIs(t, root.Kill(spawn, foreign), kernel.ErrInvalid)
+	assert.ErrorIs(t, errOf(root.Restart(spawn, foreign)), kernel.ErrInvalid)
+}
+
+func TestNoTaskSucceedsTheSupervisor(t *testing.T) {
+	supervisor := boot(t, kernel.Config{Tasks: 2, Services: map[string]kernel.Privilege{"init": kernel.PrivilegeSpawn}})
+	parent := start(t, supervisor, "init")
+	supervisor.Task().Exit()
+	assert.ErrorIs(t, errOf(parent.Spawn(slotOf(t, parent, kernel.ResourceSpawn), "heir", 0)), kernel.ErrInvalid)
+	assert.ErrorIs(t, errOf(supervisor.Start("late")), kernel.ErrCapNotHeld)
+}
+
+func TestSlotOfAFailedCallHoldsNothing(t *testing.T) {
+	task := start(t, boot(t, kernel.Config{}), "plain")
+	require.NoError(t, task.Drop(give(t, task, kernel.EndpointSlot, task, kernel.RightSend)))
+	found, err := task.Find(0, 0)
+	require.ErrorIs(t, err, kernel.ErrCapNotHeld, "an empty slot is no capability")
+	given, err := task.Transfer(kernel.EndpointSlot, nil, kernel.RightSend)
+	require.ErrorIs(t, err, kernel.ErrInvalid)
+	for _, slot := range []kernel.CapSlot{found, given} {
+		assert.ErrorIs(t, task.Send(noWait(), slot, nil), kernel.ErrCapNotHeld)
+	}
+}
+
+func TestUnknownValuesHaveNames(t *testing.T) {
+	assert.Equal(t, "resource 0", kernel.Resource(0).String())
+	assert.Equal(t, "resource 6", kernel.Resource(6).String())
+	assert.Equal(t, "State(5)", kernel.State(5).String())
+}
