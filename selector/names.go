@@ -114,6 +114,23 @@ func parentTool(name string) string {
 	return ""
 }
 
+// serverAlias leads from mcp__SERVER to all of that server's tools, and from any
+// of those back, so that a glob overlaps whatever a name that it matches would.
+// Any other resource is its own alias.
+func (r Resource) serverAlias() Resource {
+	rest, isMCP := strings.CutPrefix(r.key.name, mcpPrefix)
+	if r.typ != Tool || !isMCP {
+		return r
+	}
+	if server, _, hasTool := strings.Cut(rest, mcpSeparator); hasTool {
+		return exactly(Tool, mcpPrefix+server)
+	}
+	if tools, ok := serverPrefix(r.key.name + mcpSeparator + "*"); ok {
+		return tools
+	}
+	return r
+}
+
 func namePattern(t Type, text string) (Resource, error) {
 	if err := checkName(t, text); err != nil {
 		return Resource{}, err

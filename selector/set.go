@@ -125,8 +125,10 @@ func (s *Set) Overlap(r Resource) (member Resource, found bool) {
 			return *member, true
 		}
 	}
-	if member := s.globs.find(r, globOverlaps); member != nil {
-		return *member, true
+	for _, spelling := range []Resource{r, r.serverAlias()} {
+		if member := s.globs.find(spelling, globOverlaps); member != nil {
+			return *member, true
+		}
 	}
 	return Resource{}, false
 }
