@@ -49,7 +49,7 @@ func declaring(capabilities string) string {
 }
 
 func inPlugin(capabilities string) files {
-	return files{"s/skill.json": declaring(capabilities), "s/a.md": "", "s/b.md": "", "s/link": "-> a.md", "s/out": "-> /etc", ".claude-plugin/plugin.json": "{}"}
+	return files{"s/skill.json": declaring(capabilities), "s/a.md": "", "s/b.md": "", "s/link": "-> a.md", "s/out": "-> /dev/null", ".claude-plugin/plugin.json": "{}"}
 }
 
 func TestWiderIsAWideningAndNarrowerIsNot(t *testing.T) {
