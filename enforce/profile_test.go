@@ -1,6 +1,7 @@
 package enforce_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -134,4 +135,16 @@ func FuzzProfile(f *testing.F) {
 		require.NoError(t, err)
 		require.NotEqual(t, d.Grant == nil, d.Err == nil)
 	})
+}
+
+// Each kind derives a registry, so many would cost the square of their number.
+func TestAProfileHasAtMostAThousandKinds(t *testing.T) {
+	text := []byte("version: 1\nkinds:\n")
+	for i := range 1000 {
+		text = fmt.Appendf(text, "  k%d:read: none\n", i)
+	}
+	_, err := enforce.ParseProfile("host.yaml", text)
+	require.NoError(t, err)
+	_, err = enforce.ParseProfile("host.yaml", append(text, "  more:read: none\n"...))
+	assert.ErrorContains(t, err, `host.yaml:3:3: "kinds" has too many entries`)
 }

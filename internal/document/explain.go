@@ -109,6 +109,8 @@ func (at place) problems(keyword, detail string) []Problem {
 		message, hint = "must not be empty", "give it a value"
 	case keyword == "minItems":
 		message, hint = "has too few items: "+detail, "add the rest"
+	case keyword == "maxProperties":
+		message, hint = "has too many entries: "+detail, "remove those that are not used"
 	case keyword == "pattern":
 		message, hint = "cannot be "+Quote(at.value.Text), "it must "+strings.TrimPrefix(detail, "does not ")
 	default:
