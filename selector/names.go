@@ -116,19 +116,15 @@ func parentTool(name string) string {
 
 // serverAlias leads from mcp__SERVER to all of that server's tools, and from any
 // of those back, so that a glob overlaps whatever a name that it matches would.
-// Any other resource is its own alias.
-func (r Resource) serverAlias() Resource {
+func (r Resource) serverAlias() (alias Resource, ok bool) {
 	rest, isMCP := strings.CutPrefix(r.key.name, mcpPrefix)
 	if r.typ != Tool || !isMCP {
-		return r
+		return Resource{}, false
 	}
 	if server, _, hasTool := strings.Cut(rest, mcpSeparator); hasTool {
-		return exactly(Tool, mcpPrefix+server)
+		return exactly(Tool, mcpPrefix+server), true
 	}
-	if tools, ok := serverPrefix(r.key.name + mcpSeparator + "*"); ok {
-		return tools
-	}
-	return r
+	return serverPrefix(r.key.name + mcpSeparator + "*")
 }
 
 func namePattern(t Type, text string) (Resource, error) {

@@ -125,12 +125,14 @@ func (s *Set) Overlap(r Resource) (member Resource, found bool) {
 			return *member, true
 		}
 	}
-	for _, spelling := range []Resource{r, r.serverAlias()} {
-		if member := s.globs.find(spelling, globOverlaps); member != nil {
-			return *member, true
-		}
+	glob := s.globs.find(r, globOverlaps)
+	if alias, ok := r.serverAlias(); ok && glob == nil {
+		glob = s.globs.find(alias, globOverlaps)
 	}
-	return Resource{}, false
+	if glob == nil {
+		return Resource{}, false
+	}
+	return *glob, true
 }
 
 func (s *Set) touching(t Type, k key, taken span) *Resource {
