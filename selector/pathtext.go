@@ -4,6 +4,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/pathname"
 )
 
 // Paths are kept with forward slashes on every system, so that a profile of a
@@ -42,11 +44,8 @@ func child(folder, name string) string {
 	return strings.TrimSuffix(folder, "/") + "/" + name
 }
 
-// inside reports whether the clean path p is folder or lies below it.
-func inside(p, folder string) bool {
-	rest, ok := strings.CutPrefix(p, folder)
-	return ok && folder != "" && (rest == "" || rest[0] == '/' || strings.HasSuffix(folder, "/"))
-}
+// inside is false for an empty folder, which is that of a skill not on disk.
+func inside(p, folder string) bool { return folder != "" && pathname.Within(p, folder) }
 
 func hasDotDot(p string) bool {
 	if !strings.Contains(p, "..") {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -78,7 +79,7 @@ func outermost(grant *enforce.Grant, kind string) []selector.Resource {
 	}
 	slices.SortFunc(all, func(a, b selector.Resource) int { return len(a.String()) - len(b.String()) })
 	for _, resource := range all {
-		contains := func(folder selector.Resource) bool { return inside(resource.String(), folder.String()) }
+		contains := func(folder selector.Resource) bool { return pathname.Within(resource.String(), folder.String()) }
 		if !slices.ContainsFunc(outer, contains) {
 			outer = append(outer, resource)
 		}

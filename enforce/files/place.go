@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -51,7 +52,7 @@ func (fsys *FS) admit(kind, name, path string, unresolved error) (place, error) 
 		return place{}, fs.ErrClosed
 	}
 	for _, folder := range fsys.folders[kind] {
-		if unresolved == nil && inside(path, folder) {
+		if unresolved == nil && pathname.Within(path, folder) {
 			return place{path: path, granted: folder}, nil
 		}
 	}
@@ -69,7 +70,7 @@ func (fsys *FS) deny(kind, name string) error {
 		}
 	}
 	var why string
-	if slices.ContainsFunc(folders, func(folder string) bool { return inside(written.String(), folder) }) {
+	if slices.ContainsFunc(folders, func(folder string) bool { return pathname.Within(written.String(), folder) }) {
 		why = "it cannot be followed to a place inside the grant, as with a link that leads out; "
 	}
 	return denial(fmt.Sprintf("%q is not granted: %s%s is granted only for %s", kind+":"+name, why, kind, listFolders(folders)))
@@ -102,12 +103,6 @@ func followLinks(name string) (string, error) {
 	onDisk := selector.Resolver{Live: true}
 	resource, err := onDisk.Query(selector.Path, name)
 	return resource.String(), err
-}
-
-// inside reports whether path is folder or lies below it.
-func inside(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, folder)
-	return ok && (rest == "" || rest[0] == '/' || strings.HasSuffix(folder, "/"))
 }
 
 func split(path string) (folder, name string) {

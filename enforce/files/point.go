@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
-	"strings"
 
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -50,7 +49,7 @@ func checkFolder(kind string, resource selector.Resource, live bool) error {
 	}
 	folder := resource.String()
 	for _, tree := range []string{"/proc", "/sys", "/dev"} {
-		if inside(folder, tree) || inside(tree, folder) {
+		if pathname.Within(folder, tree) || pathname.Within(tree, folder) {
 			return fmt.Errorf("%q overlaps %s, which reaches the host's own memory and devices; grant a narrower folder", folder, tree)
 		}
 	}
@@ -62,13 +61,8 @@ func checkFolder(kind string, resource selector.Resource, live bool) error {
 		return fmt.Errorf("%q is a single file, and only folders can be held; grant a folder that contains it", folder)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
-	case kind == kindWrite && hasExtension(folder):
+	case kind == kindWrite && pathname.HasExtension(folder):
 		return fmt.Errorf("%q does not exist and looks like a single file; grant its folder, or make it first if it is one", folder)
 	}
 	return nil
-}
-
-// hasExtension takes a name such as .cache for a folder's.
-func hasExtension(name string) bool {
-	return path.Ext(strings.TrimLeft(path.Base(name), ".")) != ""
 }

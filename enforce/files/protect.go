@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/skillfile"
 )
 
@@ -46,7 +47,7 @@ func (p protection) withOtherManifests(writable []string) protection {
 	all := slices.Clone(p)
 	for _, file := range p {
 		dir, base := filepath.Split(file)
-		isWritable := func(folder string) bool { return inside(filepath.ToSlash(file), folder) }
+		isWritable := func(folder string) bool { return pathname.Within(filepath.ToSlash(file), folder) }
 		if !skillfile.IsManifest(base) || !slices.ContainsFunc(writable, isWritable) {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -54,7 +55,7 @@ func (r *Runner) acceptProgram(file, skillDir string) error {
 	if err := checkExecutable(file); err != nil {
 		return err
 	}
-	if skillDir != "" && sandbox.Within(file, skillDir) {
+	if skillDir != "" && pathname.Within(file, skillDir) {
 		return nil
 	}
 	return checkReadable(r.forbids, file)

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox"
 )
 
@@ -36,7 +37,7 @@ func (v *view) include(other view) {
 }
 
 func (v *view) shows(file string) bool {
-	return slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return sandbox.Within(file, p.Path) })
+	return slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return pathname.Within(file, p.Path) })
 }
 
 // systemView returns those of systemPaths that this machine has.

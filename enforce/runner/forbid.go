@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox"
 )
 
@@ -24,7 +25,7 @@ func (b *builder) hides(name string) bool { return overlapsAny(b.hidden)(name) }
 
 func overlapsAny(entries []string) overlapTest {
 	return func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry string) bool { return sandbox.Within(name, entry) || sandbox.Within(entry, name) })
+		return slices.ContainsFunc(entries, func(entry string) bool { return pathname.Within(name, entry) || pathname.Within(entry, name) })
 	}
 }
 
@@ -42,7 +43,7 @@ func (b *builder) includeShared(shared view) {
 func (b *builder) addSkillFolder(dir string) {
 	forbids := b.forbids
 	if forbidsAllOf(forbids, dir) {
-		forbids = overlapsAny(slices.DeleteFunc(slices.Clone(b.hidden), func(entry string) bool { return sandbox.Within(dir, entry) }))
+		forbids = overlapsAny(slices.DeleteFunc(slices.Clone(b.hidden), func(entry string) bool { return pathname.Within(dir, entry) }))
 	}
 	b.theirs = append(b.theirs, dir)
 	b.include(withoutForbidden(forbids, sandbox.Path{Path: dir, Access: sandbox.Read}))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox"
 )
 
@@ -83,7 +84,7 @@ func (b *builder) addProgram(name string, chosen chooser) error {
 }
 
 func (b *builder) controlled(name string) bool {
-	return slices.ContainsFunc(b.theirs, func(tree string) bool { return sandbox.Within(name, tree) })
+	return slices.ContainsFunc(b.theirs, func(tree string) bool { return pathname.Within(name, tree) })
 }
 
 // addFile makes a link-free file executable, with all that it needs to start.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox"
 )
 
@@ -22,7 +23,7 @@ type codePlace struct{ name, what, fix string }
 func (s *services) checkWritable(tree string) error {
 	for _, server := range s.servers {
 		for _, place := range server.code() {
-			if slices.ContainsFunc(wayTo(place.name), func(part string) bool { return sandbox.Within(part, tree) }) {
+			if slices.ContainsFunc(wayTo(place.name), func(part string) bool { return pathname.Within(part, tree) }) {
 				return fmt.Errorf("writing %q could change %q, %s the server %q, which runs unconfined; grant a narrower path, or %s",
 					tree, place.name, place.what, server.name, place.fix)
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -145,7 +146,7 @@ func (b *builder) folderInUse(folders, words []string) string {
 	}
 	for _, word := range words {
 		file, _, err := sandbox.Resolve(b.absolute(word))
-		if i := slices.IndexFunc(folders, func(dir string) bool { return sandbox.Within(file, dir) }); err == nil && i >= 0 {
+		if i := slices.IndexFunc(folders, func(dir string) bool { return pathname.Within(file, dir) }); err == nil && i >= 0 {
 			return folders[i]
 		}
 	}

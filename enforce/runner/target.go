@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox"
 )
 
@@ -80,7 +81,7 @@ func findEntrypoint(grant *enforce.Grant) (string, header, error) {
 	resolved, _, err := sandbox.Resolve(file)
 	if errors.Is(err, os.ErrNotExist) {
 		return "", header{}, fmt.Errorf("the entrypoint %q does not exist; add the file, or correct the manifest", file)
-	} else if err == nil && !sandbox.Within(resolved, skills[0].Dir) {
+	} else if err == nil && !pathname.Within(resolved, skills[0].Dir) {
 		return "", header{}, fmt.Errorf("the entrypoint %q is a link that leads out of the skill's folder; put the file itself there", file)
 	}
 	h, err := readHeader(file)

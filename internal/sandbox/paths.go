@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox/shim"
 )
 
@@ -59,16 +60,10 @@ func cause(err error) error {
 	return err
 }
 
-// Within reports whether name is tree or lies below it. Both are clean and absolute.
-func Within(name, tree string) bool {
-	rest, ok := strings.CutPrefix(name, tree)
-	return ok && (rest == "" || rest[0] == '/' || tree == "/")
-}
-
 // reserved returns the tree of the sandbox's own that name overlaps, if any.
 func reserved(name string) (string, bool) {
 	for _, tree := range []string{"/proc", "/sys", "/dev", shim.PrivateRoot} {
-		if Within(name, tree) || Within(tree, name) {
+		if pathname.Within(name, tree) || pathname.Within(tree, name) {
 			return tree, true
 		}
 	}
@@ -90,7 +85,7 @@ func (t Tier) CheckPath(p Path, protected []string) error {
 	if p.Access&Write == 0 {
 		return nil
 	}
-	if _, err := os.Lstat(p.Path); errors.Is(err, fs.ErrNotExist) && hasExtension(p.Path) {
+	if _, err := os.Lstat(p.Path); errors.Is(err, fs.ErrNotExist) && pathname.HasExtension(p.Path) {
 		return fmt.Errorf("%q does not exist and looks like a file, and only a folder is made at start; grant its folder, or create the file first", p.Path)
 	}
 	if t != Landlock {
@@ -98,17 +93,12 @@ func (t Tier) CheckPath(p Path, protected []string) error {
 	}
 	for _, file := range protected {
 		for _, part := range partsOf(file) {
-			if Within(part, p.Path) {
+			if pathname.Within(part, p.Path) {
 				return fmt.Errorf("the landlock tier cannot keep %q read-only inside the writable %q; grant a folder beside it, or use the namespaces tier", file, p.Path)
 			}
 		}
 	}
 	return nil
-}
-
-// hasExtension takes a name such as .cache for a folder's.
-func hasExtension(name string) bool {
-	return path.Ext(strings.TrimLeft(path.Base(name), ".")) != ""
 }
 
 // partsOf lists what decides the content of a file: the links on the way, the

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/pathname"
 	"github.com/skillhold/skillhold/internal/sandbox/shim"
 )
 
@@ -100,11 +101,11 @@ func protect(tree Path, protected []string) []Path {
 	for _, file := range protected {
 		parts := partsOf(file)
 		for _, part := range parts {
-			for ; part != tree.Path && Within(part, tree.Path); part = path.Dir(part) {
+			for ; part != tree.Path && pathname.Within(part, tree.Path); part = path.Dir(part) {
 				pins = append(pins, Path{Path: part, Access: shim.Pin, Optional: true})
 			}
 		}
-		if resolved := parts[len(parts)-1]; Within(resolved, tree.Path) {
+		if resolved := parts[len(parts)-1]; pathname.Within(resolved, tree.Path) {
 			files = append(files, Path{Path: resolved, Access: Read, Optional: true})
 		}
 	}
