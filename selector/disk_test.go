@@ -152,3 +152,11 @@ func TestNothingIsLookedUpBelowAMissingFolder(t *testing.T) {
 		"@/link" + tooLongToOpen:                         unresolvable,
 	})
 }
+
+func TestASiblingWithALongerNameIsOutsideTheSkillsFolder(t *testing.T) {
+	root := layOut(t, "skill/own/", "skill2/", "skill/in -> own", "skill/out -> ../skill2")
+	for _, live := range []bool{false, true} {
+		r := &selector.Resolver{Live: live, SkillDir: root + "/skill"}
+		assertOutcomes(t, r, root, selector.Path, map[string]string{"./in": "@/skill/own", "./out": unresolvable})
+	}
+}

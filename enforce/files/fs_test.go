@@ -280,3 +280,13 @@ func BenchmarkReadFile(b *testing.B) {
 		})
 	}
 }
+
+func TestAGrantStopsAtItsFoldersWholeName(t *testing.T) {
+	for _, op := range operations() {
+		tr := newTree(t, "out/", "outside/file", "outside/sub/file")
+		before := tr.snapshot("outside")
+		assertDenied(t, op.do(tr.fs("write:$T/out"), tr.at("outside")), op.name)
+		assert.Equal(t, before, tr.snapshot("outside"), op.name)
+		assert.NoError(t, op.do(tr.fs("write:$T/out", "write:$T/outside"), tr.at("outside")), op.name)
+	}
+}

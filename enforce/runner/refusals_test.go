@@ -68,6 +68,8 @@ func TestAnEntrypointThatCannotStart(t *testing.T) {
 		s.write("skill/binary", "\x7fELF", 0o644)
 		s.write("skill/broken", "\x7fELF", 0o755)
 		s.link("skill/link.sh", "../private/deploy")
+		s.write("skill2/deploy", "#!/bin/sh\n", 0o755)
+		s.link("skill/sibling.sh", "../skill2/deploy")
 		require.NoError(t, unix.Mkfifo(s.path("skill/pipe.sh"), 0o644))
 		for entrypoint, want := range map[string]string{
 			"":               "names no entrypoint",
@@ -81,6 +83,7 @@ func TestAnEntrypointThatCannotStart(t *testing.T) {
 			"binary":         "chmod +x",
 			"broken":         "exec format error",
 			"link.sh":        "leads out of the skill's folder",
+			"sibling.sh":     "leads out of the skill's folder",
 			"pipe.sh":        "the entrypoint",
 		} {
 			grant, err := s.load("skill", entrypoint, "filesystem:write:$SITE/out")
