@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/plain"
+	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/selector"
 )
 

@@ -3,8 +3,8 @@ package enforce
 import (
 	"fmt"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/plain"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/manifest"
 )
 

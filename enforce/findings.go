@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )

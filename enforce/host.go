@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/shipped"
+	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"

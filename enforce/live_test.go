@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/seeded"
+	"github.com/skillhold/skillhold/internal/testkit/seeded"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 )

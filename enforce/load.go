@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )

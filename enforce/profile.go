@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/skillhold/skillhold/internal/document"
-	"github.com/skillhold/skillhold/internal/profile"
+	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"

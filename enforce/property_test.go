@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/seeded"
+	"github.com/skillhold/skillhold/internal/testkit/seeded"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/code"
+	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/selector"
 )
 

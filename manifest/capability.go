@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 const (

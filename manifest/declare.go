@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 // declareText declares a capability in its native spelling.

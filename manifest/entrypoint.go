@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 // readEntrypoint checks the path as text. Where its links lead is for whoever runs it to check.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/afero"
 
-	"github.com/skillhold/skillhold/internal/tree"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // Find yields every skill in or below paths, or below "." if there are none. A

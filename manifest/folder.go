@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
-	"github.com/skillhold/skillhold/internal/skillfile"
-	"github.com/skillhold/skillhold/internal/tree"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // location is a folder under each of its names.

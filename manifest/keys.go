@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
-	"github.com/skillhold/skillhold/internal/spell"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/spell"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 // meantKey returns the top-level permission key that key is a near miss of, or "".

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 //go:embed manifest.schema.json

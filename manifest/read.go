@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/afero"
 
-	"github.com/skillhold/skillhold/internal/tree"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // Read reads the skill at path, which is its folder or one of its files. Naming

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 // maxFindings bounds the errors of one skill, and its warnings.

@@ -3,8 +3,8 @@ package manifest
 import (
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 const (

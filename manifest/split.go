@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 // entries yields the parts of a string, as [split] finds them, with their positions.

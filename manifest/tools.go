@@ -3,9 +3,9 @@ package manifest
 import (
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/code"
-	"github.com/skillhold/skillhold/internal/document"
-	"github.com/skillhold/skillhold/internal/spell"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/spell"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 const toolsExample = "list the tools, as in: allowed-tools: Read Bash(git status *)"

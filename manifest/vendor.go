@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/document"
+	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 // readOpenClaw reads the variables and programs that an OpenClaw block requires.

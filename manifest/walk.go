@@ -6,8 +6,8 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/skillhold/skillhold/internal/skillfile"
-	"github.com/skillhold/skillhold/internal/tree"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // One walk does this much, and leaves the rest to others. That is enough to pay

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillhold/skillhold/internal/spell"
+	"github.com/skillhold/skillhold/internal/base/spell"
 	"github.com/skillhold/skillhold/selector"
 )
 

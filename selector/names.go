@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/spell"
+	"github.com/skillhold/skillhold/internal/base/spell"
 )
 
 const (

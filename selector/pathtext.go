@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/pathname"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // Paths are kept with forward slashes on every system, so that a profile of a

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/skillhold/skillhold/internal/seeded"
+	"github.com/skillhold/skillhold/internal/testkit/seeded"
 	"github.com/skillhold/skillhold/selector"
 )
 

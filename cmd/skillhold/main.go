@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/skillhold/skillhold/internal/cli"
+	"github.com/skillhold/skillhold/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

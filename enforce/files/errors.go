@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/skillhold/skillhold/internal/plain"
+	"github.com/skillhold/skillhold/internal/base/plain"
 )
 
 // denial is fs.ErrPermission with a reason that a model can act on.

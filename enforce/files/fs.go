@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/pathname"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/selector"
 )
 

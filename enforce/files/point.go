@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/skillhold/skillhold/internal/pathname"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )

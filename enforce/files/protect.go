@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/pathname"
-	"github.com/skillhold/skillhold/internal/skillfile"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 )
 
 // protection lists the files that must not change. They are recognised by

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/skillfile"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/manifest"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/kernel"
-	"github.com/skillhold/skillhold/internal/shipped"
+	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 )

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skillhold/skillhold/enforce/kernel"
-	"github.com/skillhold/skillhold/internal/seeded"
+	"github.com/skillhold/skillhold/internal/testkit/seeded"
 )
 
 // lockstep makes each call on the kernel and on the reference model.

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/pathname"
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )

@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/pathname"
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // systemPaths is what ordinary programs need in order to start. It has no

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/internal/sandbox/shim"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
 // The probe's variables. The second is there to be taken by a point that matches by prefix.

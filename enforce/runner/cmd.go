@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/shipped"
+	"github.com/skillhold/skillhold/internal/point/shipped"
 )
 
 // Cmd is a confined process and all that it starts. It is used as an

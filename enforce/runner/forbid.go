@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillhold/skillhold/internal/pathname"
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // The host checks what a skill declares against forbid. This file does so for what it is given unasked.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // Commands and probes both start through this file, so a probe proves the path that a skill takes.

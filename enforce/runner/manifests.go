@@ -9,7 +9,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillhold/skillhold/internal/skillfile"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 )
 
 // A folder's manifests add up, so a skill that may write in its own folder could widen

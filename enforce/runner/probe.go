@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/internal/sandbox/shim"
-	"github.com/skillhold/skillhold/internal/shipped"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+	"github.com/skillhold/skillhold/internal/point/shipped"
 )
 
 // probeTimeout is far more than a probe takes, even on a machine that is swamped.

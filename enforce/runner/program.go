@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/pathname"
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // chooser is who named a program. A program is readable, so a name that the skill

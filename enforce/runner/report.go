@@ -3,8 +3,8 @@ package runner
 import (
 	"slices"
 
-	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/internal/shipped"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/shipped"
 )
 
 // Report is what a runner found out about its machine.

@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/internal/shipped"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/registry"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/kernel"
-	"github.com/skillhold/skillhold/internal/egress"
-	"github.com/skillhold/skillhold/internal/gateway"
+	"github.com/skillhold/skillhold/internal/point/egress"
+	"github.com/skillhold/skillhold/internal/point/gateway"
 	"github.com/skillhold/skillhold/manifest"
 )
 

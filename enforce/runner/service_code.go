@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillhold/skillhold/internal/pathname"
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // A server is not confined, so a skill that could change what one runs would be out

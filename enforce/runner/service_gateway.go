@@ -10,7 +10,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/kernel"
-	"github.com/skillhold/skillhold/internal/gateway"
+	"github.com/skillhold/skillhold/internal/point/gateway"
 )
 
 const taskStatTool = "task_stat"

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/manifest"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/gateway"
+	"github.com/skillhold/skillhold/internal/point/gateway"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/egress"
+	"github.com/skillhold/skillhold/internal/point/egress"
 )
 
 // firstServicePort is just above those that the kernel hands out in a new network.

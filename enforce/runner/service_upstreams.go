@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/egress"
+	"github.com/skillhold/skillhold/internal/point/egress"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 )

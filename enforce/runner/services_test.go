@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/egress"
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/point/egress"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 func TestMissingServiceRefusesTheLoad(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/pathname"
-	"github.com/skillhold/skillhold/internal/sandbox"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // A target adds the program that a command starts, and returns its file and arguments.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/runner"
-	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/internal/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/manifest"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"golang.org/x/sys/unix"
 
-	"github.com/skillhold/skillhold/internal/sandbox"
-	"github.com/skillhold/skillhold/internal/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 )
 
 func TestWithoutASandbox(t *testing.T) {

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/baseline"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+type checkFlags struct {
+	hostFlags
+	format, failOn          *choice
+	baseline, writeBaseline string
+	verbose                 bool
+}
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	command := &cobra.Command{
+		Use:   "check [PATH...]",
+		Short: "Check every skill in some folders against a host",
+		Long: `Check finds every skill in or below each PATH (default "."), and says which of them
+the host would load. One bad file never stops the rest.
+
+A baseline hides the findings that it knows from the listing and the exit status, so
+that only new ones fail. It changes no verdict, and nothing that a host loads.
+
+Exit status, in every format: 0 if nothing is rejected or invalid, 1 if something is,
+2 for bad usage, a bad profile or a bad baseline, 3 if a path cannot be read or no
+skill is found.`,
+		Example: `  skillhold check skills/
+  skillhold check --host production.yaml --format json .
+  skillhold check --live --verbose skills/pdf
+  skillhold check --write-baseline skillhold-baseline.json
+  skillhold check --baseline skillhold-baseline.json --format sarif > skillhold.sarif`,
+		RunE: flags.run,
+	}
+	flags.registerReporting(command)
+	command.Flags().StringVar(&flags.writeBaseline, "write-baseline", "", "replace `FILE` with a baseline of every finding, and pass")
+	command.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
+	return command
+}
+
+// registerReporting adds the flags that check and hook share.
+func (f *checkFlags) registerReporting(command *cobra.Command) {
+	f.register(command)
+	f.format = addChoice(command, "format", "the output's `FORMAT`", "text", "json", "sarif", "github", "gitlab", "markdown")
+	f.failOn = addChoice(command, "fail-on", "the lowest `SEVERITY` that fails", string(manifest.SeverityError), string(manifest.SeverityWarning))
+	command.Flags().StringVar(&f.baseline, "baseline", "", "hide the findings that `FILE` knows")
+	command.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "in text, also list each skill's capabilities")
+}
+
+func (f *checkFlags) run(command *cobra.Command, paths []string) error {
+	r, err := f.check(command, paths)
+	if err != nil {
+		return err
+	}
+	return f.conclude(command, r, paths)
+}
+
+func (f *checkFlags) check(command *cobra.Command, paths []string) (*report.Report, error) {
+	loader, err := f.loader(command.Context())
+	if err != nil {
+		return nil, err
+	}
+	search := survey.Search{Paths: paths, FindingsOnly: f.format.value != "json" && !f.verbose}
+	var known *baseline.Baseline
+	// An empty name, as from an unset variable, is an error and not an absent flag.
+	writes := command.Flags().Changed("write-baseline")
+	if writes {
+		known = baseline.New(f.writeBaseline, paths)
+		search.Sift = known.Record
+	} else if command.Flags().Changed("baseline") {
+		if known, err = baseline.Read(f.baseline, paths); err != nil {
+			return nil, exit(exitUsage, err)
+		}
+		search.Sift = known.Sift
+	}
+
+	stderr := command.ErrOrStderr()
+	counter := newProgress(stderr)
+	if isTerminal(stderr) {
+		search.Progress = counter.update
+	}
+	r, err := loader.Check(command.Context(), search)
+	counter.erase()
+	if err == nil && writes {
+		err = f.save(stderr, known, r)
+	}
+	if err != nil {
+		return nil, exit(exitUnreadable, err)
+	}
+	if known != nil {
+		r.Baseline = known.Outcome()
+	}
+	return r, nil
+}
+
+func (f *checkFlags) save(stderr io.Writer, known *baseline.Baseline, r *report.Report) error {
+	if len(r.Problems) == 0 {
+		return known.Write()
+	}
+	printProblems(stderr, r.Problems)
+	return fmt.Errorf("the baseline %s was not written, as the check is incomplete", f.writeBaseline)
+}
+
+// conclude prints the report, and ends the command with its status.
+func (f *checkFlags) conclude(command *cobra.Command, r *report.Report, paths []string) error {
+	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
+	if err := f.write(stdout, r, paths); err != nil {
+		return exit(exitUnreadable, err)
+	}
+	// Nobody reads these two formats in a log, and a baseline must not work unseen.
+	if format := f.format.value; r.Baseline != nil && (format == "sarif" || format == "gitlab") {
+		for _, stale := range r.Stale() {
+			printMessage(stderr, stale.String())
+		}
+		printMessage(stderr, r.Baseline.String())
+	}
+	printProblems(stderr, r.Empty)
+	printProblems(stderr, r.Problems)
+	switch {
+	case len(r.Problems) > 0:
+		return exit(exitUnreadable, nil)
+	case r.Has(manifest.SeverityError), r.Has(manifest.Severity(f.failOn.value)):
+		return exit(exitRefused, nil)
+	}
+	return nil
+}
+
+func (f *checkFlags) write(stdout io.Writer, r *report.Report, paths []string) error {
+	switch f.format.value {
+	case "json":
+		return report.WriteJSON(stdout, r)
+	case "sarif":
+		return newCI(paths).WriteSARIF(stdout, r)
+	case "github":
+		return newCI(paths).WriteGitHub(stdout, r)
+	case "gitlab":
+		return newCI(paths).WriteGitLab(stdout, r)
+	case "markdown":
+		return newCI(paths).WriteMarkdown(stdout, r)
+	}
+	return report.Text{Colour: wantsColour(stdout), Verbose: f.verbose}.Write(stdout, r)
+}
+
+func newCI(paths []string) report.CI {
+	top, found := gitrepo.Top(paths...)
+	if !found {
+		top, found = gitrepo.Top()
+	}
+	if !found {
+		top = gitrepo.Real(".")
+	}
+	return report.CI{Top: top, Version: version()}
+}
+
+func printProblems(stderr io.Writer, problems []report.Problem) {
+	for _, problem := range problems {
+		printMessage(stderr, problem.Message)
+	}
+}

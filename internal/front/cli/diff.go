@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/read/profile"
+	"github.com/skillhold/skillhold/internal/review/diff"
+)
+
+type diffFlags struct {
+	hostFlags
+	base   string
+	format *choice
+}
+
+func newDiffCommand() *cobra.Command {
+	var flags diffFlags
+	command := &cobra.Command{
+		Use:   "diff {--base REF [PATH...] | OLD NEW}",
+		Short: "Show what a change lets each skill do that it could not before",
+		Long: `Diff compares the work tree with a git commit, or one folder with another. It says what
+each skill gains and loses, by resolved resources and not by spelling. In text it
+prints nothing if nothing differs.
+
+These are widenings: a skill gains anything, is new and declares anything, becomes
+undeclared, or changes and is invalid; a skillhold.yaml is loosened, added or removed.
+Both sides are judged by the old side's profile.
+
+Exit status: 0 if nothing widened, 1 if something did, 2 for bad usage, a bad profile,
+an unknown ref or a folder outside git, 3 if a path cannot be read or no skill is found.`,
+		Example: `  skillhold diff --base origin/main
+  skillhold diff --base "$(git merge-base origin/main HEAD)" --format markdown skills/
+  skillhold diff plugin-1.0/ plugin-1.1/`,
+		RunE: flags.run,
+	}
+	flags.register(command)
+	command.Flags().Lookup("host").Usage = "the host: skillhold, reference or a profile's `FILE` (default: the old side's skillhold.yaml, else skillhold)"
+	command.Flags().Lookup("live").Hidden = true
+	command.Flags().Lookup("grant").Hidden = true
+	command.Flags().StringVar(&flags.base, "base", "", "compare the work tree with the git commit `REF`")
+	flags.format = addChoice(command, "format", "the output's `FORMAT`", "text", "json", "markdown")
+	return command
+}
+
+func (f *diffFlags) run(command *cobra.Command, args []string) error {
+	// An interrupted run still removes its copy of the commit.
+	ctx, stop := signal.NotifyContext(command.Context(), unlessIgnored(os.Interrupt, syscall.SIGTERM)...)
+	defer stop()
+	var result *diff.Result
+	var err error
+	switch {
+	case f.live || len(f.grants) > 0:
+		return errors.New("diff compares what skills declare, and takes neither --live nor --grant")
+	case command.Flags().Changed("base"):
+		result, err = f.compareWithBase(ctx, args)
+	case len(args) == 2:
+		result, err = f.compareFolders(ctx, args[0], args[1])
+	default:
+		return errors.New("name what to compare: skillhold diff --base REF [PATH...], or skillhold diff OLD NEW")
+	}
+	if err != nil {
+		return err
+	}
+	if err := f.write(command.OutOrStdout(), result); err != nil {
+		return exit(exitUnreadable, err)
+	}
+	printProblems(command.ErrOrStderr(), result.Problems)
+	switch {
+	case len(result.Problems) > 0:
+		return exit(exitUnreadable, nil)
+	case result.Widened:
+		return exit(exitRefused, nil)
+	}
+	return nil
+}
+
+func (f *diffFlags) compareFolders(ctx context.Context, old, fresh string) (*diff.Result, error) {
+	var hosts []string
+	if f.host == "" {
+		for _, dir := range []string{old, fresh} {
+			file := filepath.Join(dir, profile.DefaultFile)
+			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+				hosts = append(hosts, file)
+			}
+		}
+	}
+	if len(hosts) == 0 {
+		hosts = []string{f.host}
+	} else if hosts[0] != filepath.Join(old, profile.DefaultFile) {
+		hosts = append([]string{defaultHost}, hosts...)
+	}
+	return f.compare(ctx, hosts, diff.Folder(old), diff.Folder(fresh))
+}
+
+func (f *diffFlags) compareWithBase(ctx context.Context, paths []string) (*diff.Result, error) {
+	base, err := diff.OpenBase(ctx, f.base, paths)
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	scratch, err := os.MkdirTemp("", "skillhold-diff-")
+	if err != nil {
+		return nil, exit(exitUnreadable, err)
+	}
+	defer os.RemoveAll(scratch)
+
+	file := cmp.Or(f.host, profile.DefaultFile)
+	isBuiltin := f.host == "skillhold" || f.host == "reference"
+	if isBuiltin {
+		file = profile.DefaultFile
+	}
+	before, after, err := base.Export(ctx, scratch, file)
+	if err != nil {
+		return nil, exit(exitUnreadable, err)
+	}
+	hosts := []string{f.host}
+	if old, found := base.Profile(file); found && !isBuiltin {
+		hosts = []string{old, f.host}
+	} else if f.host == "" {
+		hosts = []string{defaultHost, f.host}
+	}
+	result, err := f.compare(ctx, hosts, before, after)
+	if err != nil {
+		return nil, err
+	}
+	unseen, err := base.Unseen(ctx, after)
+	if err != nil {
+		return nil, exit(exitUnreadable, err)
+	}
+	result.Problems = append(result.Problems, unseen...)
+	return result, nil
+}
+
+// compare takes values of --host, the old side's first, and judges by the first
+// that loads. The last must load, but a change may repair the one before it.
+func (f *diffFlags) compare(ctx context.Context, hosts []string, before, after diff.Side) (*diff.Result, error) {
+	var cfg enforce.Config
+	var judge *enforce.Host
+	for i, name := range hosts {
+		own, host, err := f.describedHost(name)
+		if err != nil && i == len(hosts)-1 {
+			return nil, exit(exitUsage, err)
+		}
+		if judge == nil {
+			cfg, judge = own, host
+		}
+	}
+	result, err := diff.Compare(ctx, f.loaderFor(judge, cfg), cfg, before, after)
+	if err != nil {
+		return nil, exit(exitUnreadable, err)
+	}
+	return result, nil
+}
+
+func (f *diffFlags) describedHost(name string) (enforce.Config, *enforce.Host, error) {
+	flags := f.hostFlags
+	flags.host = name
+	cfg, err := flags.config()
+	if err != nil {
+		return cfg, nil, err
+	}
+	host, err := enforce.NewHost(cfg)
+	return cfg, host, err
+}
+
+func (f *diffFlags) write(stdout io.Writer, result *diff.Result) error {
+	switch f.format.value {
+	case "json":
+		return result.WriteJSON(stdout)
+	case "markdown":
+		return result.WriteMarkdown(stdout)
+	}
+	return result.WriteText(stdout)
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/profile"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+const defaultHost = "skillhold"
+
+// hostFlags choose the host, for every command that loads a skill.
+type hostFlags struct {
+	host, rule string
+	variables  []string
+	grants     []string
+	live       bool
+}
+
+func (f *hostFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.host, "host", "", "the host: skillhold, reference or a profile's `FILE` (default: ./skillhold.yaml unless live, else skillhold)")
+	flags.StringVar(&f.rule, "rule", "", "strict or conjunction, in place of the profile's `RULE`")
+	flags.StringArrayVar(&f.variables, "var", nil, "bind a variable for selectors, as `NAME=VALUE` (repeatable)")
+	flags.StringArrayVar(&f.grants, "grant", nil, "add a `CAPABILITY` to each skill, under the same rule and policy (repeatable)")
+	flags.BoolVar(&f.live, "live", false, "resolve on this machine's file system, and probe the shipped points")
+	_ = command.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions( // fails only for an unknown flag
+		[]string{string(enforce.Strict), string(enforce.Conjunction)}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// loader returns the host that the flags ask for. Its errors end the command
+// with exitUsage.
+func (f *hostFlags) loader(ctx context.Context) (*survey.Loader, error) {
+	cfg, err := f.config()
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	var host *enforce.Host
+	if f.live {
+		host, err = liveHost(ctx, cfg)
+	} else {
+		host, err = enforce.NewHost(cfg)
+	}
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	return f.loaderFor(host, cfg), nil
+}
+
+// loaderFor pairs a host with the Config that it was made from.
+func (f *hostFlags) loaderFor(host *enforce.Host, cfg enforce.Config) *survey.Loader {
+	about := report.Host{Name: cfg.Name, Rule: cmp.Or(cfg.Rule, enforce.Strict), Mode: report.Described}
+	if f.live && cfg.Shipped {
+		about.Mode = report.Probed
+	} else if f.live {
+		about.Mode = report.Live
+	}
+	operators := slices.Concat(slices.Concat(slices.Collect(maps.Values(cfg.Skills))...), cfg.Base, f.grants)
+	for _, mapping := range cfg.ToolMap {
+		operators = append(operators, mapping.Needs...)
+	}
+	_, given := cfg.Variables[survey.PluginRootVariable]
+	return &survey.Loader{
+		Host: host, About: about, Grants: f.grants, PluginRootGiven: given,
+		BindsPluginRoot: strings.Contains(strings.Join(operators, " "), survey.PluginRootVariable),
+	}
+}
+
+// config returns the chosen profile with the flags applied. It is still described.
+func (f *hostFlags) config() (enforce.Config, error) {
+	cfg, err := f.profile()
+	if err != nil {
+		return cfg, err
+	}
+	cfg.Rule = cmp.Or(enforce.Rule(f.rule), cfg.Rule)
+	for _, binding := range f.variables {
+		name, value, ok := strings.Cut(binding, "=")
+		if !ok || name == "" {
+			return cfg, fmt.Errorf("--var %q: write NAME=VALUE", binding)
+		}
+		cfg.Variables[name] = value
+	}
+	for _, capability := range f.grants {
+		if _, err := manifest.ParseCapability(capability); err != nil {
+			return cfg, fmt.Errorf("--grant %q: %w", capability, err)
+		}
+	}
+	return cfg, nil
+}
+
+func (f *hostFlags) profile() (enforce.Config, error) {
+	switch {
+	case f.host == "skillhold" || f.host == "reference":
+		return enforce.Builtin(f.host)
+	case f.host != "":
+		return readProfile(f.host)
+	case f.live:
+		// A downloaded folder must not bring its own policy.
+		return enforce.Builtin(defaultHost)
+	}
+	if _, err := os.Lstat(profile.DefaultFile); errors.Is(err, fs.ErrNotExist) {
+		return enforce.Builtin(defaultHost)
+	}
+	if info, err := os.Stat(profile.DefaultFile); err == nil && !info.Mode().IsRegular() {
+		return enforce.Config{}, fmt.Errorf("%s is not a regular file: remove it, or name a profile with --host", profile.DefaultFile)
+	}
+	return readProfile(profile.DefaultFile)
+}
+
+func readProfile(name string) (enforce.Config, error) {
+	data, err := readAtMost(name, document.MaxBytes+1)
+	if err != nil {
+		return enforce.Config{}, fmt.Errorf("cannot read the profile: %w (hint: --host takes skillhold, reference or a file)", err)
+	}
+	cfg, err := enforce.ParseProfile(name, data)
+	if err != nil {
+		return cfg, err
+	}
+	cfg.File, err = filepath.Abs(name)
+	return cfg, err
+}
+
+func readAtMost(name string, limit int64) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}

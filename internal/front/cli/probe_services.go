@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/enforce/runner"
+	"github.com/skillhold/skillhold/internal/point/shipped"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// notSetUpError is a kind whose point passed its probe, and has nothing to serve.
+type notSetUpError struct{ error }
+
+// markNotSetUp finds the kinds that every load would refuse, for want of an upstream, a secret or a server.
+func markNotSetUp(ctx context.Context, host *enforce.Host, cfg enforce.Config, probes []runner.Probe) {
+	entries := slices.Sorted(maps.Keys(cfg.Upstreams))
+	for _, server := range slices.Sorted(maps.Keys(cfg.Servers)) {
+		entries = append(entries, slices.Sorted(maps.Keys(cfg.Servers[server].Grants))...)
+	}
+	for i, p := range probes {
+		var err error
+		switch {
+		case p.Err != nil || p.Kind == "network:connect" || p.Kind == "tool:call" || p.Kind == "shell:run":
+		case p.Point == shipped.EgressProxy:
+			err = servesAny(ctx, host, p.Kind, entries, "upstreams")
+		case p.Point == shipped.RPCAuthorizer:
+			err = servesAny(ctx, host, p.Kind, entries, "the grants of one of its servers")
+		}
+		if err != nil {
+			probes[i].Err = notSetUpError{err}
+		}
+	}
+}
+
+// servesAny returns nil if the host enforces one of the entries that are of kind.
+func servesAny(ctx context.Context, host *enforce.Host, kind string, entries []string, section string) error {
+	reason := fmt.Errorf("the profile lists nothing of this kind under %s", section)
+	for _, entry := range entries {
+		declaration, err := manifest.ParseCapability(entry)
+		if err != nil || declaration.Kind != kind {
+			continue
+		}
+		decision, err := host.Evaluate(ctx, &manifest.Manifest{Declared: true, Capabilities: []manifest.Declaration{declaration}})
+		if err != nil {
+			return err
+		}
+		if decision.Capabilities[0].Enforced {
+			return nil
+		}
+		if refused, ok := errors.AsType[*enforce.UnverifiableCapabilityError](decision.Err); ok {
+			reason = errors.New(refused.Reason)
+		}
+	}
+	return reason
+}

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/enforce/runner"
+	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/registry"
+)
+
+// The statuses of run that are not the skill's. They are those of timeout(1).
+const (
+	exitTimedOut   = 124
+	exitNotStarted = 125
+	exitSignalBase = 128
+)
+
+var errTimedOut = errors.New("timed out")
+
+type runFlags struct {
+	hostFlags
+	yes, exec bool
+	audit     string
+	timeout   time.Duration
+}
+
+func newRunCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run [flags] SKILL [-- ARGS...]",
+		Short: "Run a skill, confined to what it is granted",
+		Long: `Run loads SKILL and starts its entrypoint with ARGS, in a sandbox that holds it to its
+grant. With --exec, ARGS is the whole command. Only the shipped points count, each
+probed on this machine. The working directory is yours, and grants nothing.
+
+Unless the profile has an allow list or --yes is given, run shows the grant and asks
+first, and refuses where it cannot ask.
+
+Exit status: the skill's; 128 plus the number of a signal that ended it; 124 after
+--timeout; 125 if the skill was not started, also for bad usage or a bad profile.`,
+		Example: `  skillhold run skills/report -- --month 2026-01
+  skillhold run --yes --exec --grant "filesystem:read:$PWD/in.csv" --grant "filesystem:write:$PWD/out" \
+    skills/chart -- skills/chart/.venv/bin/python skills/chart/scripts/plot.py in.csv out/chart.svg`,
+		RunE: flags.run,
+	}
+	flags.registerLive(command)
+	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before running")
+	command.Flags().BoolVar(&flags.exec, "exec", false, "run ARGS in place of the entrypoint")
+	command.Flags().StringVar(&flags.audit, "audit", "", "append each decision to `FILE`, as JSON lines")
+	command.Flags().DurationVar(&flags.timeout, "timeout", 0, "end the skill after this `DURATION`, such as 90s (default: never)")
+	// Status 2 could be the skill's own.
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return exit(exitNotStarted, fmt.Errorf("%w; the skill's own flags go after --, and 'skillhold run --help' has the rest", err))
+	})
+	return command
+}
+
+func (f *runFlags) run(command *cobra.Command, args []string) error {
+	if err := f.validate(command, args); err != nil {
+		return exit(exitNotStarted, err)
+	}
+	audit, err := openAudit(f.audit)
+	if err != nil {
+		return exit(exitNotStarted, err)
+	}
+	stderr := command.ErrOrStderr()
+	defer audit.close(stderr)
+	r, grant, err := f.admit(command, args[0], audit)
+	if err != nil {
+		return exit(exitNotStarted, err)
+	}
+
+	ctx := command.Context()
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, errTimedOut)
+		defer cancel()
+	}
+	cmd := r.Entrypoint(ctx, grant, args[1:]...)
+	if f.exec {
+		cmd = r.Command(ctx, grant, args[1:]...)
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.InOrStdin(), command.OutOrStdout(), stderr
+
+	relay := newRelay()
+	defer relay.stop()
+	if err := cmd.Start(); err != nil {
+		return exit(exitNotStarted, err)
+	}
+	relay.to(cmd)
+	err = cmd.Wait()
+	if err == nil {
+		return nil
+	}
+	return f.explainEnd(command, err, grant, relay)
+}
+
+func (f *runFlags) validate(command *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0 || command.ArgsLenAtDash() == 0:
+		return errors.New("name the skill to run: skillhold run SKILL [-- ARGS...]")
+	case f.exec && len(args) == 1:
+		return errors.New("--exec needs a command: skillhold run --exec SKILL -- PROGRAM [ARGS...]")
+	case f.timeout < 0:
+		return fmt.Errorf("--timeout %s is negative", f.timeout)
+	}
+	return nil
+}
+
+// admit returns a grant that the host has made and, where it must be asked, the user has approved.
+func (f *runFlags) admit(command *cobra.Command, path string, audit *auditLog) (*runner.Runner, *enforce.Grant, error) {
+	cfg, err := f.config()
+	if err != nil {
+		return nil, nil, err
+	}
+	if cfg.Registry, err = withoutPoints(cfg.Registry); err != nil {
+		return nil, nil, err
+	}
+	r, err := newRunner(command.Context(), cfg, audit.logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	skill, grant, err := decideSkill(command, f.loaderFor(r.Host(), cfg), path)
+	if err != nil {
+		return nil, nil, errors.Unwrap(err) // without the status that check would have
+	}
+	stderr := command.ErrOrStderr()
+	if err := (report.Text{Colour: wantsColour(stderr)}).WriteSkill(stderr, &skill); err != nil {
+		return nil, nil, err
+	}
+	if grant == nil {
+		audit.logger.Warn("not started", slog.String("skill", skill.Name), slog.String("reason", string(skill.Verdict)))
+		return nil, nil, fmt.Errorf("%s is %s, and was not started", skill.Path, skill.Verdict)
+	}
+	audit.warnIfWritable(stderr, grant)
+	if !f.yes && cfg.Allow == nil {
+		err = confirm(command.InOrStdin(), stderr, grant)
+	}
+	return r, grant, err
+}
+
+// withoutPoints keeps a profile's kinds, and drops its points: the operator's word holds no process.
+func withoutPoints(described *registry.Registry) (*registry.Registry, error) {
+	kinds := new(registry.Registry)
+	for _, kind := range described.Kinds() {
+		t, err := described.Type(kind)
+		if err == nil {
+			kinds, err = kinds.WithKind(kind, t)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return kinds, nil
+}
+
+// explainEnd turns the error of a skill that ran into run's own end.
+func (f *runFlags) explainEnd(command *cobra.Command, err error, grant *enforce.Grant, relay *relay) error {
+	stderr := command.ErrOrStderr()
+	ended, ok := errors.AsType[*runner.ExitError](err)
+	if !ok {
+		return exit(exitRefused, fmt.Errorf("the skill succeeded, but: %w", err))
+	}
+	// How it ended is the first line. Any others are of the clean-up, and always worth saying.
+	if _, more, found := strings.Cut(err.Error(), "\n"); found {
+		printError(stderr, errors.New(more))
+	}
+	if errors.Is(err, errTimedOut) {
+		return exit(exitTimedOut, fmt.Errorf("the skill was ended after --timeout %s", f.timeout))
+	}
+	status := ended.Code
+	if signal, ok := ended.Signal.(syscall.Signal); ok {
+		status = exitSignalBase + int(signal)
+		if relay.diesWith(signal) || signal == syscall.SIGPIPE {
+			return exit(status, nil) // no grant would have helped
+		}
+	}
+	printError(stderr, fmt.Errorf("the skill failed: %w", ended))
+	writeGrant(stderr, grant)
+	fmt.Fprintln(stderr, "Anything else is missing or denied to it. To give it more, add --grant CAPABILITY.")
+	return exit(status, nil)
+}

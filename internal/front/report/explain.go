@@ -1,0 +1,179 @@
+package report
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// Explanation is one skill, and what is needed to say what it could do.
+type Explanation struct {
+	Skill Skill
+	// Dir is the skill's real folder.
+	Dir  string
+	Host Host
+	// Open lists the kinds that the host does not withhold: see [OpenKinds].
+	Open []string
+}
+
+// OpenKinds returns the kinds that no point of a registry enforces. A skill has
+// them without declaring them, as far as the host can tell.
+func OpenKinds(ctx context.Context, points *registry.Registry) []string {
+	return slices.DeleteFunc(points.Kinds(), func(kind string) bool {
+		return points.Lookup(ctx, registry.Request{Kind: kind, Unresolved: true}).Point != ""
+	})
+}
+
+// WriteExplanation writes a skill's capabilities, where data could leave, what
+// the host does not withhold, and then the skill's findings.
+func (t Text) WriteExplanation(w io.Writer, e *Explanation) error {
+	out := textWriter{Writer: bufio.NewWriter(w), Text: Text{Colour: t.Colour}}
+	out.put(bold, plain.Text(e.Skill.Path), ": ", plain.Text(e.Skill.Name), " is ", string(e.Skill.Verdict))
+	out.put("", " (", plain.Text(e.Host.String()), ")\n\n")
+	if e.Skill.Verdict != Invalid {
+		out.section("Capabilities", e.capabilities())
+		out.section("Where data could leave", e.flows())
+	}
+	open := []string{"Nothing: a point holds every kind that the host knows."}
+	if len(e.Open) > 0 {
+		open = []string{"No point holds these kinds, so a skill may use them without declaring them:", "  " + strings.Join(e.Open, ", ")}
+	}
+	out.section("What this host does not withhold", open)
+	out.skill(&e.Skill)
+	return out.Flush()
+}
+
+func (w *textWriter) section(title string, lines []string) {
+	w.put(bold, title)
+	w.put("", "\n")
+	for _, line := range lines {
+		w.put("", "  ", plain.Text(line), "\n")
+	}
+	w.put("", "\n")
+}
+
+func (e *Explanation) capabilities() []string {
+	if len(e.Skill.Capabilities) == 0 {
+		return []string{"None."}
+	}
+	var lines []string
+	field := func(name, value string) { lines = append(lines, fmt.Sprintf("  %-9s %s", name+":", value)) }
+	for i := range e.Skill.Capabilities {
+		c := &e.Skill.Capabilities[i]
+		lines = append(lines, fmt.Sprintf("%s (%s)", c.Declaration, strings.Join(standing(c), ", ")))
+		field("declared", declaredAt(c))
+		if c.Reason != "" {
+			field("reason", c.Reason)
+		}
+		switch {
+		case len(c.Resources) > 0:
+			field("resolved", strings.Join(Resources(c), ", "))
+		case c.Enumerable:
+			field("resolved", "all of "+c.Kind)
+		default:
+			field("resolved", "nothing: the host cannot resolve it")
+		}
+		if c.Point == "" {
+			field("point", "none")
+		} else {
+			field("point", fmt.Sprintf("%s, at the %s boundary (%s)", c.Point, c.Boundary, c.Basis))
+		}
+	}
+	return lines
+}
+
+func standing(c *enforce.Capability) []string {
+	words := []string{string(c.Status)}
+	if c.Optional {
+		words = append(words, "optional")
+	}
+	if c.Gap {
+		words = append(words, "with a gap")
+	}
+	return words
+}
+
+func declaredAt(c *enforce.Capability) string {
+	switch c.Origin {
+	case enforce.FromCaller:
+		return "with --grant"
+	case enforce.FromProfile:
+		return strings.TrimSpace("by the profile " + c.Position.String())
+	}
+	return c.Position.String()
+}
+
+// flows pairs what is private with the ways out. What a rejected skill asks for
+// counts, since that is what a reviewer is asked to allow.
+func (e *Explanation) flows() []string {
+	var private, exits, opaque []string
+	for i := range e.Skill.Capabilities {
+		c := &e.Skill.Capabilities[i]
+		switch {
+		case c.Status == enforce.Denied:
+		case readsPrivately(c.Kind) && !e.staysInFolder(c), callsTool(c, "Read", "Grep", "Glob"):
+			private = append(private, c.String())
+		case sendsOut(c.Kind), callsTool(c, "WebFetch", "WebSearch"):
+			exits = append(exits, c.String())
+		case c.Kind == "shell:run", c.Kind == "hook:run", c.Kind == "tool:call" && !callsTool(c, "Write", "Edit"):
+			opaque = append(opaque, c.String())
+		}
+	}
+	for _, kind := range e.Open {
+		if readsPrivately(kind) {
+			private = append(private, kind+" (not withheld)")
+		} else if sendsOut(kind) {
+			exits = append(exits, kind+" (not withheld)")
+		}
+	}
+
+	var lines []string
+	list := func(title string, items []string) {
+		lines = append(lines, title)
+		for _, item := range items {
+			lines = append(lines, "  "+item)
+		}
+	}
+	switch {
+	case len(private) == 0:
+		lines = append(lines, "It declares no read of anything private.")
+	case len(exits) == 0:
+		lines = append(lines, "It reads private data, but declares neither llm:invoke nor the network.")
+	default:
+		list("What it reads with", private)
+		list("could leave through", exits)
+	}
+	if len(opaque) > 0 {
+		list("What these read and send is up to the command or the tool:", opaque)
+	}
+	return lines
+}
+
+// readsPrivately takes in a host's own kinds, such as calendar:read.
+func readsPrivately(kind string) bool {
+	return strings.HasSuffix(kind, ":read") || kind == "filesystem:write" || kind == "credential:use"
+}
+
+func sendsOut(kind string) bool { return kind == "llm:invoke" || kind == "network:connect" }
+
+func callsTool(c *enforce.Capability, names ...string) bool {
+	return c.Kind == "tool:call" && (slices.Contains(names, c.Selector) ||
+		slices.ContainsFunc(c.Resources, func(r selector.Resource) bool { return slices.Contains(names, r.String()) }))
+}
+
+// staysInFolder reports a path to the skill's own files, which are no secret from it.
+func (e *Explanation) staysInFolder(c *enforce.Capability) bool {
+	return strings.HasPrefix(c.Kind, "filesystem:") && len(c.Resources) > 0 && !slices.ContainsFunc(c.Resources, func(r selector.Resource) bool {
+		_, inside := gitrepo.Rel(e.Dir, r.String())
+		return !inside
+	})
+}

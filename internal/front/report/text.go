@@ -1,0 +1,179 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// Text writes for a person at a terminal.
+type Text struct {
+	Colour bool
+	// Verbose also lists each skill that declares anything, and its capabilities.
+	Verbose bool
+}
+
+type style string
+
+const (
+	bold   style = "\x1b[1m"
+	dim    style = "\x1b[2m"
+	red    style = "\x1b[1;31m"
+	green  style = "\x1b[1;32m"
+	yellow style = "\x1b[1;33m"
+	cyan   style = "\x1b[36m"
+	reset  style = "\x1b[0m"
+)
+
+type textWriter struct {
+	*bufio.Writer
+	Text
+	source Source
+}
+
+// Write writes each finding with its source line, and then the summary.
+func (t Text) Write(w io.Writer, r *Report) error {
+	out := textWriter{Writer: bufio.NewWriterSize(w, 64<<10), Text: t}
+	for i := range r.Skills {
+		out.skill(&r.Skills[i])
+	}
+	out.summary(r)
+	return out.Flush()
+}
+
+// WriteSkill writes one skill's findings.
+func (t Text) WriteSkill(w io.Writer, skill *Skill) error {
+	out := textWriter{Writer: bufio.NewWriter(w), Text: t}
+	out.skill(skill)
+	return out.Flush()
+}
+
+// put writes text that is already plain. A bufio.Writer keeps its first error
+// for Flush.
+func (w *textWriter) put(s style, texts ...string) {
+	if w.Colour && s != "" {
+		_, _ = w.WriteString(string(s))
+		defer w.put("", string(reset))
+	}
+	for _, text := range texts {
+		_, _ = w.WriteString(text)
+	}
+}
+
+func (w *textWriter) skill(skill *Skill) {
+	if w.Verbose && skill.Verdict != Undeclared {
+		w.capabilities(skill)
+	}
+	for i := range skill.Findings {
+		w.finding(skill, &skill.Findings[i])
+	}
+}
+
+func (w *textWriter) capabilities(skill *Skill) {
+	verdictStyle := red
+	if skill.Verdict == Loaded {
+		verdictStyle = green
+	}
+	w.put(bold, plain.Text(skill.Path), ": ")
+	w.put(verdictStyle, string(skill.Verdict))
+	w.put("", "\n")
+	for i := range skill.Capabilities {
+		c := &skill.Capabilities[i]
+		w.put("", fmt.Sprintf("  %-8s  %s", c.Status, plain.Text(c.String())))
+		if resources := strings.Join(Resources(c), ", "); resources != "" && resources != c.Selector {
+			w.put("", " = ", plain.Text(resources))
+		}
+		if c.Point != "" {
+			w.put(dim, "  (", plain.Text(c.Point), ", ", c.Basis.String(), ")")
+		}
+		w.put("", "\n")
+	}
+	w.put("", "\n")
+}
+
+func (w *textWriter) finding(skill *Skill, f *manifest.Finding) {
+	severityStyle := yellow
+	if f.Severity == manifest.SeverityError {
+		severityStyle = red
+	}
+	place := f.Position
+	if place.File == "" {
+		place.File = skill.Path
+	}
+	headline, reason := splitMessage(f)
+
+	w.put(bold, plain.Text(place.String()), ": ")
+	w.put(severityStyle, string(f.Severity), "[", f.Code, "]")
+	w.put("", ": ", plain.Text(headline), "\n")
+	if reason != "" {
+		w.put("", "  ", plain.Text(reason), "\n")
+	}
+	if line, ok := w.source.Line(place.File, place.Line); ok {
+		w.snippet(line, place, severityStyle)
+	}
+	if place.File != skill.Path && !sameFolder(place.File, skill.Path) {
+		w.put(dim, "  while loading ", plain.Text(skill.Path), "\n")
+	}
+	if f.Hint != "" {
+		w.put(cyan, "  hint: ")
+		w.put("", plain.Text(f.Hint), "\n")
+	}
+	w.put("", "\n")
+}
+
+// sameFolder tells a skill's second file from the profile.
+func sameFolder(a, b string) bool {
+	return a[:strings.LastIndexAny(a, `/\`)+1] == b[:strings.LastIndexAny(b, `/\`)+1]
+}
+
+// splitMessage puts the reason for a refusal on a line of its own.
+func splitMessage(f *manifest.Finding) (headline, reason string) {
+	rest, ok := strings.CutPrefix(f.Message, "capability ")
+	quoted, err := strconv.QuotedPrefix(rest)
+	if !ok || err != nil {
+		return f.Message, ""
+	}
+	if _, reason, ok = strings.Cut(rest[len(quoted):], ": "); !ok {
+		return f.Message, ""
+	}
+	return f.Message[:len(f.Message)-len(reason)-1], reason
+}
+
+func (w *textWriter) snippet(line string, at manifest.Position, caretStyle style) {
+	shown, caret := excerpt(line, at.Column)
+	number := strconv.Itoa(at.Line)
+	w.put(dim, "  ", number, " | ")
+	w.put("", shown, "\n")
+	w.put(dim, strings.Repeat(" ", len(number)+2), " | ")
+	w.put(caretStyle, strings.Repeat(" ", caret), "^")
+	w.put("", "\n")
+}
+
+func (w *textWriter) summary(r *Report) {
+	for _, stale := range r.Stale() {
+		w.put(yellow, plain.Text(stale.String()))
+		w.put("", "\n")
+	}
+	summaryStyle := green
+	if len(r.Problems) > 0 || r.Has(manifest.SeverityError) {
+		summaryStyle = red
+	}
+	w.put(summaryStyle, r.Summary.String())
+	w.put("", " (", plain.Text(r.Host.String()), ")\n")
+	if r.Baseline != nil {
+		w.put("", plain.Text(r.Baseline.String()), "\n")
+	}
+}
+
+// Plural returns a count and its noun.
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,33 @@
+package egress
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"github.com/skillhold/skillhold/internal/point/audit"
+)
+
+// errorPrefix tells an answer of the proxy's own from one of the server behind it.
+const errorPrefix = "skillhold: "
+
+// An attempt is one request of a skill, whose refusal goes both to the skill and to the log.
+type attempt struct{ audit.Attempt }
+
+func newAttempt(log *slog.Logger, capability, request string) attempt {
+	return attempt{audit.Attempt{Log: log, Point: "egress-proxy", Capability: capability, Request: request}}
+}
+
+func (a attempt) allow(ctx context.Context) { a.Record(ctx, audit.Allowed, "") }
+
+// deny refuses the request.
+func (a attempt) deny(ctx context.Context, w http.ResponseWriter, status int, reason string) {
+	a.Record(ctx, audit.Denied, reason)
+	http.Error(w, errorPrefix+reason, status)
+}
+
+// fail reports a request that the grant covers, but that could not be carried out.
+func (a attempt) fail(ctx context.Context, w http.ResponseWriter, status int, reason string) {
+	a.Record(ctx, audit.Failed, reason)
+	http.Error(w, errorPrefix+reason, status)
+}

@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+)
+
+const maxLinks = 40 // as in the kernel
+
+// Resolve follows an absolute name as the kernel does. It returns the path
+// without links, and what else must exist for the name to lead there. On an
+// error it returns the links up to that point.
+func Resolve(name string) (resolved string, via []Link, err error) {
+	resolved = "/"
+	for rest, followed := name, 0; rest != ""; {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		switch part {
+		case "", ".":
+			continue
+		case "..":
+			via = append(via, Link{Path: resolved})
+			resolved = path.Dir(resolved)
+			continue
+		}
+		next := path.Join(resolved, part)
+		target, err := os.Readlink(next)
+		if errors.Is(err, syscall.EINVAL) {
+			resolved = next
+			continue
+		}
+		if followed++; err == nil && followed > maxLinks {
+			err = syscall.ELOOP
+		}
+		if err != nil {
+			return "", via, &fs.PathError{Op: "resolve", Path: name, Err: cause(err)}
+		}
+		via = append(via, Link{Path: next, Target: target})
+		if path.IsAbs(target) {
+			resolved = "/"
+		}
+		rest = target + "/" + rest
+	}
+	return resolved, via, nil
+}
+
+func cause(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		return inner
+	}
+	return err
+}
+
+// reserved returns the tree of the sandbox's own that name overlaps, if any.
+func reserved(name string) (string, bool) {
+	for _, tree := range []string{"/proc", "/sys", "/dev", shim.PrivateRoot} {
+		if pathname.Within(name, tree) || pathname.Within(tree, name) {
+			return tree, true
+		}
+	}
+	return "", false
+}
+
+// CheckPath returns why the tier cannot give access to a path, or nil if it can.
+// Start makes the same checks.
+func (t Tier) CheckPath(p Path, protected []string) error {
+	if !path.IsAbs(p.Path) || path.Clean(p.Path) != p.Path {
+		return fmt.Errorf("%q is not a clean, absolute path", p.Path)
+	}
+	if isDevice(p.Path) {
+		return nil
+	}
+	if tree, ok := reserved(p.Path); ok {
+		return fmt.Errorf("%q overlaps %s, through which a process reaches beyond its grant; name a narrower path", p.Path, tree)
+	}
+	if p.Access&Write == 0 {
+		return nil
+	}
+	if _, err := os.Lstat(p.Path); errors.Is(err, fs.ErrNotExist) && pathname.HasExtension(p.Path) {
+		return fmt.Errorf("%q does not exist and looks like a file, and only a folder is made at start; grant its folder, or create the file first", p.Path)
+	}
+	if t != Landlock {
+		return nil
+	}
+	for _, file := range protected {
+		for _, part := range partsOf(file) {
+			if pathname.Within(part, p.Path) {
+				return fmt.Errorf("the landlock tier cannot keep %q read-only inside the writable %q; grant a folder beside it, or use the namespaces tier", file, p.Path)
+			}
+		}
+	}
+	return nil
+}
+
+// partsOf lists what decides the content of a file: the links on the way, the
+// folders that a dot-dot leaves, which could become links, and last the file itself.
+func partsOf(file string) []string {
+	resolved, via, err := Resolve(file)
+	if err != nil {
+		resolved = file
+	}
+	var parts []string
+	for _, link := range via {
+		parts = append(parts, link.Path)
+	}
+	return append(parts, resolved)
+}
+
+func isDevice(name string) bool { return slices.Contains(Devices(), name) }

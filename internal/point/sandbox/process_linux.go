@@ -1,0 +1,84 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+)
+
+// Process is a confined process and all that it starts.
+type Process struct {
+	// Listeners has one listener for each of the spec's ports. The caller closes them.
+	Listeners []net.Listener
+
+	tier    Tier
+	stage   *exec.Cmd
+	control *net.UnixConn
+	unwatch func() bool
+	input   input
+	folders folders
+}
+
+// Signal sends a signal to the first process. Without a terminal, SIGINT and
+// SIGQUIT go to that process's group, as a terminal would send them.
+func (p *Process) Signal(signal os.Signal) error {
+	number, ok := signal.(syscall.Signal)
+	if !ok || number < 0 || number > 64 {
+		return fmt.Errorf("unsupported signal %v", signal)
+	}
+	if _, err := p.control.Write([]byte{byte(number)}); err != nil {
+		return os.ErrProcessDone
+	}
+	return nil
+}
+
+// kill ends the whole tree.
+func (p *Process) kill() {
+	_ = p.control.CloseWrite()
+	if p.tier == Namespaces {
+		_ = p.stage.Process.Kill()
+	} else {
+		// The guard has work to do, and may have been stopped.
+		_ = p.stage.Process.Signal(syscall.SIGCONT)
+	}
+}
+
+// Wait waits until the whole tree has ended, and removes its private folders. It
+// returns how the first process ended; the error is of the streams or the clean-up.
+// Wait must be called, and only once.
+func (p *Process) Wait() (Status, error) {
+	report, err := shim.ReadReport(p.control)
+	ended := syscall.WaitStatus(report.Status)
+	if err != nil {
+		// The stage was killed, and the program with it. Whatever outlived both
+		// the guard and the supervisor may hold the output pipes open.
+		ended, p.stage.WaitDelay = syscall.WaitStatus(syscall.SIGKILL), time.Second
+	}
+	status := Status{Code: ended.ExitStatus()}
+	if ended.Signaled() {
+		status.Signal = ended.Signal()
+	}
+	err = p.reap()
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = nil // only a kill, too late to matter, ends a stage that has reported
+	}
+	return status, errors.Join(err, p.input.finish(), p.folders.removePrivate())
+}
+
+func (p *Process) reap() error {
+	// The socket closes with the last stage, which may outlive the host's own child.
+	_, _ = io.Copy(io.Discard, p.control)
+	err := p.stage.Wait()
+	p.unwatch()
+	_ = p.control.Close()
+	return err
+}

@@ -1,0 +1,96 @@
+// Package sandbox starts a process that can reach only the paths it is given,
+// and no network. It knows nothing of grants: enforce/runner turns one into a [Spec].
+//
+// The host decides everything here, and package shim carries it out in a new
+// process. Any step that fails fails the start; nothing is best effort.
+// docs/enforcement.md lists what each tier stops and what it does not.
+package sandbox
+
+import (
+	"io"
+	"syscall"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+)
+
+// Tier is a set of kernel mechanisms.
+type Tier string
+
+const (
+	// Namespaces gives the process its own file system, processes and network, under Landlock and seccomp.
+	Namespaces Tier = "namespaces"
+	// Landlock uses Landlock and seccomp alone.
+	Landlock Tier = "landlock"
+)
+
+// Access is a set of rights on a path and on everything below it.
+type Access = shim.Access
+
+// The rights. Each includes reading.
+const (
+	Read  = shim.Read
+	Write = shim.Write
+	Exec  = shim.Exec
+)
+
+// Path gives access to a file or a tree. Its path is absolute and has no link
+// in it; one that has a link by the time of the start fails the start. A missing
+// path that is writable is made as a folder.
+type Path = shim.Rule
+
+// Link is a symbolic link, or a folder, that a name leads through. It gives no access.
+type Link = shim.Link
+
+// Spec describes one confined process.
+type Spec struct {
+	Tier    Tier
+	Program string   // absolute, or relative to Dir; it needs a path with Exec
+	Args    []string // with the program's name first
+	Env     []string // the whole environment, but for a private HOME and TMPDIR where it has none
+	Dir     string   // absolute, or empty for the host's; it grants nothing
+
+	Paths     []Path
+	Links     []Link   // as [Resolve] gives them, so that those names work in the sandbox too
+	Protected []string // files that stay as they are, even inside a writable path
+	Ports     []int    // loopback ports inside the sandbox on which the host listens
+	TempRoot  string   // where the landlock tier keeps the private folders
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Status is how a process ended. The zero Status is success.
+type Status struct {
+	Code   int            // the exit status, or -1 after a signal
+	Signal syscall.Signal // zero unless a signal ended it
+}
+
+// Devices lists the device nodes that every process may read and write.
+func Devices() []string {
+	return []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
+}
+
+// Limits lists what the tier does not stop, or stops although it is granted, on this kernel.
+func (t Tier) Limits() []string {
+	limits := []string{
+		"bounds which files start, not what they compute",
+		"a hard link that is already inside a grant stays open",
+		"no limit on CPU, memory or disk",
+	}
+	if t != Landlock {
+		return limits
+	}
+	limits = append(limits,
+		"stat works outside the grant",
+		"chmod, chown, utime and xattrs are denied inside the grant too",
+		"no sockets, so no proxy or gateway")
+	if abi, err := landlockABI(); err == nil && abi < scopedABI {
+		limits = append(limits, "signals reach the user's other processes, the host and the sandbox's own among them")
+	}
+	return limits
+}
+
+const (
+	minimumABI = 3 // the first that can deny truncation
+	scopedABI  = 6 // the first that can deny signals
+)

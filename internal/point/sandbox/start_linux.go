@@ -1,0 +1,184 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+)
+
+// Start starts a confined process. If it returns an error, the program has not
+// run or has been killed, and nothing is left behind. The whole process tree
+// ends when ctx does, when its first process does, or when the host dies.
+func Start(ctx context.Context, spec Spec) (*Process, error) {
+	if err := errors.Join(ctx.Err(), spec.validate()); err != nil {
+		return nil, err
+	}
+	p := &Process{tier: spec.Tier}
+	plan, err := p.prepare(&spec)
+	if err == nil {
+		err = p.launch(ctx, &spec, plan)
+	}
+	if err != nil {
+		p.input.close()
+		for _, listener := range p.Listeners {
+			_ = listener.Close()
+		}
+		return nil, errors.Join(err, p.folders.undo())
+	}
+	p.input.feed()
+	return p, nil
+}
+
+func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
+	abi, err := landlockABI()
+	if err != nil {
+		return nil, err
+	}
+	// The host may be in a folder that it could not look up, so that one is never resolved.
+	if spec.Dir != "" {
+		spec.Dir, _, err = Resolve(spec.Dir)
+	} else if spec.Tier == Namespaces {
+		spec.Dir, err = unix.Getwd()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("working directory: %w", err)
+	}
+	for _, path := range spec.Paths {
+		if path.Access&Write != 0 {
+			if err := p.folders.ensure(path.Path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	private := shim.PrivateRoot
+	if spec.Tier == Landlock {
+		if err := p.folders.makePrivate(spec.TempRoot); err != nil {
+			return nil, err
+		}
+		private = p.folders.private
+	}
+	return newPlan(spec, abi, private, usesTerminal(spec))
+}
+
+func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error {
+	relaySockets(spec)
+	stdin, err := p.input.open(spec.Stdin)
+	if err != nil {
+		return err
+	}
+	var theirs *os.File
+	if p.control, theirs, err = controlPair(); err != nil {
+		return fmt.Errorf("create the control socket: %w", err)
+	}
+	p.stage = stageCommand(spec.Tier, plan.Terminal)
+	p.stage.Stdin, p.stage.Stdout, p.stage.Stderr = stdin, spec.Stdout, spec.Stderr
+	p.stage.ExtraFiles = []*os.File{theirs}
+	err = p.stage.Start()
+	_ = theirs.Close()
+	if err != nil {
+		_ = p.control.Close()
+		return explainSpawn(spec.Tier, err)
+	}
+	p.unwatch = context.AfterFunc(ctx, p.kill)
+	if err := p.handshake(plan); err != nil {
+		p.kill()
+		ended := p.reap()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if failure, ok := errors.AsType[*shim.Failure](err); ok {
+			return explainFailure(failure)
+		}
+		return fmt.Errorf("the sandbox ended before it started the program: %w", errors.Join(err, ended))
+	}
+	return nil
+}
+
+func stageCommand(tier Tier, terminal bool) *exec.Cmd {
+	stage, attr := shim.StageGuard, &syscall.SysProcAttr{Setsid: !terminal}
+	if tier == Namespaces {
+		stage = shim.StageInit
+		// Go forks in full for a new user namespace, since it expects to write the
+		// child's maps meanwhile. This child writes its own, so vfork is safe.
+		attr.Cloneflags = namespaces | unix.CLONE_VM | unix.CLONE_VFORK
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP}
+	}
+	return &exec.Cmd{Path: shim.Self, Args: stage.Args(), Env: stage.Env(), SysProcAttr: attr}
+}
+
+func controlPair() (ours *net.UnixConn, theirs *os.File, err error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, theirs := os.NewFile(uintptr(pair[0]), "control"), os.NewFile(uintptr(pair[1]), "control")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, nil, errors.Join(err, theirs.Close())
+	}
+	return conn.(*net.UnixConn), theirs, nil
+}
+
+// handshake sends the plan, takes the listeners, and returns once the program runs.
+func (p *Process) handshake(plan *shim.Plan) error {
+	_, sendErr := p.control.Write(shim.Frame(plan.Encode()))
+	for {
+		from := &rightsReader{conn: p.control, limit: len(plan.Ports)}
+		report, err := shim.ReadReport(from)
+		p.Listeners = append(p.Listeners, from.listeners...)
+		switch {
+		case err != nil:
+			return errors.Join(sendErr, err)
+		case report.Event == shim.Failed:
+			return &report.Failure
+		case len(p.Listeners) != len(plan.Ports):
+			return errors.Join(errors.New("a listener did not reach the host"), from.err)
+		case report.Event == shim.Started:
+			return nil
+		}
+		_, sendErr = p.control.Write([]byte{0})
+	}
+}
+
+// rightsReader reads from a socket, and keeps the listeners that come with the bytes.
+type rightsReader struct {
+	conn      *net.UnixConn
+	limit     int
+	listeners []net.Listener
+	err       error
+}
+
+func (r *rightsReader) Read(p []byte) (int, error) {
+	extra := make([]byte, unix.CmsgSpace(4*r.limit))
+	n, extraSize, _, _, err := r.conn.ReadMsgUnix(p, extra)
+	if errors.Is(err, io.EOF) {
+		return 0, io.EOF
+	} else if err != nil {
+		return 0, err
+	}
+	messages, _ := unix.ParseSocketControlMessage(extra[:extraSize]) // the caller counts the listeners
+	for _, message := range messages {
+		fds, _ := unix.ParseUnixRights(&message)
+		for _, fd := range fds {
+			file := os.NewFile(uintptr(fd), "listener")
+			listener, err := net.FileListener(file)
+			if err == nil {
+				r.listeners = append(r.listeners, listener)
+			}
+			r.err = errors.Join(r.err, err, file.Close())
+		}
+	}
+	return n, nil
+}

@@ -1,0 +1,132 @@
+// Package baseline records the findings that a repository has today, so that a
+// check fails only on new ones. It never changes what a host loads.
+package baseline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
+)
+
+// The format is kept for good: a change to it needs a new version.
+const (
+	version  = 1
+	maxBytes = 64 << 20
+)
+
+type file struct {
+	Version  int     `json:"version"`
+	Findings []entry `json:"findings"`
+}
+
+type key struct {
+	Skill      string `json:"skill"`
+	Capability string `json:"capability,omitempty"`
+	Code       string `json:"code"`
+}
+
+type entry struct {
+	key
+	// Count is left out where it is 1.
+	Count int `json:"count,omitzero"`
+	// Digest pins an invalid skill's text: see survey.Digest.
+	Digest string `json:"digest,omitempty"`
+}
+
+func (e entry) count() int { return max(e.Count, 1) }
+
+func compareKeys(a, b key) int {
+	return cmp.Or(strings.Compare(a.Skill, b.Skill), strings.Compare(a.Capability, b.Capability), strings.Compare(a.Code, b.Code))
+}
+
+func readFile(name string) ([]entry, error) {
+	in, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline: %w (hint: make one with --write-baseline)", err)
+	}
+	defer in.Close()
+	data, err := io.ReadAll(io.LimitReader(in, maxBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
+	}
+	entries, err := parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("the baseline %s %w", name, err)
+	}
+	return entries, nil
+}
+
+// parse returns an error that continues the words "the baseline".
+func parse(data []byte) ([]entry, error) {
+	if len(data) > maxBytes {
+		return nil, damaged(errors.New("it is over 64 MiB"))
+	}
+	data = []byte(strings.TrimPrefix(string(data), "\ufeff"))
+	// A later format's fields would only add noise to this.
+	var head struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return nil, damaged(err)
+	}
+	if head.Version > version {
+		return nil, fmt.Errorf("has version %d, and this skillhold reads version %d (hint: upgrade skillhold)", head.Version, version)
+	}
+	var f file
+	if err := json.Unmarshal(data, &f, json.RejectUnknownMembers(true)); err != nil {
+		return nil, damaged(err)
+	}
+	if f.Version != version || f.Findings == nil {
+		return nil, damaged(errors.New(`it needs "version": 1 and a list of "findings"`))
+	}
+	seen := make(map[key]bool, len(f.Findings))
+	for i, e := range f.Findings {
+		switch {
+		case e.Skill == "" || e.Code == "" || e.Count < 0:
+			return nil, damaged(fmt.Errorf(`finding %d needs a "skill" and a "code", and any "count" must be positive`, i+1))
+		case seen[e.key]:
+			return nil, damaged(fmt.Errorf("finding %d repeats an earlier one", i+1))
+		}
+		seen[e.key] = true
+	}
+	return f.Findings, nil
+}
+
+func damaged(cause error) error {
+	return fmt.Errorf("is damaged: %w (hint: restore it, or write it again with --write-baseline)", cause)
+}
+
+func encode(w io.Writer, entries []entry) error {
+	slices.SortFunc(entries, func(a, b entry) int { return compareKeys(a.key, b.key) })
+	return plain.WriteJSON(w, &file{Version: version, Findings: entries})
+}
+
+// writeFile leaves either the old file or the whole new one.
+func writeFile(name string, entries []entry) error {
+	mode := fs.FileMode(0o644)
+	if info, err := os.Lstat(name); err == nil {
+		if !info.Mode().IsRegular() {
+			return errors.New("it is not a regular file")
+		}
+		mode = info.Mode().Perm()
+	}
+	draft, err := os.CreateTemp(filepath.Dir(name), ".skillhold-baseline-*")
+	if err != nil {
+		return errors.Unwrap(err) // without the draft's name
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(encode(draft, entries), draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), name)
+}

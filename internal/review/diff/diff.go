@@ -1,0 +1,174 @@
+// Package diff says what each skill gains and loses between two versions of a
+// folder, and whether a profile got looser. Where it cannot tell, it reports a
+// widening.
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// The JSON fields of these types are kept for good: add, and never rename or remove.
+
+// Result is every difference. Skills and profiles that have none are left out.
+type Result struct {
+	Widened  bool             `json:"widened"`
+	Skills   []Skill          `json:"skills"`
+	Profiles []Profile        `json:"profiles"`
+	Problems []report.Problem `json:"problems"`
+}
+
+// Change says on which sides a skill or a profile exists.
+type Change string
+
+// The changes.
+const (
+	Added   Change = "added"
+	Removed Change = "removed"
+	Changed Change = "changed"
+)
+
+func changeOf(inOld, inNew bool) Change {
+	switch {
+	case !inOld:
+		return Added
+	case !inNew:
+		return Removed
+	}
+	return Changed
+}
+
+// Skill is how one skill differs.
+type Skill struct {
+	Path string `json:"path"`
+	// OldPath is set if the skill also moved.
+	OldPath string `json:"old_path,omitempty"`
+	Name    string `json:"name"`
+	Change  Change `json:"change"`
+	Widened bool   `json:"widened"`
+	// Verdict is the host's on the new skill.
+	Verdict report.Verdict `json:"verdict,omitempty"`
+	Gains   []Capability   `json:"gains"`
+	Loses   []Capability   `json:"loses"`
+	// Notes says what the two lists cannot.
+	Notes []string `json:"notes"`
+}
+
+// Capability is a declaration, and those of its resources that the other side
+// does not cover.
+type Capability struct {
+	Capability string   `json:"capability"`
+	Resolved   bool     `json:"resolved"`
+	Resources  []string `json:"resources"`
+}
+
+// Side is one version of what is compared.
+type Side struct {
+	// Top is the folder, without links, that skills and profiles are matched from.
+	Top string
+	// Paths lists where to look for skills. It may be empty.
+	Paths []string
+	// Profiles lists the profiles that may exist besides those below Paths.
+	Profiles []string
+	// Show turns a path into what the user calls it.
+	Show func(path string) string
+	// Exported marks a copy out of git, in which nobody can repair a broken link.
+	// A skill that cannot be read there counts as absent, which can only widen.
+	Exported bool
+	// names is all that the commit has, sorted. The copy has only part of it.
+	names []string
+	// scratch is where that copy is, which TMPDIR may put inside the other side.
+	scratch string
+}
+
+func (s Side) ignores(path string) bool {
+	_, inside := gitrepo.Rel(s.scratch, path)
+	return s.scratch != "" && inside
+}
+
+// hasFolder reports whether a real folder, and no mere link, is at that place
+// from the top.
+func (s Side) hasFolder(place string) bool {
+	folder := filepath.Join(s.Top, filepath.FromSlash(place))
+	if _, inside := gitrepo.Rel(s.Top, folder); !inside || place == "." {
+		return true
+	}
+	if s.Exported {
+		i, _ := slices.BinarySearch(s.names, place+"/")
+		return i < len(s.names) && strings.HasPrefix(s.names[i], place+"/")
+	}
+	info, err := os.Stat(folder)
+	return err == nil && info.IsDir() && gitrepo.Real(folder) == folder
+}
+
+// Compare judges both sides by one host, so that a skill differs only by what it
+// declares. The loader is cfg's.
+func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, before, after Side) (*Result, error) {
+	reader, err := newReader(loader, cfg)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{}
+	old, fresh := reader.read(ctx, before, result), reader.read(ctx, after, result)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for _, p := range match(old, fresh) {
+		if skill := p.compare(before); skill.Change != Changed || len(skill.Gains)+len(skill.Loses)+len(skill.Notes) > 0 {
+			result.Skills = append(result.Skills, skill)
+		}
+	}
+	slices.SortStableFunc(result.Skills, func(a, b Skill) int { return cmp.Compare(a.Path, b.Path) })
+	result.Profiles = compareProfiles(before, after, cfg.Variables, result)
+	if len(old)+len(fresh)+len(result.Profiles)+len(result.Problems) == 0 {
+		result.Problems = append(result.Problems, report.Problem{Message: fmt.Sprintf(
+			"%v on either side: a skill is a folder with a SKILL.md, skill.json or skill.yaml", manifest.ErrNoSkill)})
+	}
+	skills, profiles := result.widenings()
+	result.Widened = skills+profiles > 0
+	return result, nil
+}
+
+func (r *Result) widenings() (skills, profiles int) {
+	for _, skill := range r.Skills {
+		if skill.Widened {
+			skills++
+		}
+	}
+	for _, profile := range r.Profiles {
+		if profile.Widened {
+			profiles++
+		}
+	}
+	return skills, profiles
+}
+
+func (r *Result) cannotRead(side Side, err error) {
+	if side.Exported || errors.Is(err, manifest.ErrNoSkill) {
+		return
+	}
+	problem := survey.Problem(err)
+	if side.ignores(problem.Path) {
+		return
+	}
+	if problem.Path != "" {
+		shown := side.Show(problem.Path)
+		problem.Path, problem.Message = shown, strings.Replace(problem.Message, problem.Path, shown, 1)
+	}
+	// The searches for skills and for profiles meet the same folders.
+	if !slices.Contains(r.Problems, problem) {
+		r.Problems = append(r.Problems, problem)
+	}
+}

@@ -1,0 +1,140 @@
+package diff
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/read/profile"
+	"github.com/skillhold/skillhold/internal/review/survey"
+)
+
+// Profile is how one profile differs.
+type Profile struct {
+	Path    string `json:"path"`
+	Change  Change `json:"change"`
+	Widened bool   `json:"widened"`
+	// Loosens also has what might loosen. Each starts with its key, if it has one.
+	Loosens  []string `json:"loosens"`
+	Tightens []string `json:"tightens"`
+}
+
+func (p *Profile) loosen(format string, args ...any) {
+	p.Widened, p.Loosens = true, append(p.Loosens, fmt.Sprintf(format, args...))
+}
+
+func (p *Profile) tighten(format string, args ...any) {
+	p.Tightens = append(p.Tightens, fmt.Sprintf(format, args...))
+}
+
+type profileFile struct {
+	path string
+	data []byte
+}
+
+// compareProfiles takes the variables that the command line may have bound.
+func compareProfiles(before, after Side, variables map[string]string, result *Result) []Profile {
+	old, fresh := findProfiles(before, result), findProfiles(after, result)
+	both := maps.Clone(old)
+	maps.Copy(both, fresh)
+	var profiles []Profile
+	for _, key := range slices.Sorted(maps.Keys(both)) {
+		p := compareFiles(old[key], fresh[key])
+		if p.Change == Changed && !bytes.Equal(old[key].data, fresh[key].data) {
+			p.tryHost(fresh[key], variables)
+		}
+		if len(p.Loosens)+len(p.Tightens) > 0 {
+			p.Path = both[key].path
+			profiles = append(profiles, p)
+		}
+	}
+	return profiles
+}
+
+// findProfiles returns a side's profiles, by their paths from its top.
+func findProfiles(side Side, result *Result) map[string]*profileFile {
+	names := slices.Clone(side.Profiles)
+	for name, entry := range side.entries() {
+		if !entry.IsDir() && entry.Name() == profile.DefaultFile {
+			names = append(names, name)
+		}
+	}
+	files := map[string]*profileFile{}
+	for _, name := range names {
+		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		}
+		data, err := readProfile(name)
+		if err != nil {
+			result.cannotRead(side, err)
+			continue
+		}
+		key, _ := gitrepo.Rel(side.Top, filepath.Join(gitrepo.Real(filepath.Dir(name)), filepath.Base(name)))
+		files[key] = &profileFile{path: side.Show(name), data: data}
+	}
+	return files
+}
+
+func readProfile(name string) ([]byte, error) {
+	file, err := survey.OpenRegular(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, document.MaxBytes+1))
+}
+
+func compareFiles(old, fresh *profileFile) Profile {
+	p := Profile{Change: changeOf(old != nil, fresh != nil)}
+	switch {
+	case p.Change == Added:
+		p.loosen("it takes the place of the built-in host")
+	case p.Change == Removed:
+		p.loosen("the built-in host, which has no policy, takes its place")
+	case bytes.Equal(old.data, fresh.data):
+		return p
+	}
+	before, err := old.config()
+	if err != nil {
+		p.loosen("the old profile does not load, so the two cannot be compared: %v", err)
+		return p
+	}
+	after, err := fresh.config()
+	if err != nil {
+		p.loosen("the new profile does not load, so the two cannot be compared: %v", err)
+		return p
+	}
+	p.compareHosts(before, after)
+	p.comparePolicies(before, after)
+	p.compareRunners(before, after)
+	return p
+}
+
+// tryHost finds the entries that parse, but that no host would take.
+func (p *Profile) tryHost(fresh *profileFile, variables map[string]string) {
+	cfg, err := fresh.config()
+	if err != nil {
+		return // compareFiles has said so
+	}
+	cfg.Variables = merged(variables, cfg.Variables)
+	if _, err := enforce.NewHost(cfg); err != nil {
+		p.loosen("the new profile does not load: %v", err)
+	}
+}
+
+func (f *profileFile) config() (enforce.Config, error) {
+	if f == nil {
+		return enforce.Builtin("skillhold")
+	}
+	return enforce.ParseProfile(f.path, f.data)
+}

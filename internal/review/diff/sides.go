@@ -1,0 +1,225 @@
+package diff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/read/profile"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// Folder returns the side that is a folder, or one skill's file.
+func Folder(name string) Side {
+	top := gitrepo.Real(name)
+	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+		if top = gitrepo.Real(filepath.Dir(name)); !skillfile.IsManifest(filepath.Base(name)) {
+			top = filepath.Join(top, filepath.Base(name))
+		}
+	}
+	return Side{Top: top, Paths: []string{name}, Show: filepath.Clean}
+}
+
+// Base is a commit, to compare a work tree with.
+type Base struct {
+	repo   *gitrepo.Repo
+	commit string
+	// names are the paths to compare, as the repository calls them.
+	names []string
+	// top is where the commit is exported to.
+	top string
+	// tree is set by Export.
+	tree *gitrepo.Tree
+}
+
+// OpenBase finds ref in the repository of the working directory, or failing that
+// of the first path.
+func OpenBase(ctx context.Context, ref string, paths []string) (*Base, error) {
+	repo, err := gitrepo.Open(ctx, ".")
+	if top, found := gitrepo.Top(paths...); found && !holds(repo, top) {
+		repo, err = gitrepo.Open(ctx, top)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b := &Base{repo: repo}
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	for _, spelled := range paths {
+		name, inside := repo.Name(spelled)
+		if !inside {
+			return nil, fmt.Errorf("%s is outside the git repository %s (hint: name a path inside it, or compare two folders)", spelled, repo.Top)
+		}
+		b.names = append(b.names, name)
+	}
+	b.commit, err = repo.Commit(ctx, ref)
+	return b, err
+}
+
+func holds(repo *gitrepo.Repo, dir string) bool {
+	if repo == nil {
+		return false
+	}
+	own, _ := gitrepo.Top(repo.Top)
+	return own == dir
+}
+
+// Export copies what a comparison needs of the commit into the empty folder
+// scratch, and returns both sides. Host is a profile in use, if any.
+func (b *Base) Export(ctx context.Context, scratch, host string) (before, after Side, err error) {
+	// A skill at the top is named by its folder.
+	b.top = filepath.Join(gitrepo.Real(scratch), filepath.Base(b.repo.Top))
+	if err := os.MkdirAll(b.top, 0o700); err != nil {
+		return before, after, err
+	}
+	if b.tree, err = b.repo.Tree(ctx, b.commit); err != nil {
+		return before, after, err
+	}
+	names := b.tree.Names()
+	selection, profiles := b.selection(names), b.defaultProfiles()
+	hostName, hostInside := b.repo.Name(host)
+	if hostInside {
+		selection.Content = append(selection.Content, hostName)
+	}
+	if err := b.tree.Export(ctx, b.top, selection); err != nil {
+		return before, after, fmt.Errorf("cannot copy commit %.12s: %w", b.commit, err)
+	}
+	if _, inBase := b.Profile(host); inBase {
+		profiles = append(profiles, hostName)
+	}
+
+	before, after = b.side(b.top, profiles), b.side(b.repo.Top, profiles)
+	before.Exported, before.names, after.scratch = true, names, b.top
+	for _, name := range b.names {
+		_, inOld := locate(b.top, name)
+		if spelled, inNew := locate(b.repo.Top, name); !inOld && !inNew {
+			return before, after, fmt.Errorf("%s is neither in the work tree nor a skill or folder of commit %.12s (hint: check the spelling)", after.Show(spelled), b.commit)
+		}
+	}
+	return before, after, nil
+}
+
+// Profile returns the exported copy of a profile in the work tree, if the commit has one.
+func (b *Base) Profile(file string) (copied string, found bool) {
+	name, inside := b.repo.Name(file)
+	copied = filepath.Join(b.top, filepath.FromSlash(name))
+	info, err := os.Stat(copied)
+	return copied, inside && err == nil && info.Mode().IsRegular()
+}
+
+// Unseen reports each submodule whose change no comparison can show. After is the
+// work tree, as Export returned it.
+func (b *Base) Unseen(ctx context.Context, after Side) ([]report.Problem, error) {
+	submodules, err := b.repo.UnseenSubmodules(ctx, b.tree)
+	if len(submodules) == 0 {
+		return nil, err
+	}
+	reached := slices.Concat(b.names, linkTargets(after))
+	var problems []report.Problem
+	for _, submodule := range submodules {
+		if slices.ContainsFunc(reached, func(name string) bool { return isWithin(submodule, name) || isWithin(name, submodule) }) {
+			problems = append(problems, report.Problem{Path: submodule, Message: fmt.Sprintf(
+				"the submodule %s has changed, and is not checked out (hint: run git submodule update --init --recursive, or name only the paths beside it)", submodule)})
+		}
+	}
+	return problems, nil
+}
+
+// linkTargets names where a side's paths and links lead, even if nothing is there.
+func linkTargets(side Side) []string {
+	links := slices.Clone(side.Paths)
+	for name, entry := range side.entries() {
+		if isLink(entry) {
+			links = append(links, name)
+		}
+	}
+	var names []string
+	onDisk := selector.Resolver{Live: true}
+	for _, link := range links {
+		if target, err := onDisk.Query(selector.Path, link); err == nil {
+			name, _ := gitrepo.Rel(side.Top, target.String())
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func isWithin(name, folder string) bool {
+	return folder == "." || strings.HasPrefix(name+"/", folder+"/")
+}
+
+// selection takes skills from all over the tree, since a link may lead anywhere.
+// A glob in a skill's folder needs the names of its other files.
+func (b *Base) selection(names []string) gitrepo.Selection {
+	var s gitrepo.Selection
+	for _, name := range names {
+		base := path.Base(name)
+		if skillfile.IsManifest(base) || slices.Contains(b.names, name) {
+			s.Content, s.Outline = append(s.Content, name), append(s.Outline, path.Dir(name))
+		} else if base == profile.DefaultFile {
+			s.Content = append(s.Content, name)
+		}
+		if plugin, _, found := strings.Cut("./"+name+"/", "/"+survey.PluginMarker+"/"); found {
+			s.Outline = append(s.Outline, path.Join(plugin, survey.PluginMarker))
+		}
+	}
+	return s
+}
+
+// defaultProfiles names each profile that a check of the paths might pick up,
+// from here or from a folder above them.
+func (b *Base) defaultProfiles() []string {
+	folders := slices.Clone(b.names)
+	if here, inside := b.repo.Name("."); inside {
+		folders = append(folders, here)
+	}
+	names := []string{profile.DefaultFile}
+	for _, folder := range folders {
+		for ; folder != "."; folder = path.Dir(folder) {
+			names = append(names, path.Join(folder, profile.DefaultFile))
+		}
+	}
+	return names
+}
+
+func (b *Base) side(top string, profiles []string) Side {
+	here := gitrepo.Real(".")
+	side := Side{Top: top, Show: func(file string) string {
+		name, _ := gitrepo.Rel(top, file)
+		shown, _ := gitrepo.Rel(here, filepath.Join(b.repo.Top, name))
+		return shown
+	}}
+	for _, name := range b.names {
+		if found, ok := locate(top, name); ok && path.Base(name) != profile.DefaultFile {
+			side.Paths = append(side.Paths, found)
+		}
+	}
+	for _, name := range profiles {
+		side.Profiles = append(side.Profiles, filepath.Join(top, filepath.FromSlash(name)))
+	}
+	return side
+}
+
+// locate returns the path to search for a name. A manifest that one side lacks
+// still names its folder's skill.
+func locate(top, name string) (found string, ok bool) {
+	found = filepath.Join(top, filepath.FromSlash(name))
+	if _, err := os.Lstat(found); !errors.Is(err, fs.ErrNotExist) {
+		return found, true
+	}
+	if others, _ := survey.Manifests(filepath.Dir(found)); skillfile.IsManifest(path.Base(name)) && len(others) > 0 {
+		return others[0], true
+	}
+	return found, false
+}
