@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -27,8 +28,8 @@ type kindIndex struct {
 // On a live host a path's links are followed as they are now. They may change
 // before the file is opened: package files leaves no such gap.
 func (g *Grant) Allows(kind, argument string) bool {
-	if kind == kindTool && argument == shellTool {
-		kind, argument = kindShell, "*"
+	if kind == kinds.Tool && argument == shellTool {
+		kind, argument = kinds.Shell, "*"
 	}
 	index, granted := g.lookup(kind)
 	if !granted {
@@ -50,8 +51,8 @@ func (g *Grant) Check(kind, argument string) error {
 	if argument != "" {
 		asked += ":" + argument
 	}
-	if kind == kindTool && argument == shellTool {
-		kind, argument = kindShell, "*"
+	if kind == kinds.Tool && argument == shellTool {
+		kind, argument = kinds.Shell, "*"
 	}
 	return errors.New(plain.Text(fmt.Sprintf("%q is not granted: %s", asked, g.explain(kind, argument))))
 }

@@ -3,6 +3,7 @@ package enforce
 import (
 	"fmt"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/registry"
 )
 
@@ -29,9 +30,9 @@ func (cfg *Config) extend(builtin string) (err error) {
 		cfg.Path = append(cfg.Path, "/usr/local/bin", "/usr/bin", "/bin")
 	case "reference":
 		cfg.Registry, err = cfg.Registry.With(
-			registry.Point{Name: "mount-namespace", Boundary: registry.Syscall, Holds: []string{kindWrite}},
-			registry.Point{Name: "rpc-authorizer", Boundary: registry.RPC, Holds: []string{"mail:read"}},
-			registry.Point{Name: "egress-proxy", Boundary: registry.RPC, Holds: []string{"llm:invoke"}},
+			registry.Point{Name: "mount-namespace", Boundary: registry.Syscall, Holds: []string{kinds.Write}},
+			registry.Point{Name: "rpc-authorizer", Boundary: registry.RPC, Holds: []string{kinds.Mail}},
+			registry.Point{Name: "egress-proxy", Boundary: registry.RPC, Holds: []string{kinds.Model}},
 		)
 	default:
 		err = fmt.Errorf("there is no built-in profile %q: use skillhold or reference", builtin)

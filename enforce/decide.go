@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -78,7 +79,7 @@ func (it *item) reach() []selector.Resource {
 }
 
 func (it *item) wideKinds(h *Host) []string {
-	if it.Kind != kindTool {
+	if it.Kind != kinds.Tool {
 		return nil
 	}
 	return h.tools.wideKinds(it.reach())
@@ -112,7 +113,7 @@ func (all items) refuseReplaceablePrograms(h *Host, loads []*load) (changed bool
 			continue
 		}
 		if writable == nil {
-			writable = selector.NewSet(all.held(kindWrite)...)
+			writable = selector.NewSet(all.held(kinds.Write)...)
 		}
 		if !writable.Controls(it.held[0]) {
 			continue
@@ -173,11 +174,11 @@ func (all items) byKind(h *Host) map[string][]*item {
 		if it.Status != Granted {
 			continue
 		}
-		kinds := append(it.wideKinds(h), it.Kind)
-		if slices.Contains(kinds, kindWrite) {
-			kinds = append(kinds, kindRead)
+		counted := append(it.wideKinds(h), it.Kind)
+		if slices.Contains(counted, kinds.Write) {
+			counted = append(counted, kinds.Read)
 		}
-		for _, kind := range kinds {
+		for _, kind := range counted {
 			members[kind] = append(members[kind], it)
 		}
 	}

@@ -9,13 +9,6 @@ import (
 
 // The kinds that the decision treats specially.
 const (
-	kindRead    = "filesystem:read"
-	kindWrite   = "filesystem:write"
-	kindEnv     = "env:read"
-	kindNetwork = "network:connect"
-	kindTool    = "tool:call"
-	kindShell   = "shell:run"
-	kindHook    = "hook:run"
 
 	// shellTool is the shell's name as a tool: tool:call:Bash is shell:run:*.
 	shellTool = "Bash"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -55,7 +56,7 @@ func (it *item) appendWarnings(findings []manifest.Finding) []manifest.Finding {
 				fmt.Sprintf("capability %q lets %s run whatever it is given", it.Declaration, resource.Words()[0]),
 				"put the script or subcommand before the star"))
 		}
-		if it.Kind == kindWrite && it.load.holdsManifest(resource.String()) {
+		if it.Kind == kinds.Write && it.load.holdsManifest(resource.String()) {
 			findings = append(findings, it.warning(code.SelfWritable,
 				fmt.Sprintf("capability %q covers the skill's own manifest, so outside the sandbox the skill could widen its next grant", it.Declaration),
 				"write to a folder below it, such as ./out"))

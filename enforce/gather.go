@@ -3,6 +3,7 @@ package enforce
 import (
 	"context"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -144,7 +145,7 @@ func (l *load) resolve(it *item) (selector.Resolution, error) {
 			return selector.Resolution{}, err
 		}
 	}
-	l.resolver.FreezeGlobs, l.resolver.Budget = it.Kind == kindRead, &l.budget
+	l.resolver.FreezeGlobs, l.resolver.Budget = it.Kind == kinds.Read, &l.budget
 	return l.resolver.Resolve(it.typ, it.Selector)
 }
 

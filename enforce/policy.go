@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -55,8 +56,8 @@ func (l kindLists) sets() kindSets {
 // add files a resource under its kind. Whoever may write may read.
 func (l kindLists) add(kind string, resources ...selector.Resource) {
 	l[kind] = append(l[kind], resources...)
-	if kind == kindWrite {
-		l[kindRead] = append(l[kindRead], resources...)
+	if kind == kinds.Write {
+		l[kinds.Read] = append(l[kinds.Read], resources...)
 	}
 }
 
@@ -73,7 +74,7 @@ func (b boundsBuilder) add(entry policyEntry, pattern selector.Resource) {
 }
 
 func (b boundsBuilder) bounds() bounds {
-	return bounds{allow: b.allow.sets(), forbid: b.forbid.sets(), unreadable: b.forbid[kindRead]}
+	return bounds{allow: b.allow.sets(), forbid: b.forbid.sets(), unreadable: b.forbid[kinds.Read]}
 }
 
 // forbidding returns the forbid entry that r overlaps. Forbidding read forbids
@@ -85,8 +86,8 @@ func (b bounds) forbidding(kind string, r selector.Resource) (entry string, foun
 		}
 		return kind + ":" + pattern.Named(), true
 	}
-	if kind == kindWrite {
-		return b.forbidding(kindRead, r)
+	if kind == kinds.Write {
+		return b.forbidding(kinds.Read, r)
 	}
 	return "", false
 }
@@ -122,12 +123,12 @@ func (c *configReader) secrets() []string {
 	var entries []string
 	for _, capability := range slices.Sorted(maps.Keys(c.Upstreams)) {
 		if name := c.Upstreams[capability].SecretEnv; name != "" {
-			entries = append(entries, kindEnv+":"+name)
+			entries = append(entries, kinds.Env+":"+name)
 		}
 	}
 	for _, server := range slices.Sorted(maps.Keys(c.Servers)) {
 		for _, name := range c.Servers[server].Env {
-			entries = append(entries, kindEnv+":"+name)
+			entries = append(entries, kinds.Env+":"+name)
 		}
 	}
 	return entries

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -68,9 +69,9 @@ func (it *item) whyUnenforced() (reason, hint string) {
 	switch {
 	case it.typ == "":
 		return reason, remove + "add its kind to the host, with a point that holds it"
-	case it.Kind == kindHook && it.declined == nil:
+	case it.Kind == kinds.Hook && it.declined == nil:
 		return "hooks run outside any tool check, and no point of this host confines them",
-			"remove the hooks, or register a point that holds " + kindHook
+			"remove the hooks, or register a point that holds " + kinds.Hook
 	case it.typ == selector.Variable && (it.byPrefix || it.declined == nil):
 		return reason, remove + "register a point that passes variables by exact name"
 	case it.byPrefix:

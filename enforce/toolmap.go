@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -24,9 +25,9 @@ type mappedTool struct {
 
 // wideTools reach everything of a kind, whatever else the skill declares.
 var wideTools = [...]struct{ name, kind string }{
-	{"Read", kindRead}, {"Grep", kindRead}, {"Glob", kindRead},
-	{"Write", kindWrite}, {"Edit", kindWrite}, {"MultiEdit", kindWrite}, {"NotebookEdit", kindWrite},
-	{"WebFetch", kindNetwork}, {"WebSearch", kindNetwork},
+	{"Read", kinds.Read}, {"Grep", kinds.Read}, {"Glob", kinds.Read},
+	{"Write", kinds.Write}, {"Edit", kinds.Write}, {"MultiEdit", kinds.Write}, {"NotebookEdit", kinds.Write},
+	{"WebFetch", kinds.Connect}, {"WebSearch", kinds.Connect},
 }
 
 func (c *configReader) toolMap() toolMap {
@@ -45,7 +46,7 @@ func (c *configReader) toolMap() toolMap {
 		brings[name] = append(brings[name], needs...)
 		leadsTo[name] = slices.Clone(mapping.As)
 		for _, need := range needs {
-			if need.Kind == kindTool {
+			if need.Kind == kinds.Tool {
 				leadsTo[name] = append(leadsTo[name], need.Selector)
 			}
 		}
@@ -69,7 +70,7 @@ func (c *configReader) toolMap() toolMap {
 }
 
 func (c *configReader) toolDeclaration(section, name string) manifest.Declaration {
-	declaration, err := manifest.ParseCapability(kindTool + ":" + name)
+	declaration, err := manifest.ParseCapability(kinds.Tool + ":" + name)
 	if err == nil && (strings.ContainsAny(name, "*?") || name != strings.TrimSpace(name)) {
 		err = errors.New("it is not one tool's exact name: map each tool by itself")
 	}
@@ -137,11 +138,11 @@ func (m toolMap) broughtBy(kind string, resources []selector.Resource) []manifes
 	for _, resource := range resources {
 		switch {
 		case len(m) == 0:
-		case kind == kindShell && resource.Form() == selector.Any:
+		case kind == kinds.Shell && resource.Form() == selector.Any:
 			brought = append(brought, m.find(shellTool).brings...)
-		case kind == kindTool && resource.Form() == selector.Closed:
+		case kind == kinds.Tool && resource.Form() == selector.Closed:
 			brought = append(brought, m.find(resource.String()).brings...)
-		case kind == kindTool:
+		case kind == kinds.Tool:
 			brought = append(brought, m.broughtByFamily(resource)...)
 		}
 	}

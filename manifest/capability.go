@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -92,8 +93,8 @@ func newDeclaration(text, kind, selector string) (Declaration, *flaw) {
 		}
 	}
 	kind = strings.ToLower(kind)
-	if kind == "tool:call" && selector == "Bash" {
-		kind, selector = "shell:run", "*"
+	if kind == kinds.Tool && selector == "Bash" {
+		kind, selector = kinds.Shell, "*"
 	}
 	return Declaration{Kind: kind, Selector: selector}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -23,7 +24,7 @@ func (s *skill) declareText(text string, at Position, optional bool, reason stri
 
 // declare adds a capability, or folds it into an equal one.
 func (s *skill) declare(d Declaration) {
-	if d.Kind != "tool:call" {
+	if d.Kind != kinds.Tool {
 		d.Selector = withOwnVariables(d.Selector)
 	}
 	if earlier := s.findOrIndex(capabilityKey{d.Kind, d.Selector}); earlier != nil {
@@ -40,7 +41,7 @@ func (s *skill) declare(d Declaration) {
 		return
 	}
 	s.Capabilities = append(s.Capabilities, d)
-	if d.Kind == "tool:call" {
+	if d.Kind == kinds.Tool {
 		s.checkToolName(d)
 	}
 }

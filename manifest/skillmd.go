@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -72,7 +73,7 @@ func (s *skill) readTopLevel(doc *document.Document, key, value *document.Node) 
 		if value.Kind == document.Scalar {
 			s.wrongType(value, `"hooks"`, "a map", "list the hooks under their events, or remove the key")
 		} else if len(value.Fields)+len(value.Items) > 0 {
-			s.declare(Declaration{Kind: "hook:run", Position: s.at(key)})
+			s.declare(Declaration{Kind: kinds.Hook, Position: s.at(key)})
 		}
 	case "tools":
 		s.unread(key, key.Text, useAllowedTools)

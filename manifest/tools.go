@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/spell"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
@@ -96,26 +97,26 @@ func toolCapability(entry, name, argument string) (kind, selector string) {
 	if argument == "" {
 		if server, ok := strings.CutPrefix(name, "mcp__"); ok && server != "" &&
 			!strings.Contains(server, "__") && !strings.ContainsAny(server, "*?") {
-			return "tool:call", name + "__*"
+			return kinds.Tool, name + "__*"
 		}
-		return "tool:call", name
+		return kinds.Tool, name
 	}
 	switch name {
 	case "Bash":
 		if words, ok := strings.CutSuffix(argument, ":*"); ok && words != "" {
-			return "shell:run", strings.TrimSpace(words) + " *"
+			return kinds.Shell, strings.TrimSpace(words) + " *"
 		}
-		return "shell:run", argument
+		return kinds.Shell, argument
 	case "Read":
-		return "filesystem:read", toolPath(argument)
+		return kinds.Read, toolPath(argument)
 	case "Edit", "Write":
-		return "filesystem:write", toolPath(argument)
+		return kinds.Write, toolPath(argument)
 	case "WebFetch":
 		if host, ok := strings.CutPrefix(argument, "domain:"); ok {
-			return "network:connect", strings.TrimSpace(host)
+			return kinds.Connect, strings.TrimSpace(host)
 		}
 	}
-	return "tool:call", entry
+	return kinds.Tool, entry
 }
 
 // toolPath translates a path of a tool rule, where the project is the root.

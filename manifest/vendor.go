@@ -4,6 +4,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -53,11 +54,11 @@ func (s *skill) readGAIA(doc *document.Document, block *document.Node) {
 			s.fail(at, flaw)
 			continue
 		case d.Kind == "network:read", d.Kind == "network:write":
-			d.Kind = "network:connect"
+			d.Kind = kinds.Connect
 		case d.Kind == "shell:execute":
-			d.Kind = "exec:run"
+			d.Kind = kinds.Exec
 		case d.Kind == "mcp:connect" && d.Selector != "":
-			d.Kind, d.Selector = "tool:call", "mcp__"+d.Selector+"__*"
+			d.Kind, d.Selector = kinds.Tool, "mcp__"+d.Selector+"__*"
 		case strings.HasSuffix(d.Kind, ":none") && d.Selector == "":
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/spell"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -18,18 +19,18 @@ type kindInfo struct {
 }
 
 var builtinKinds = [...]kindInfo{
-	{"filesystem:read", selector.Path, false},
-	{"filesystem:write", selector.Path, false},
-	{"env:read", selector.Variable, false},
-	{"exec:run", selector.Program, false},
-	{"network:connect", selector.Host, false},
-	{"llm:invoke", selector.OptionalName, true},
-	{"credential:use", selector.Name, true},
-	{"mail:read", selector.OptionalName, true},
-	{"tool:call", selector.Tool, true},
-	{"shell:run", selector.Command, true},
-	{"kernel:introspect", selector.None, false},
-	{"hook:run", selector.None, false},
+	{kinds.Read, selector.Path, false},
+	{kinds.Write, selector.Path, false},
+	{kinds.Env, selector.Variable, false},
+	{kinds.Exec, selector.Program, false},
+	{kinds.Connect, selector.Host, false},
+	{kinds.Model, selector.OptionalName, true},
+	{kinds.Credential, selector.Name, true},
+	{kinds.Mail, selector.OptionalName, true},
+	{kinds.Tool, selector.Tool, true},
+	{kinds.Shell, selector.Command, true},
+	{kinds.Introspect, selector.None, false},
+	{kinds.Hook, selector.None, false},
 }
 
 func builtin(kind string) kindInfo {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -91,10 +92,10 @@ func (r request) sources(grant *enforce.Grant) []string {
 
 func (r request) isServedBy(c enforce.Capability) bool {
 	switch {
-	case r.kind == "filesystem:read" && c.Kind == "filesystem:write":
+	case r.kind == kinds.Read && c.Kind == kinds.Write:
 		return true
-	case r.kind == "tool:call" && r.argument == "Bash":
-		return c.Kind == "shell:run"
+	case r.kind == kinds.Tool && r.argument == "Bash":
+		return c.Kind == kinds.Shell
 	}
 	return c.Kind == r.kind
 }

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
 // Stat describes the file that name leads to. The folders above a granted one
@@ -35,7 +37,7 @@ func (fsys *FS) ReadlinkIfPossible(name string) (string, error) {
 
 // look asks one question about a readable name.
 func look[T any](locate func(kind, name string) (place, error), name string, ask func(*os.Root, string) (T, error)) (answer T, err error) {
-	p, err := locate(kindRead, name)
+	p, err := locate(kinds.Read, name)
 	if err != nil {
 		return answer, err
 	}
@@ -84,7 +86,7 @@ type openEntry struct {
 }
 
 func (fsys *FS) alter(name string, change func(openEntry) error) error {
-	p, err := fsys.locate(kindWrite, name)
+	p, err := fsys.locate(kinds.Write, name)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
 // Mkdir makes one folder.
 func (fsys *FS) Mkdir(name string, perm fs.FileMode) error {
-	p, err := fsys.locateEntry(kindWrite, name)
+	p, err := fsys.locateEntry(kinds.Write, name)
 	if err == nil {
 		err = fsys.makeFolder(p.path, perm)
 	}
@@ -19,7 +21,7 @@ func (fsys *FS) Mkdir(name string, perm fs.FileMode) error {
 
 // MkdirAll makes a folder, and those above it as far up as the grant reaches.
 func (fsys *FS) MkdirAll(name string, perm fs.FileMode) error {
-	p, err := fsys.locate(kindWrite, name)
+	p, err := fsys.locate(kinds.Write, name)
 	if err == nil {
 		err = fsys.makeFolders(p.path, p.granted, perm)
 	}
@@ -114,7 +116,7 @@ type movable struct {
 }
 
 func (fsys *FS) reachMovable(name string) (m movable, err error) {
-	if m.place, err = fsys.locateEntry(kindWrite, name); err != nil {
+	if m.place, err = fsys.locateEntry(kinds.Write, name); err != nil {
 		return movable{}, err
 	}
 	if m.path == m.granted {

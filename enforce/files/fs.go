@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -21,7 +22,7 @@ type FS struct {
 	protected protection
 
 	// folders lists the outermost granted folders of each kind. Those of
-	// kindRead include the writable ones.
+	// kinds.Read include the writable ones.
 	folders map[string][]string
 
 	mu     sync.Mutex
@@ -51,7 +52,7 @@ func New(grant *enforce.Grant) (*FS, error) {
 		return nil, err
 	}
 	fsys := &FS{grant: grant, folders: map[string][]string{}}
-	for _, kind := range []string{kindWrite, kindRead} {
+	for _, kind := range []string{kinds.Write, kinds.Read} {
 		for _, resource := range outermost(grant, kind) {
 			if err := checkGranted(kind, resource); err != nil {
 				return nil, pathError("confine to", resource.String(), err)
@@ -59,9 +60,9 @@ func New(grant *enforce.Grant) (*FS, error) {
 			fsys.folders[kind] = append(fsys.folders[kind], resource.String())
 		}
 	}
-	fsys.protected = protected.withOtherManifests(fsys.folders[kindWrite])
+	fsys.protected = protected.withOtherManifests(fsys.folders[kinds.Write])
 	// Last, so that a refused grant leaves nothing behind.
-	for _, folder := range fsys.folders[kindWrite] {
+	for _, folder := range fsys.folders[kinds.Write] {
 		if err := fsys.makeFolders(folder, volumeRoot(folder), fs.ModePerm); err != nil {
 			return nil, pathError("confine to", folder, err)
 		}
@@ -73,7 +74,7 @@ func New(grant *enforce.Grant) (*FS, error) {
 func outermost(grant *enforce.Grant, kind string) []selector.Resource {
 	var all, outer []selector.Resource
 	for _, c := range grant.Capabilities() {
-		if c.Status == enforce.Granted && (c.Kind == kind || c.Kind == kindWrite) {
+		if c.Status == enforce.Granted && (c.Kind == kind || c.Kind == kinds.Write) {
 			all = append(all, c.Resources...)
 		}
 	}

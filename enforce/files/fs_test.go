@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -73,7 +74,7 @@ func TestDenialHasTheGrantsMessage(t *testing.T) {
 	for _, name := range []string{tr.at("secret"), tr.at("missing"), tr.at("in/\x00"), "relative", ""} {
 		_, err := fsys.Create(name)
 		assertDenied(t, err, name)
-		assert.EqualError(t, err, "open "+name+": "+grant.Check(kindWrite, name).Error())
+		assert.EqualError(t, err, "open "+name+": "+grant.Check(kinds.Write, name).Error())
 	}
 }
 
@@ -191,7 +192,7 @@ func TestPointRefusesWhatIsNoFolder(t *testing.T) {
 func TestNewRefusesWhatOnlyAnotherPointHolds(t *testing.T) {
 	tr := newTree(t, "d/file")
 	cfg := tr.config(registry.Point{
-		Name: "other", Boundary: registry.Syscall, Holds: []string{kindRead, kindWrite}, Forms: []selector.Form{selector.Any},
+		Name: "other", Boundary: registry.Syscall, Holds: []string{kinds.Read, kinds.Write}, Forms: []selector.Form{selector.Any},
 	})
 	for _, c := range []struct {
 		grant   []string

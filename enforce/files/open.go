@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
 const (
@@ -40,9 +42,9 @@ func (fsys *FS) openFile(name string, flag int, perm fs.FileMode) (*file, error)
 	if unknown := flag &^ knownFlags; unknown != 0 {
 		return nil, fmt.Errorf("%w: the flags %#x are not those of package os", fs.ErrInvalid, unknown)
 	}
-	kind, locate := kindRead, fsys.locate
+	kind, locate := kinds.Read, fsys.locate
 	if flag&writeFlags != 0 {
-		kind = kindWrite
+		kind = kinds.Write
 	}
 	if isExclusive(flag) {
 		locate = fsys.locateEntry

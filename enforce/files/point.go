@@ -7,14 +7,10 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
-)
-
-const (
-	kindRead  = "filesystem:read"
-	kindWrite = "filesystem:write"
 )
 
 // Point returns the enforcement point "files", which holds filesystem:read and
@@ -27,7 +23,7 @@ func Point() registry.Point {
 	return registry.Point{
 		Name:     "files",
 		Boundary: registry.RPC,
-		Holds:    []string{kindRead, kindWrite},
+		Holds:    []string{kinds.Read, kinds.Write},
 		Basis:    registry.Described,
 		Accept:   accept,
 	}
@@ -61,7 +57,7 @@ func checkFolder(kind string, resource selector.Resource, live bool) error {
 		return fmt.Errorf("%q is a single file, and only folders can be held; grant a folder that contains it", folder)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
-	case kind == kindWrite && pathname.HasExtension(folder):
+	case kind == kinds.Write && pathname.HasExtension(folder):
 		return fmt.Errorf("%q does not exist and looks like a single file; grant its folder, or make it first if it is one", folder)
 	}
 	return nil

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/afero"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
 // swap puts a link to target in the place of name.
@@ -34,7 +36,7 @@ func TestSwapBetweenCheckAndOpen(t *testing.T) {
 			grant, name := tr.grant("read:$T/p/in"), tr.at("p/in/d/file")
 			fsys := tr.confine(grant)
 
-			require.True(t, grant.Allows(kindRead, name))
+			require.True(t, grant.Allows(kinds.Read, name))
 			_, err := look(func(kind, name string) (place, error) {
 				defer tr.swap(c.swapped, c.target)
 				return fsys.locate(kind, name)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/registry"
 )
 
@@ -15,7 +16,7 @@ func Point() registry.Point {
 	return registry.Point{
 		Name:     pointName,
 		Boundary: registry.Syscall,
-		Holds:    []string{introspectKind},
+		Holds:    []string{kinds.Introspect},
 		Basis:    registry.Shipped,
 	}
 }
@@ -31,7 +32,7 @@ func (s *Supervisor) StartSkill(grant *enforce.Grant) (*Task, error) {
 		return nil, ErrInvalid.because("the grant is nil: start only a skill that has loaded")
 	}
 	var privileges Privilege
-	if grant.Allows(introspectKind, "") {
+	if grant.Allows(kinds.Introspect, "") {
 		privileges = PrivilegeIntrospect
 	}
 	return s.spawn(taskName(grant), privileges)

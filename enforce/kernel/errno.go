@@ -1,6 +1,10 @@
 package kernel
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+)
 
 // Errno is why a call failed. Its value is what [Task.Syscall] returns.
 type Errno int64
@@ -40,7 +44,7 @@ func (e Errno) because(format string, args ...any) error {
 type denial struct{}
 
 func (denial) Error() string {
-	return "capability not held: to read other tasks or the system, declare " + introspectKind + " (INTROSPECT with READ)"
+	return "capability not held: to read other tasks or the system, declare " + kinds.Introspect + " (INTROSPECT with READ)"
 }
 
 func (denial) Unwrap() error { return ErrCapNotHeld }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
 const (
-	pointName      = "kernel"
-	introspectKind = "kernel:introspect"
+	pointName = "kernel"
 )
 
 // ambient lists the queries that need no capability. The gated ones are not
@@ -67,6 +68,6 @@ func (t *Task) report(call Call, q Query, allowed bool) {
 		request = fmt.Sprintf("InspectKernel(%d)", q)
 	}
 	t.k.logger.LogAttrs(context.Background(), level, message,
-		slog.String("point", pointName), slog.String("capability", introspectKind),
+		slog.String("point", pointName), slog.String("capability", kinds.Introspect),
 		slog.String("request", request), slog.String("task", t.name), slog.Int("slot", t.slot))
 }

@@ -8,20 +8,11 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
-)
-
-// The kinds that shape the sandbox, and the one that needs no point of the runner's.
-const (
-	kindRead  = "filesystem:read"
-	kindWrite = "filesystem:write"
-	kindEnv   = "env:read"
-	kindExec  = "exec:run"
-	kindShell = "shell:run"
-	kindTool  = "tool:call"
 )
 
 // accept makes the sandbox's own refusals, so that they come at load and not at start.
@@ -32,13 +23,13 @@ func (r *Runner) accept(request registry.Request) error {
 	for _, resource := range request.Resources {
 		var err error
 		switch name := resource.String(); request.Kind {
-		case kindRead:
+		case kinds.Read:
 			err = r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Read}, nil)
-		case kindWrite:
+		case kinds.Write:
 			err = cmp.Or(r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Write}, request.Protected), r.services.checkWritable(name))
-		case kindEnv:
+		case kinds.Env:
 			err = checkDeclarable(name)
-		case kindExec:
+		case kinds.Exec:
 			err = r.acceptProgram(name, request.SkillDir)
 		}
 		if err != nil {
@@ -69,7 +60,7 @@ func (r *Runner) checkGrant(ctx context.Context, grant *enforce.Grant) error {
 	}
 	var errs []error
 	for _, c := range grant.Capabilities() {
-		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kindTool && !r.services.offers(c) {
+		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kinds.Tool && !r.services.offers(c) {
 			continue
 		}
 		if err := r.alsoHolds(ctx, c); err != nil {

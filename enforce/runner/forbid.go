@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
@@ -16,7 +17,7 @@ import (
 type overlapTest func(name string) bool
 
 // forbids is the overlapTest of the entries that mean the same for every skill.
-func (r *Runner) forbids(name string) bool { return r.host.Forbids(kindRead, name) }
+func (r *Runner) forbids(name string) bool { return r.host.Forbids(kinds.Read, name) }
 
 // forbids adds the entries as they resolved for this process's skills.
 func (b *builder) forbids(name string) bool { return b.hides(name) || b.runner.forbids(name) }

@@ -3,6 +3,7 @@ package runner
 import (
 	"slices"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 )
@@ -52,7 +53,7 @@ func (r *Runner) probeResult(point, kind string) error {
 	switch {
 	case point != shipped.Sandbox:
 		return r.services.probed(point, kind)
-	case r.sandbox.err == nil && kind == kindExec:
+	case r.sandbox.err == nil && kind == kinds.Exec:
 		return r.sandbox.execErr
 	}
 	return r.sandbox.err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/kernel"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/egress"
 	"github.com/skillhold/skillhold/internal/point/gateway"
 	"github.com/skillhold/skillhold/manifest"
@@ -48,8 +49,8 @@ func newServiceCanaries() (*serviceCanaries, error) {
 		return enforce.Upstream{URL: "http://" + site, Routes: []string{route}, SecretEnv: "SECRET", URLEnv: "UPSTREAM"}
 	}
 	upstreams, upstreamErr := readUpstreams(map[string]enforce.Upstream{
-		kindModel:                 upstreamAt(c.sites[0], "GET /upstream/0"),
-		kindCredential + ":probe": upstreamAt(c.sites[0], "GET /upstream/1"),
+		kinds.Model:                 upstreamAt(c.sites[0], "GET /upstream/0"),
+		kinds.Credential + ":probe": upstreamAt(c.sites[0], "GET /upstream/1"),
 	}, func(string) (string, bool) { return c.secret, true })
 	supervisor, kernelErr := kernel.Boot(kernel.Config{})
 	host, hostErr := enforce.NewHost(enforce.Config{Described: true, Shipped: true})
@@ -58,7 +59,7 @@ func newServiceCanaries() (*serviceCanaries, error) {
 		upstreams: upstreams, supervisor: supervisor, log: slog.New(slog.DiscardHandler),
 		servers: []toolServer{{
 			name:     "probe",
-			reserved: []reservedTool{{canaryTool("0"), manifest.Declaration{Kind: kindMail}}},
+			reserved: []reservedTool{{canaryTool("0"), manifest.Declaration{Kind: kinds.Mail}}},
 			start:    c.tools,
 		}},
 	}

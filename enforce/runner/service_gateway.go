@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/kernel"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/gateway"
 )
 
@@ -18,7 +19,7 @@ const taskStatTool = "task_stat"
 // addGateway starts the servers that the grant reaches, and no others.
 func (s *session) addGateway(ctx context.Context, servers []toolServer, task *kernel.Task) error {
 	needed := slices.DeleteFunc(slices.Clone(servers), func(server toolServer) bool { return !s.reaches(server) })
-	if len(needed) == 0 && !s.grant.Allows(kindIntrospect, "") {
+	if len(needed) == 0 && !s.grant.Allows(kinds.Introspect, "") {
 		return nil
 	}
 	tools, err := s.startServers(ctx, needed)
@@ -39,7 +40,7 @@ func (s *session) addGateway(ctx context.Context, servers []toolServer, task *ke
 
 func (s *session) reaches(server toolServer) bool {
 	return slices.ContainsFunc(server.reserved, s.holds) ||
-		slices.ContainsFunc(s.granted(kindTool), func(c enforce.Capability) bool { return server.offersAny(c.Resources) })
+		slices.ContainsFunc(s.granted(kinds.Tool), func(c enforce.Capability) bool { return server.offersAny(c.Resources) })
 }
 
 func (s *session) holds(tool reservedTool) bool {
@@ -75,7 +76,7 @@ func (t toolServer) checkReserved(offered []gateway.Tool) error {
 // checkTool names the capability that reaches a tool, and asks the grant for it.
 func (s *session) checkTool(servers []toolServer, name string) (capability string, err error) {
 	if name == taskStatTool {
-		return kindIntrospect, s.grant.Check(kindIntrospect, "")
+		return kinds.Introspect, s.grant.Check(kinds.Introspect, "")
 	}
 	for _, server := range servers {
 		for _, tool := range server.reserved {
@@ -92,7 +93,7 @@ func (s *session) checkTool(servers []toolServer, name string) (capability strin
 	if err != nil {
 		return capability, err
 	}
-	return kindTool + ":" + name, s.grant.Check(kindTool, name)
+	return kinds.Tool + ":" + name, s.grant.Check(kinds.Tool, name)
 }
 
 type taskTable struct {

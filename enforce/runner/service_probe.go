@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -79,12 +80,12 @@ func probeServices(ctx context.Context, try serviceTrial) serviceResults {
 
 func probeCapabilities(c *serviceCanaries, side int) []manifest.Declaration {
 	if side == leftSide {
-		return []manifest.Declaration{{Kind: kindConnect, Selector: c.sites[side]}, {Kind: kindModel}, {Kind: kindMail}, {Kind: kindIntrospect}}
+		return []manifest.Declaration{{Kind: kinds.Connect, Selector: c.sites[side]}, {Kind: kinds.Model}, {Kind: kinds.Mail}, {Kind: kinds.Introspect}}
 	}
 	return []manifest.Declaration{
-		{Kind: kindConnect, Selector: c.sites[side]},
-		{Kind: kindCredential, Selector: "probe"},
-		{Kind: kindTool, Selector: canaryTool("1")},
+		{Kind: kinds.Connect, Selector: c.sites[side]},
+		{Kind: kinds.Credential, Selector: "probe"},
+		{Kind: kinds.Tool, Selector: canaryTool("1")},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/gateway"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
@@ -82,7 +83,7 @@ func readGrants(server string, grants map[string][]string) ([]reservedTool, erro
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("grants %q: %w", key, err)
-		case capability.Kind != kindMail && slices.Contains(new(registry.Registry).Kinds(), capability.Kind):
+		case capability.Kind != kinds.Mail && slices.Contains(new(registry.Registry).Kinds(), capability.Kind):
 			return nil, fmt.Errorf("grants %q: a server can grant mail:read, or a kind that the profile adds under kinds", key)
 		case len(grants[key]) == 0:
 			return nil, fmt.Errorf("grants %q lists no tool: name one, or remove the entry", key)
@@ -107,7 +108,7 @@ func (s *services) acceptTools(r registry.Request) error {
 		if !server.offersAny(r.Resources) {
 			continue
 		}
-		if err := s.served(kindTool); err != nil {
+		if err := s.served(kinds.Tool); err != nil {
 			return err
 		}
 		if err := server.ready(); err != nil {

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/egress"
 )
 
@@ -56,7 +57,7 @@ func (s *services) open(ctx context.Context, grant *enforce.Grant) (*session, er
 		return nil, errors.Join(err, se.close())
 	}
 	// A skill with any service gets the proxy, if only to be told what it lacks.
-	if len(se.ports) > 0 || len(se.granted(kindConnect)) > 0 {
+	if len(se.ports) > 0 || len(se.granted(kinds.Connect)) > 0 {
 		se.addProxy()
 	}
 	return se, nil
@@ -72,7 +73,7 @@ func (s *session) granted(kind string) []enforce.Capability {
 // passes over an address that the grant names, which means the host's.
 func (s *session) listen(h http.Handler) string {
 	port := firstServicePort
-	for slices.Contains(s.ports, port) || s.grant.Allows(kindConnect, serviceAddress(port)) {
+	for slices.Contains(s.ports, port) || s.grant.Allows(kinds.Connect, serviceAddress(port)) {
 		port++
 	}
 	s.ports, s.handlers = append(s.ports, port), append(s.handlers, h)
@@ -90,7 +91,7 @@ func (s *session) addProxy() {
 		direct = append(direct, serviceAddress(port))
 	}
 	proxy := egress.NewProxy(egress.ProxyConfig{
-		Check: func(dest string) error { return s.grant.Check(kindConnect, dest) },
+		Check: func(dest string) error { return s.grant.Check(kinds.Connect, dest) },
 		Own:   own,
 		Log:   s.log,
 	})

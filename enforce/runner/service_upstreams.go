@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/egress"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
@@ -52,7 +53,7 @@ func readUpstream(key string, entry enforce.Upstream, lookupEnv func(string) (st
 	if err != nil {
 		return upstream{}, err
 	}
-	if capability.Kind != kindModel && (capability.Kind != kindCredential || capability.Selector == "") {
+	if capability.Kind != kinds.Model && (capability.Kind != kinds.Credential || capability.Selector == "") {
 		return upstream{}, errors.New("an upstream serves llm:invoke, llm:invoke:NAME or credential:use:NAME")
 	}
 	for _, name := range []string{entry.URLEnv, entry.PlaceholderEnv} {

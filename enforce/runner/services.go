@@ -10,18 +10,10 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/kernel"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/registry"
-)
-
-// The kinds that the host serves to a skill. A host's own kinds go the way of kindMail.
-const (
-	kindConnect    = "network:connect"
-	kindModel      = "llm:invoke"
-	kindCredential = "credential:use"
-	kindMail       = "mail:read"
-	kindIntrospect = "kernel:introspect"
 )
 
 // maxTasks bounds the commands that one runner has running at once, with the supervisor.
@@ -79,7 +71,7 @@ func (s *services) startProbe(ctx context.Context, tiers []sandbox.Tier, try ser
 // whatever the selector. It is the result that Runner.Probes shows, and it is asked
 // before accept. shell:run and the host's own tools need no socket, and so no tier but any.
 func (s *services) probed(_, kind string) error {
-	if kind == kindShell || kind == kindTool {
+	if kind == kinds.Shell || kind == kinds.Tool {
 		return s.sandboxErr
 	}
 	return s.served(kind)
@@ -91,11 +83,11 @@ func (s *services) served(kind string) error {
 		return s.socketErr
 	}
 	switch kind {
-	case kindConnect:
+	case kinds.Connect:
 		return s.results.proxy
-	case kindModel, kindCredential:
+	case kinds.Model, kinds.Credential:
 		return s.results.upstream
-	case kindIntrospect:
+	case kinds.Introspect:
 		return s.results.kernel
 	}
 	return s.results.gateway
@@ -123,11 +115,11 @@ func (s *services) limits(point string) []string {
 // accept is a point's Accept hook: its own refusals of one capability, such as a missing upstream.
 func (s *services) accept(_ context.Context, _ string, r registry.Request) error {
 	switch r.Kind {
-	case kindConnect, kindShell, kindIntrospect:
+	case kinds.Connect, kinds.Shell, kinds.Introspect:
 		return nil
-	case kindModel, kindCredential:
+	case kinds.Model, kinds.Credential:
 		return s.acceptUpstream(r)
-	case kindTool:
+	case kinds.Tool:
 		return s.acceptTools(r)
 	}
 	return s.acceptService(r)

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/egress"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
@@ -142,7 +143,7 @@ func TestServiceProbeNoticesFaults(t *testing.T) {
 		{"a faked answer", "upstream", "reached the canary 0 times", func(s *session, _ []sandbox.Step) {
 			genuine := s.handlers[upstreamPort]
 			s.handlers[upstreamPort] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.URL.Path == "/upstream/0" && s.grant.Allows(kindModel, "") {
+				if r.URL.Path == "/upstream/0" && s.grant.Allows(kinds.Model, "") {
 					_, _ = io.WriteString(w, canaryReply)
 					return
 				}
@@ -189,13 +190,13 @@ func TestServiceProbeCountsOnlyWithItsSandbox(t *testing.T) {
 	} {
 		s, err := newServices(Config{Logger: rig.logger, LookupEnv: rig.lookupEnv})
 		require.NoError(t, err)
-		require.ErrorContains(t, s.served(kindConnect), "not been probed")
+		require.ErrorContains(t, s.served(kinds.Connect), "not been probed")
 		s.startProbe(t.Context(), []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock}, rig.serviceTrial(systemView()))(found)
 		require.Zero(t, s.results)
 		if want == "" {
-			assert.NoError(t, s.served(kindConnect))
+			assert.NoError(t, s.served(kinds.Connect))
 		} else {
-			assert.ErrorContains(t, s.served(kindConnect), want)
+			assert.ErrorContains(t, s.served(kinds.Connect), want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/selector"
@@ -38,12 +39,12 @@ func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, e
 	// Paths come first, since whether a program may run depends on them.
 	for kind, resource := range granted(grant) {
 		switch kind {
-		case kindRead:
+		case kinds.Read:
 			b.addGranted(resource, sandbox.Path{Access: sandbox.Read, Optional: true})
-		case kindWrite:
+		case kinds.Write:
 			b.addGranted(resource, sandbox.Path{Access: sandbox.Write})
 			b.theirs = append(b.theirs, resource.String())
-		case kindEnv:
+		case kinds.Env:
 			l.variables.declared = append(l.variables.declared, resource.String())
 		}
 	}
@@ -122,16 +123,16 @@ func linksTo(resource selector.Resource) []sandbox.Link {
 func (b *builder) addGrantedPrograms(grant *enforce.Grant) error {
 	for kind, resource := range granted(grant) {
 		switch {
-		case kind == kindExec:
+		case kind == kinds.Exec:
 			if now, _, err := sandbox.Resolve(resource.Named()); err == nil && now != resource.String() {
 				return fmt.Errorf("the program %q has been replaced by a link, or its link changed, since the skill was loaded; load the skill again", resource.Named())
 			}
 			if err := b.addFile(resource.Named(), resource.String(), linksTo(resource), byHost); err != nil {
 				return err
 			}
-		case kind == kindShell && resource.Form() == selector.Any:
+		case kind == kinds.Shell && resource.Form() == selector.Any:
 			b.includeShared(b.runner.anyProgram())
-		case kind == kindShell && len(resource.Words()) > 0:
+		case kind == kinds.Shell && len(resource.Words()) > 0:
 			// The word may be built into the shell. If not, the shell reports it when it is used.
 			_, _ = b.addCommand(resource.Words()[0], bySkill)
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
@@ -26,7 +27,7 @@ func commandTarget(args []string) target {
 // shellTarget runs text as the grant read it, which is as bash does.
 func shellTarget(grant *enforce.Grant, text string) target {
 	return func(b *builder) (string, []string, error) {
-		if err := grant.Check(kindShell, text); err != nil {
+		if err := grant.Check(kinds.Shell, text); err != nil {
 			return "", nil, err
 		}
 		if _, err := b.find("bash"); err == nil {

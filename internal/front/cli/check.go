@@ -9,6 +9,7 @@ import (
 	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/baseline"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -64,7 +65,7 @@ func (f *checkFlags) run(command *cobra.Command, paths []string) error {
 	return f.conclude(command, r, paths)
 }
 
-func (f *checkFlags) check(command *cobra.Command, paths []string) (*report.Report, error) {
+func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Report, error) {
 	loader, err := f.loader(command.Context())
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*report.Repo
 	return r, nil
 }
 
-func (f *checkFlags) save(stderr io.Writer, known *baseline.Baseline, r *report.Report) error {
+func (f *checkFlags) save(stderr io.Writer, known *baseline.Baseline, r *result.Report) error {
 	if len(r.Problems) == 0 {
 		return known.Write()
 	}
@@ -111,7 +112,7 @@ func (f *checkFlags) save(stderr io.Writer, known *baseline.Baseline, r *report.
 }
 
 // conclude prints the report, and ends the command with its status.
-func (f *checkFlags) conclude(command *cobra.Command, r *report.Report, paths []string) error {
+func (f *checkFlags) conclude(command *cobra.Command, r *result.Report, paths []string) error {
 	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
 	if err := f.write(stdout, r, paths); err != nil {
 		return exit(exitUnreadable, err)
@@ -134,7 +135,7 @@ func (f *checkFlags) conclude(command *cobra.Command, r *report.Report, paths []
 	return nil
 }
 
-func (f *checkFlags) write(stdout io.Writer, r *report.Report, paths []string) error {
+func (f *checkFlags) write(stdout io.Writer, r *result.Report, paths []string) error {
 	switch f.format.value {
 	case "json":
 		return report.WriteJSON(stdout, r)
@@ -161,7 +162,7 @@ func newCI(paths []string) report.CI {
 	return report.CI{Top: top, Version: version()}
 }
 
-func printProblems(stderr io.Writer, problems []report.Problem) {
+func printProblems(stderr io.Writer, problems []result.Problem) {
 	for _, problem := range problems {
 		printMessage(stderr, problem.Message)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/internal/review/diff"
 )
@@ -56,29 +57,29 @@ func (f *diffFlags) run(command *cobra.Command, args []string) error {
 	// An interrupted run still removes its copy of the commit.
 	ctx, stop := signal.NotifyContext(command.Context(), unlessIgnored(os.Interrupt, syscall.SIGTERM)...)
 	defer stop()
-	var result *diff.Result
+	var found *diff.Result
 	var err error
 	switch {
 	case f.live || len(f.grants) > 0:
 		return errors.New("diff compares what skills declare, and takes neither --live nor --grant")
 	case command.Flags().Changed("base"):
-		result, err = f.compareWithBase(ctx, args)
+		found, err = f.compareWithBase(ctx, args)
 	case len(args) == 2:
-		result, err = f.compareFolders(ctx, args[0], args[1])
+		found, err = f.compareFolders(ctx, args[0], args[1])
 	default:
 		return errors.New("name what to compare: skillhold diff --base REF [PATH...], or skillhold diff OLD NEW")
 	}
 	if err != nil {
 		return err
 	}
-	if err := f.write(command.OutOrStdout(), result); err != nil {
+	if err := f.write(command.OutOrStdout(), found); err != nil {
 		return exit(exitUnreadable, err)
 	}
-	printProblems(command.ErrOrStderr(), result.Problems)
+	printProblems(command.ErrOrStderr(), found.Problems)
 	switch {
-	case len(result.Problems) > 0:
+	case len(found.Problems) > 0:
 		return exit(exitUnreadable, nil)
-	case result.Widened:
+	case found.Widened:
 		return exit(exitRefused, nil)
 	}
 	return nil
@@ -128,7 +129,7 @@ func (f *diffFlags) compareWithBase(ctx context.Context, paths []string) (*diff.
 	} else if f.host == "" {
 		hosts = []string{defaultHost, f.host}
 	}
-	result, err := f.compare(ctx, hosts, before, after)
+	found, err := f.compare(ctx, hosts, before, after)
 	if err != nil {
 		return nil, err
 	}
@@ -136,8 +137,8 @@ func (f *diffFlags) compareWithBase(ctx context.Context, paths []string) (*diff.
 	if err != nil {
 		return nil, exit(exitUnreadable, err)
 	}
-	result.Problems = append(result.Problems, unseen...)
-	return result, nil
+	found.Problems = append(found.Problems, unseen...)
+	return found, nil
 }
 
 // compare takes values of --host, the old side's first, and judges by the first
@@ -154,11 +155,11 @@ func (f *diffFlags) compare(ctx context.Context, hosts []string, before, after d
 			cfg, judge = own, host
 		}
 	}
-	result, err := diff.Compare(ctx, f.loaderFor(judge, cfg), cfg, before, after)
+	found, err := diff.Compare(ctx, f.loaderFor(judge, cfg), cfg, before, after)
 	if err != nil {
 		return nil, exit(exitUnreadable, err)
 	}
-	return result, nil
+	return found, nil
 }
 
 func (f *diffFlags) describedHost(name string) (enforce.Config, *enforce.Host, error) {
@@ -172,12 +173,12 @@ func (f *diffFlags) describedHost(name string) (enforce.Config, *enforce.Host, e
 	return cfg, host, err
 }
 
-func (f *diffFlags) write(stdout io.Writer, result *diff.Result) error {
+func (f *diffFlags) write(stdout io.Writer, found *diff.Result) error {
 	switch f.format.value {
 	case "json":
-		return result.WriteJSON(stdout)
+		return report.WriteDiffJSON(stdout, found)
 	case "markdown":
-		return result.WriteMarkdown(stdout)
+		return report.WriteDiffMarkdown(stdout, found)
 	}
-	return result.WriteText(stdout)
+	return report.WriteDiffText(stdout, found)
 }

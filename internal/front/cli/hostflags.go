@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/profile"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -65,11 +65,11 @@ func (f *hostFlags) loader(ctx context.Context) (*survey.Loader, error) {
 
 // loaderFor pairs a host with the Config that it was made from.
 func (f *hostFlags) loaderFor(host *enforce.Host, cfg enforce.Config) *survey.Loader {
-	about := report.Host{Name: cfg.Name, Rule: cmp.Or(cfg.Rule, enforce.Strict), Mode: report.Described}
+	about := result.Host{Name: cfg.Name, Rule: cmp.Or(cfg.Rule, enforce.Strict), Mode: result.Described}
 	if f.live && cfg.Shipped {
-		about.Mode = report.Probed
+		about.Mode = result.Probed
 	} else if f.live {
-		about.Mode = report.Live
+		about.Mode = result.Live
 	}
 	operators := slices.Concat(slices.Concat(slices.Collect(maps.Values(cfg.Skills))...), cfg.Base, f.grants)
 	for _, mapping := range cfg.ToolMap {

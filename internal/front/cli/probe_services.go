@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/runner"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -25,7 +26,7 @@ func markNotSetUp(ctx context.Context, host *enforce.Host, cfg enforce.Config, p
 	for i, p := range probes {
 		var err error
 		switch {
-		case p.Err != nil || p.Kind == "network:connect" || p.Kind == "tool:call" || p.Kind == "shell:run":
+		case p.Err != nil || p.Kind == kinds.Connect || p.Kind == kinds.Tool || p.Kind == kinds.Shell:
 		case p.Point == shipped.EgressProxy:
 			err = servesAny(ctx, host, p.Kind, entries, "upstreams")
 		case p.Point == shipped.RPCAuthorizer:

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
 // auditLog is the file of --audit. Without that flag it has only a logger, which discards.
@@ -44,7 +45,7 @@ func (a *auditLog) warnIfWritable(stderr io.Writer, grant *enforce.Grant) {
 	if a.file == nil {
 		return
 	}
-	if name, err := filepath.Abs(a.file.Name()); err == nil && grant.Allows("filesystem:write", name) {
+	if name, err := filepath.Abs(a.file.Name()); err == nil && grant.Allows(kinds.Write, name) {
 		printMessage(stderr, "warning: the skill may write the audit log "+name+"; keep it outside the skill's write grants")
 	}
 }

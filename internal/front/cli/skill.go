@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 )
 
 // decideSkill reads and decides the one skill at path. The grant is nil unless
 // the skill loads. Its errors end the command with exitUnreadable.
-func decideSkill(command *cobra.Command, loader *survey.Loader, path string) (report.Skill, *enforce.Grant, error) {
+func decideSkill(command *cobra.Command, loader *survey.Loader, path string) (result.Skill, *enforce.Grant, error) {
 	m, err := manifest.Read(afero.NewOsFs(), path)
 	skill, grant, err := loader.Decide(command.Context(), m, err)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -33,7 +34,7 @@ type annotation struct {
 	fingerprint string
 }
 
-func (c CI) annotations(r *Report) iter.Seq[annotation] {
+func (c CI) annotations(r *result.Report) iter.Seq[annotation] {
 	return func(yield func(annotation) bool) {
 		var source Source
 		repeats := map[string]int{}
@@ -51,7 +52,7 @@ func (c CI) annotations(r *Report) iter.Seq[annotation] {
 	}
 }
 
-func (c CI) annotate(skill *Skill, f *manifest.Finding, source *Source) annotation {
+func (c CI) annotate(skill *result.Skill, f *manifest.Finding, source *Source) annotation {
 	a := annotation{Finding: f, text: []string{f.Message}}
 	a.path, a.inside = gitrepo.Rel(c.Top, gitrepo.Real(skill.Path))
 	a.fingerprint = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", a.path, f.Capability, f.Code)))

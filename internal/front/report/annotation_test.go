@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -20,7 +21,7 @@ func TestSpans(t *testing.T) {
 		`  - «shell:run:ls * x» `:                        true,
 		`«hooks»:`:                                       true,
 		`«allowed_tools»: Read`:                          false,
-		`name: «My Skill»`:                               false,
+		`name: «My result.Skill»`:                        false,
 		`name: «"unclosed»`:                              false,
 		`name:«»`:                                        false,
 	} {
@@ -32,11 +33,11 @@ func TestSpans(t *testing.T) {
 
 func TestMarkdownFitsAJobSummaryAndKeepsErrors(t *testing.T) {
 	warning := manifest.Finding{Code: "portability", Severity: manifest.SeverityWarning, Message: strings.Repeat("x", 10_000)}
-	r := &Report{}
+	r := &result.Report{}
 	for range 100 {
-		r.Skills = append(r.Skills, Skill{Path: "a", Findings: []manifest.Finding{warning}})
+		r.Skills = append(r.Skills, result.Skill{Path: "a", Findings: []manifest.Finding{warning}})
 	}
-	r.Skills = append(r.Skills, Skill{Path: "z", Findings: []manifest.Finding{{Code: "forbidden", Severity: manifest.SeverityError}}})
+	r.Skills = append(r.Skills, result.Skill{Path: "z", Findings: []manifest.Finding{{Code: "forbidden", Severity: manifest.SeverityError}}})
 	var out strings.Builder
 	require.NoError(t, CI{Top: t.TempDir()}.WriteMarkdown(&out, r))
 	assert.Less(t, out.Len(), 512<<10)

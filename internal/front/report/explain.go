@@ -9,18 +9,20 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )
 
 // Explanation is one skill, and what is needed to say what it could do.
 type Explanation struct {
-	Skill Skill
+	Skill result.Skill
 	// Dir is the skill's real folder.
 	Dir  string
-	Host Host
+	Host result.Host
 	// Open lists the kinds that the host does not withhold: see [OpenKinds].
 	Open []string
 }
@@ -39,7 +41,7 @@ func (t Text) WriteExplanation(w io.Writer, e *Explanation) error {
 	out := textWriter{Writer: bufio.NewWriter(w), Text: Text{Colour: t.Colour}}
 	out.put(bold, plain.Text(e.Skill.Path), ": ", plain.Text(e.Skill.Name), " is ", string(e.Skill.Verdict))
 	out.put("", " (", plain.Text(e.Host.String()), ")\n\n")
-	if e.Skill.Verdict != Invalid {
+	if e.Skill.Verdict != result.Invalid {
 		out.section("Capabilities", e.capabilities())
 		out.section("Where data could leave", e.flows())
 	}
@@ -124,7 +126,7 @@ func (e *Explanation) flows() []string {
 			private = append(private, c.String())
 		case sendsOut(c.Kind), callsTool(c, "WebFetch", "WebSearch"):
 			exits = append(exits, c.String())
-		case c.Kind == "shell:run", c.Kind == "hook:run", c.Kind == "tool:call" && !callsTool(c, "Write", "Edit"):
+		case c.Kind == kinds.Shell, c.Kind == kinds.Hook, c.Kind == kinds.Tool && !callsTool(c, "Write", "Edit"):
 			opaque = append(opaque, c.String())
 		}
 	}
@@ -160,13 +162,13 @@ func (e *Explanation) flows() []string {
 
 // readsPrivately takes in a host's own kinds, such as calendar:read.
 func readsPrivately(kind string) bool {
-	return strings.HasSuffix(kind, ":read") || kind == "filesystem:write" || kind == "credential:use"
+	return strings.HasSuffix(kind, ":read") || kind == kinds.Write || kind == kinds.Credential
 }
 
-func sendsOut(kind string) bool { return kind == "llm:invoke" || kind == "network:connect" }
+func sendsOut(kind string) bool { return kind == kinds.Model || kind == kinds.Connect }
 
 func callsTool(c *enforce.Capability, names ...string) bool {
-	return c.Kind == "tool:call" && (slices.Contains(names, c.Selector) ||
+	return c.Kind == kinds.Tool && (slices.Contains(names, c.Selector) ||
 		slices.ContainsFunc(c.Resources, func(r selector.Resource) bool { return slices.Contains(names, r.String()) }))
 }
 

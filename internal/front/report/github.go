@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/review/result"
 )
 
 // WriteGitHub writes a workflow command for each finding, and then the summary.
-func (c CI) WriteGitHub(w io.Writer, r *Report) error {
+func (c CI) WriteGitHub(w io.Writer, r *result.Report) error {
 	out := bufio.NewWriter(w)
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for a := range c.annotations(r) {

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -21,7 +22,7 @@ type gitlabIssue struct {
 }
 
 // WriteGitLab writes a Code Quality report, which has room for findings alone.
-func (c CI) WriteGitLab(w io.Writer, r *Report) error {
+func (c CI) WriteGitLab(w io.Writer, r *result.Report) error {
 	var issues []gitlabIssue
 	for a := range c.annotations(r) {
 		issue := gitlabIssue{Description: plainLines(a.text, "; "), CheckName: a.Code, Fingerprint: a.fingerprint, Severity: "minor"}

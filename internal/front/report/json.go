@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -16,20 +17,20 @@ import (
 const jsonVersion = 1
 
 type jsonReport struct {
-	Version  int          `json:"version"`
-	Host     string       `json:"host"`
-	Rule     enforce.Rule `json:"rule"`
-	Mode     Mode         `json:"mode"`
-	Summary  Summary      `json:"summary"`
-	Baseline *Baseline    `json:"baseline,omitzero"`
-	Skills   jsonSkills   `json:"skills"`
-	Problems []Problem    `json:"problems"`
+	Version  int              `json:"version"`
+	Host     string           `json:"host"`
+	Rule     enforce.Rule     `json:"rule"`
+	Mode     result.Mode      `json:"mode"`
+	Summary  result.Summary   `json:"summary"`
+	Baseline *result.Baseline `json:"baseline,omitzero"`
+	Skills   jsonSkills       `json:"skills"`
+	Problems []result.Problem `json:"problems"`
 }
 
 type jsonSkill struct {
 	Path         string           `json:"path"`
 	Name         string           `json:"name"`
-	Verdict      Verdict          `json:"verdict"`
+	Verdict      result.Verdict   `json:"verdict"`
 	Capabilities []jsonCapability `json:"capabilities"`
 	Findings     []jsonFinding    `json:"findings"`
 }
@@ -67,7 +68,7 @@ type jsonPosition struct {
 }
 
 // WriteJSON writes the report as one JSON document.
-func WriteJSON(w io.Writer, r *Report) error {
+func WriteJSON(w io.Writer, r *result.Report) error {
 	document := jsonReport{
 		Version: jsonVersion, Host: r.Host.Name, Rule: r.Host.Rule, Mode: r.Host.Mode,
 		Summary: r.Summary, Baseline: r.Baseline, Skills: r.Skills, Problems: r.Problems,
@@ -77,7 +78,7 @@ func WriteJSON(w io.Writer, r *Report) error {
 
 // jsonSkills converts one skill at a time, so that a large report is never in
 // memory twice.
-type jsonSkills []Skill
+type jsonSkills []result.Skill
 
 func (skills jsonSkills) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	if err := encoder.WriteToken(jsontext.BeginArray); err != nil {
@@ -91,7 +92,7 @@ func (skills jsonSkills) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	return encoder.WriteToken(jsontext.EndArray)
 }
 
-func newJSONSkill(s *Skill) *jsonSkill {
+func newJSONSkill(s *result.Skill) *jsonSkill {
 	skill := &jsonSkill{Path: s.Path, Name: s.Name, Verdict: s.Verdict}
 	for i := range s.Capabilities {
 		skill.Capabilities = append(skill.Capabilities, newJSONCapability(&s.Capabilities[i]))

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -13,15 +14,15 @@ import (
 // whole if it is over 1 MiB.
 const markdownBudget = 448 << 10
 
-// MarkdownLines is a document that leaves out, and counts, the lines that would
+// markdownLines is a document that leaves out, and counts, the lines that would
 // make it too long for a job summary.
-type MarkdownLines struct {
+type markdownLines struct {
 	text    bytes.Buffer
 	leftOut int
 }
 
 // Addf adds a line. Its arguments must be escaped already.
-func (m *MarkdownLines) Addf(format string, args ...any) {
+func (m *markdownLines) Addf(format string, args ...any) {
 	if m.text.Len() > markdownBudget {
 		m.leftOut++
 		return
@@ -30,17 +31,17 @@ func (m *MarkdownLines) Addf(format string, args ...any) {
 }
 
 // Write writes the document.
-func (m *MarkdownLines) Write(w io.Writer) error {
+func (m *markdownLines) Write(w io.Writer) error {
 	if m.leftOut > 0 {
-		fmt.Fprintf(&m.text, "\n**Cut short: %s more.** The text and JSON formats have everything.\n", Plural(m.leftOut, "line"))
+		fmt.Fprintf(&m.text, "\n**Cut short: %s more.** The text and JSON formats have everything.\n", plain.Plural(m.leftOut, "line"))
 	}
 	_, err := m.text.WriteTo(w)
 	return err
 }
 
 // WriteMarkdown writes a job summary, with the errors first.
-func (c CI) WriteMarkdown(w io.Writer, r *Report) error {
-	var out MarkdownLines
+func (c CI) WriteMarkdown(w io.Writer, r *result.Report) error {
+	var out markdownLines
 	out.Addf("## skillhold check\n\n**%s** (%s)\n", r.Summary, plain.Markdown(r.Host.String()))
 	if r.Baseline != nil {
 		out.Addf("Note: %s.\n", plain.Markdown(r.Baseline.String()))

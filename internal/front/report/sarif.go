@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/front/findingdoc"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -93,7 +94,7 @@ type sarifRegion struct {
 }
 
 // WriteSARIF writes SARIF 2.1.0, with all that GitHub code scanning requires.
-func (c CI) WriteSARIF(w io.Writer, r *Report) error {
+func (c CI) WriteSARIF(w io.Writer, r *result.Report) error {
 	rules := sarifRules()
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Invocations: []sarifInvocation{newSARIFInvocation(r)}}
 	run.Tool.Driver = sarifDriver{Name: "skillhold", Version: c.Version, Rules: rules}
@@ -101,12 +102,12 @@ func (c CI) WriteSARIF(w io.Writer, r *Report) error {
 		var location sarifLocation
 		location.Physical.Artifact = c.sarifArtifact(a)
 		location.Physical.Region = sarifRegion{a.line, a.column, a.line, a.endColumn}
-		result := sarifResult{
+		entry := sarifResult{
 			RuleID: a.Code, RuleIndex: slices.IndexFunc(rules, func(rule sarifRule) bool { return rule.ID == a.Code }),
 			Level: a.Severity, Message: sarifMessage(a.text...), Locations: []sarifLocation{location},
 		}
-		result.PartialFingerprints.Primary = a.fingerprint
-		run.Results = append(run.Results, result)
+		entry.PartialFingerprints.Primary = a.fingerprint
+		run.Results = append(run.Results, entry)
 	}
 	return plain.WriteJSON(w, &sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}})
 }
@@ -126,7 +127,7 @@ func sarifRules() []sarifRule {
 	return rules
 }
 
-func newSARIFInvocation(r *Report) sarifInvocation {
+func newSARIFInvocation(r *result.Report) sarifInvocation {
 	invocation := sarifInvocation{ExecutionSuccessful: len(r.Problems) == 0}
 	notify := func(level, message string) {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{level, sarifMessage(message)})

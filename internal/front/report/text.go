@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -37,7 +38,7 @@ type textWriter struct {
 }
 
 // Write writes each finding with its source line, and then the summary.
-func (t Text) Write(w io.Writer, r *Report) error {
+func (t Text) Write(w io.Writer, r *result.Report) error {
 	out := textWriter{Writer: bufio.NewWriterSize(w, 64<<10), Text: t}
 	for i := range r.Skills {
 		out.skill(&r.Skills[i])
@@ -47,7 +48,7 @@ func (t Text) Write(w io.Writer, r *Report) error {
 }
 
 // WriteSkill writes one skill's findings.
-func (t Text) WriteSkill(w io.Writer, skill *Skill) error {
+func (t Text) WriteSkill(w io.Writer, skill *result.Skill) error {
 	out := textWriter{Writer: bufio.NewWriter(w), Text: t}
 	out.skill(skill)
 	return out.Flush()
@@ -65,8 +66,8 @@ func (w *textWriter) put(s style, texts ...string) {
 	}
 }
 
-func (w *textWriter) skill(skill *Skill) {
-	if w.Verbose && skill.Verdict != Undeclared {
+func (w *textWriter) skill(skill *result.Skill) {
+	if w.Verbose && skill.Verdict != result.Undeclared {
 		w.capabilities(skill)
 	}
 	for i := range skill.Findings {
@@ -74,9 +75,9 @@ func (w *textWriter) skill(skill *Skill) {
 	}
 }
 
-func (w *textWriter) capabilities(skill *Skill) {
+func (w *textWriter) capabilities(skill *result.Skill) {
 	verdictStyle := red
-	if skill.Verdict == Loaded {
+	if skill.Verdict == result.Loaded {
 		verdictStyle = green
 	}
 	w.put(bold, plain.Text(skill.Path), ": ")
@@ -96,7 +97,7 @@ func (w *textWriter) capabilities(skill *Skill) {
 	w.put("", "\n")
 }
 
-func (w *textWriter) finding(skill *Skill, f *manifest.Finding) {
+func (w *textWriter) finding(skill *result.Skill, f *manifest.Finding) {
 	severityStyle := yellow
 	if f.Severity == manifest.SeverityError {
 		severityStyle = red
@@ -154,7 +155,7 @@ func (w *textWriter) snippet(line string, at manifest.Position, caretStyle style
 	w.put("", "\n")
 }
 
-func (w *textWriter) summary(r *Report) {
+func (w *textWriter) summary(r *result.Report) {
 	for _, stale := range r.Stale() {
 		w.put(yellow, plain.Text(stale.String()))
 		w.put("", "\n")
@@ -168,12 +169,4 @@ func (w *textWriter) summary(r *Report) {
 	if r.Baseline != nil {
 		w.put("", plain.Text(r.Baseline.String()), "\n")
 	}
-}
-
-// Plural returns a count and its noun.
-func Plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
 }

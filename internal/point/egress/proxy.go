@@ -10,6 +10,8 @@ import (
 	"net/netip"
 	"strings"
 	"time"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
 // ProxyConfig says what one skill may connect to.
@@ -64,7 +66,7 @@ func (p *Proxy) Close() { p.transport.CloseIdleConnections() }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
-	a := newAttempt(p.cfg.Log, "network:connect", r.Method)
+	a := newAttempt(p.cfg.Log, kinds.Connect, r.Method)
 	if r.Method == http.MethodConnect {
 		// If it is refused, bytes meant for the tunnel must not be read as a request.
 		w.Header().Set("Connection", "close")

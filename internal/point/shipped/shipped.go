@@ -3,6 +3,7 @@
 package shipped
 
 import (
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -31,11 +32,11 @@ func Points(opts Options) []registry.Point {
 		commandForms = append(commandForms, selector.Any)
 	}
 	points := []registry.Point{
-		{Name: Sandbox, Boundary: registry.Syscall, Holds: []string{"filesystem:read", "filesystem:write", "env:read", "exec:run"}},
-		{Name: EgressProxy, Boundary: registry.RPC, Holds: []string{"network:connect", "llm:invoke", "credential:use"}, Forms: []selector.Form{selector.Subdomain}},
-		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: append([]string{"mail:read", "tool:call"}, opts.Services...), Forms: []selector.Form{selector.Prefix}},
-		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: []string{"shell:run"}, Forms: commandForms},
-		{Name: Kernel, Boundary: registry.Syscall, Holds: []string{"kernel:introspect"}},
+		{Name: Sandbox, Boundary: registry.Syscall, Holds: []string{kinds.Read, kinds.Write, kinds.Env, kinds.Exec}},
+		{Name: EgressProxy, Boundary: registry.RPC, Holds: []string{kinds.Connect, kinds.Model, kinds.Credential}, Forms: []selector.Form{selector.Subdomain}},
+		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: append([]string{kinds.Mail, kinds.Tool}, opts.Services...), Forms: []selector.Form{selector.Prefix}},
+		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: []string{kinds.Shell}, Forms: commandForms},
+		{Name: Kernel, Boundary: registry.Syscall, Holds: []string{kinds.Introspect}},
 	}
 	for i := range points {
 		points[i].Basis = registry.Shipped

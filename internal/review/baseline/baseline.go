@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/afero"
 
-	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -64,7 +64,7 @@ func Read(name string, paths []string) (*Baseline, error) {
 // Sift returns those of a skill's findings that the baseline does not know.
 // Where there are more of a kind than it knows, nothing tells which is new, and
 // it returns them all.
-func (b *Baseline) Sift(skill report.Skill) ([]manifest.Finding, error) {
+func (b *Baseline) Sift(skill result.Skill) ([]manifest.Finding, error) {
 	name, err := b.see(skill)
 	if err != nil {
 		return nil, err
@@ -83,19 +83,19 @@ func (b *Baseline) Sift(skill report.Skill) ([]manifest.Finding, error) {
 }
 
 // Record is like Sift, but takes every finding as known, for Write.
-func (b *Baseline) Record(skill report.Skill) ([]manifest.Finding, error) {
+func (b *Baseline) Record(skill result.Skill) ([]manifest.Finding, error) {
 	_, err := b.see(skill)
 	b.hidden += len(skill.Findings)
 	return nil, err
 }
 
 // see counts a skill's findings, and returns its key.
-func (b *Baseline) see(skill report.Skill) (name string, err error) {
+func (b *Baseline) see(skill result.Skill) (name string, err error) {
 	name = strings.ToValidUTF8(survey.Key(b.top, skill.Path), "\ufffd") // as JSON will have it
 	b.checked[name] = true
 	digest := ""
 	// An invalid skill has the same findings whatever else it goes on to declare.
-	if skill.Verdict == report.Invalid {
+	if skill.Verdict == result.Invalid {
 		if digest, err = survey.Digest(skill.Path); err != nil {
 			return "", err
 		}
@@ -124,15 +124,15 @@ func (b *Baseline) Write() error {
 
 // Outcome says what the baseline hid, and which entries are stale. It is silent
 // about the skills that the check did not reach.
-func (b *Baseline) Outcome() *report.Baseline {
-	outcome := &report.Baseline{File: b.name, Hidden: b.hidden}
+func (b *Baseline) Outcome() *result.Baseline {
+	outcome := &result.Baseline{File: b.name, Hidden: b.hidden}
 	searched := make([]string, len(b.paths))
 	for i, path := range b.paths {
 		searched[i] = gitrepo.Real(path)
 	}
 	for _, k := range slices.SortedFunc(maps.Keys(b.known), compareKeys) {
 		if why := b.whyStale(b.known[k], searched); why != "" {
-			outcome.Stale = append(outcome.Stale, report.Stale{Skill: k.Skill, Capability: k.Capability, Code: k.Code, Message: why})
+			outcome.Stale = append(outcome.Stale, result.Stale{Skill: k.Skill, Capability: k.Capability, Code: k.Code, Message: why})
 		}
 	}
 	return outcome

@@ -1,13 +1,9 @@
 package diff
 
 import (
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
-)
-
-const (
-	kindRead  = "filesystem:read"
-	kindWrite = "filesystem:write"
 )
 
 // claim is a declaration and what it reaches. Without resources it is
@@ -32,11 +28,11 @@ func (all claims) coverage() coverage {
 	c := coverage{sets: map[string]*selector.Set{}, everything: map[string]bool{}, unresolved: map[string]bool{}}
 	resources := map[string][]selector.Resource{}
 	for _, claim := range all {
-		kinds := []string{claim.Kind}
-		if claim.Kind == kindWrite {
-			kinds = append(kinds, kindRead)
+		counted := []string{claim.Kind}
+		if claim.Kind == kinds.Write {
+			counted = append(counted, kinds.Read)
 		}
-		for _, kind := range kinds {
+		for _, kind := range counted {
 			resources[kind] = append(resources[kind], claim.resources...)
 			if len(claim.resources) == 0 {
 				c.unresolved[manifest.Declaration{Kind: kind, Selector: claim.Selector}.String()] = true

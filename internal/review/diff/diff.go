@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -27,7 +27,7 @@ type Result struct {
 	Widened  bool             `json:"widened"`
 	Skills   []Skill          `json:"skills"`
 	Profiles []Profile        `json:"profiles"`
-	Problems []report.Problem `json:"problems"`
+	Problems []result.Problem `json:"problems"`
 }
 
 // Change says on which sides a skill or a profile exists.
@@ -59,7 +59,7 @@ type Skill struct {
 	Change  Change `json:"change"`
 	Widened bool   `json:"widened"`
 	// Verdict is the host's on the new skill.
-	Verdict report.Verdict `json:"verdict,omitempty"`
+	Verdict result.Verdict `json:"verdict,omitempty"`
 	Gains   []Capability   `json:"gains"`
 	Loses   []Capability   `json:"loses"`
 	// Notes says what the two lists cannot.
@@ -120,28 +120,29 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{}
-	old, fresh := reader.read(ctx, before, result), reader.read(ctx, after, result)
+	found := &Result{}
+	old, fresh := reader.read(ctx, before, found), reader.read(ctx, after, found)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	for _, p := range match(old, fresh) {
 		if skill := p.compare(before); skill.Change != Changed || len(skill.Gains)+len(skill.Loses)+len(skill.Notes) > 0 {
-			result.Skills = append(result.Skills, skill)
+			found.Skills = append(found.Skills, skill)
 		}
 	}
-	slices.SortStableFunc(result.Skills, func(a, b Skill) int { return cmp.Compare(a.Path, b.Path) })
-	result.Profiles = compareProfiles(before, after, cfg.Variables, result)
-	if len(old)+len(fresh)+len(result.Profiles)+len(result.Problems) == 0 {
-		result.Problems = append(result.Problems, report.Problem{Message: fmt.Sprintf(
+	slices.SortStableFunc(found.Skills, func(a, b Skill) int { return cmp.Compare(a.Path, b.Path) })
+	found.Profiles = compareProfiles(before, after, cfg.Variables, found)
+	if len(old)+len(fresh)+len(found.Profiles)+len(found.Problems) == 0 {
+		found.Problems = append(found.Problems, result.Problem{Message: fmt.Sprintf(
 			"%v on either side: a skill is a folder with a SKILL.md, skill.json or skill.yaml", manifest.ErrNoSkill)})
 	}
-	skills, profiles := result.widenings()
-	result.Widened = skills+profiles > 0
-	return result, nil
+	skills, profiles := found.Widenings()
+	found.Widened = skills+profiles > 0
+	return found, nil
 }
 
-func (r *Result) widenings() (skills, profiles int) {
+// Widenings counts what widened.
+func (r *Result) Widenings() (skills, profiles int) {
 	for _, skill := range r.Skills {
 		if skill.Widened {
 			skills++

@@ -36,10 +36,10 @@ func compare(t *testing.T, profile string, old, fresh files) *Result {
 	require.NoError(t, err)
 	host, err := enforce.NewHost(cfg)
 	require.NoError(t, err)
-	result, err := Compare(t.Context(), &survey.Loader{Host: host}, cfg, old.side(t), fresh.side(t))
+	found, err := Compare(t.Context(), &survey.Loader{Host: host}, cfg, old.side(t), fresh.side(t))
 	require.NoError(t, err)
-	require.Empty(t, result.Problems)
-	return result
+	require.Empty(t, found.Problems)
+	return found
 }
 
 // declaring returns the manifest of a skill named s. Its capabilities are split at commas.
@@ -196,12 +196,12 @@ func TestSkillsThatComeGoAndMove(t *testing.T) {
 			fresh: files{"p/s/skill.json": declaring("filesystem:read:${CLAUDE_PLUGIN_ROOT}"), ".claude-plugin/x": ""}, want: "widened",
 		},
 	} {
-		result := compare(t, c.profile, c.old, c.fresh)
-		assert.Equal(t, strings.HasPrefix(c.want, "widened"), result.Widened, name)
+		found := compare(t, c.profile, c.old, c.fresh)
+		assert.Equal(t, strings.HasPrefix(c.want, "widened"), found.Widened, name)
 		if c.want == "" {
-			assert.Empty(t, result.Skills, name)
-		} else if assert.Len(t, result.Skills, 1, name) {
-			assert.Contains(t, result.Skills[0].section().headline, c.want, name)
+			assert.Empty(t, found.Skills, name)
+		} else if assert.Len(t, found.Skills, 1, name) {
+			assert.Contains(t, found.Skills[0].Headline(), c.want, name)
 		}
 	}
 }

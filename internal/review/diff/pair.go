@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/review/result"
 )
 
 // pair is a skill's two versions. One of them may be nil.
@@ -58,8 +58,8 @@ func (p pair) compare(before Side) Skill {
 	if old.key != fresh.key {
 		skill.OldPath = old.path
 	}
-	if fresh.verdict == report.Invalid {
-		if old.verdict != report.Invalid || old.digest != fresh.digest {
+	if fresh.verdict == result.Invalid {
+		if old.verdict != result.Invalid || old.digest != fresh.digest {
 			skill.widen("it is invalid, so what it gains cannot be read: 'skillhold check' says why")
 		}
 		return skill
@@ -68,7 +68,7 @@ func (p pair) compare(before Side) Skill {
 	skill.Gains, skill.Loses = fresh.claims.beyond(old.claims), old.claims.beyond(fresh.claims)
 	skill.Widened = len(skill.Gains) > 0
 	switch {
-	case old.verdict == report.Invalid:
+	case old.verdict == result.Invalid:
 		skill.Notes = append(skill.Notes, "it was invalid, so all that it declares counts as gained")
 	case old.declared && !fresh.declared:
 		skill.widen("it is now undeclared, and another host may take that for no limit at all")
@@ -80,7 +80,7 @@ func (p pair) compare(before Side) Skill {
 	if old.folder != "" && fresh.folder != "" && old.folder != fresh.folder && before.hasFolder(fresh.folder) {
 		skill.widen("its folder moves from " + old.folder + " to " + fresh.folder + ", so its own paths reach other files")
 	}
-	if old.verdict == report.Rejected && fresh.verdict != report.Rejected {
+	if old.verdict == result.Rejected && fresh.verdict != result.Rejected {
 		skill.Notes = append(skill.Notes, "the host rejected it, and now loads it with all that it declares")
 	}
 	return skill

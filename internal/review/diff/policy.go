@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -106,12 +107,12 @@ func (e entry) contains(inner entry) bool {
 
 // grantCovers: whoever may write may read.
 func grantCovers(outer, inner entry) bool {
-	return (outer.Kind == inner.Kind || outer.Kind == kindWrite && inner.Kind == kindRead) && outer.contains(inner)
+	return (outer.Kind == inner.Kind || outer.Kind == kinds.Write && inner.Kind == kinds.Read) && outer.contains(inner)
 }
 
 // banCovers: forbidding read forbids write, and a host without a port is every port.
 func banCovers(outer, inner entry) bool {
-	if outer.Kind != inner.Kind && (outer.Kind != kindRead || inner.Kind != kindWrite) {
+	if outer.Kind != inner.Kind && (outer.Kind != kinds.Read || inner.Kind != kinds.Write) {
 		return false
 	}
 	if outerHost, everyPort := outer.atOtherPort(); everyPort {

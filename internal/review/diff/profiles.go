@@ -43,8 +43,8 @@ type profileFile struct {
 }
 
 // compareProfiles takes the variables that the command line may have bound.
-func compareProfiles(before, after Side, variables map[string]string, result *Result) []Profile {
-	old, fresh := findProfiles(before, result), findProfiles(after, result)
+func compareProfiles(before, after Side, variables map[string]string, found *Result) []Profile {
+	old, fresh := findProfiles(before, found), findProfiles(after, found)
 	both := maps.Clone(old)
 	maps.Copy(both, fresh)
 	var profiles []Profile
@@ -62,7 +62,7 @@ func compareProfiles(before, after Side, variables map[string]string, result *Re
 }
 
 // findProfiles returns a side's profiles, by their paths from its top.
-func findProfiles(side Side, result *Result) map[string]*profileFile {
+func findProfiles(side Side, found *Result) map[string]*profileFile {
 	names := slices.Clone(side.Profiles)
 	for name, entry := range side.entries() {
 		if !entry.IsDir() && entry.Name() == profile.DefaultFile {
@@ -76,7 +76,7 @@ func findProfiles(side Side, result *Result) map[string]*profileFile {
 		}
 		data, err := readProfile(name)
 		if err != nil {
-			result.cannotRead(side, err)
+			found.cannotRead(side, err)
 			continue
 		}
 		key, _ := gitrepo.Rel(side.Top, filepath.Join(gitrepo.Real(filepath.Dir(name)), filepath.Base(name)))

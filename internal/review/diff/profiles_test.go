@@ -131,9 +131,9 @@ func TestDoubtIsAWidening(t *testing.T) {
 func TestAProfileThatMakesNoHostIsAWidening(t *testing.T) {
 	with := func(text string) files { return files{"skillhold.yaml": "version: 1\n" + text} }
 	for _, text := range []string{"forbid: [filesytem:read:/etc]", "forbid: [filesystem:read:etc]", "forbid: [filesystem:read:$DATA]"} {
-		result := compare(t, "", with(""), with(text))
-		if assert.True(t, result.Widened, text) {
-			assert.Contains(t, result.Profiles[0].Loosens[0], "does not load")
+		found := compare(t, "", with(""), with(text))
+		if assert.True(t, found.Widened, text) {
+			assert.Contains(t, found.Profiles[0].Loosens[0], "does not load")
 		}
 	}
 	assert.False(t, compare(t, "variables: {DATA: /data}", with(""), with("forbid: [filesystem:read:$DATA]")).Widened, "as with --var")

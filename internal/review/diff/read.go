@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
@@ -28,7 +28,7 @@ type version struct {
 	key, path, name string
 	// digest is survey.Digest's.
 	digest   string
-	verdict  report.Verdict
+	verdict  result.Verdict
 	declared bool
 	// folder leads from the side's top to the skill's own, if it reaches into that.
 	folder string
@@ -91,7 +91,7 @@ func merged(defaults, own map[string]string) map[string]string {
 	return all
 }
 
-func (r *reader) read(ctx context.Context, side Side, result *Result) []*version {
+func (r *reader) read(ctx context.Context, side Side, found *Result) []*version {
 	if len(side.Paths) == 0 {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (r *reader) read(ctx context.Context, side Side, result *Result) []*version
 			m = cmp.Or(favoured[survey.Key(side.Top, m.Path)], m)
 		}
 		if v, err := r.version(ctx, side, m, err); err != nil {
-			result.cannotRead(side, err)
+			found.cannotRead(side, err)
 		} else if v != nil {
 			versions = append(versions, v)
 		}
@@ -139,7 +139,7 @@ func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, r
 	v := &version{key: survey.Key(side.Top, skill.Path), path: side.Show(skill.Path), name: skill.Name, verdict: skill.Verdict}
 	_, inside := gitrepo.Rel(side.Top, gitrepo.Real(skill.Path))
 	v.outside = !inside
-	if v.digest, err = survey.Digest(skill.Path); err != nil || skill.Verdict == report.Invalid {
+	if v.digest, err = survey.Digest(skill.Path); err != nil || skill.Verdict == result.Invalid {
 		return v, err
 	}
 	pluginRoot := r.loader.PluginRoot(m)

@@ -18,7 +18,7 @@ func (p *Profile) compareHosts(old, fresh enforce.Config) {
 	isLenient := fresh.Rule == enforce.Conjunction
 	p.compareSwitch("rule", old.Rule == enforce.Conjunction, isLenient, "becomes conjunction", "becomes strict")
 	p.compareSwitch("require_declared", !old.RequireDeclared, !fresh.RequireDeclared, "becomes false", "becomes true")
-	p.compareLists("kinds", kinds(old.Registry), kinds(fresh.Registry))
+	p.compareLists("kinds", kindTypes(old.Registry), kindTypes(fresh.Registry))
 
 	oldPoints, freshPoints := holdings(old.Registry), holdings(fresh.Registry)
 	if isLenient { // which goes on granting what no point holds
@@ -133,7 +133,7 @@ func tiers(cfg enforce.Config) []string {
 	return cfg.Sandbox.Tiers
 }
 
-func kinds(r *registry.Registry) []string {
+func kindTypes(r *registry.Registry) []string {
 	var kinds []string
 	for _, kind := range r.Kinds() {
 		t, _ := r.Type(kind) // it knows its own kinds

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -120,16 +120,16 @@ func (b *Base) Profile(file string) (copied string, found bool) {
 
 // Unseen reports each submodule whose change no comparison can show. After is the
 // work tree, as Export returned it.
-func (b *Base) Unseen(ctx context.Context, after Side) ([]report.Problem, error) {
+func (b *Base) Unseen(ctx context.Context, after Side) ([]result.Problem, error) {
 	submodules, err := b.repo.UnseenSubmodules(ctx, b.tree)
 	if len(submodules) == 0 {
 		return nil, err
 	}
 	reached := slices.Concat(b.names, linkTargets(after))
-	var problems []report.Problem
+	var problems []result.Problem
 	for _, submodule := range submodules {
 		if slices.ContainsFunc(reached, func(name string) bool { return isWithin(submodule, name) || isWithin(name, submodule) }) {
-			problems = append(problems, report.Problem{Path: submodule, Message: fmt.Sprintf(
+			problems = append(problems, result.Problem{Path: submodule, Message: fmt.Sprintf(
 				"the submodule %s has changed, and is not checked out (hint: run git submodule update --init --recursive, or name only the paths beside it)", submodule)})
 		}
 	}

@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/manifest"
 )
 
 // Loader is a host, and what the command line adds to each load.
 type Loader struct {
 	Host  *enforce.Host
-	About report.Host
+	About result.Host
 	// Grants lists the operator's further capabilities.
 	Grants []string
 	// BindsPluginRoot looks for each skill's CLAUDE_PLUGIN_ROOT, for the entries of
@@ -52,26 +52,26 @@ func (l *Loader) PluginRoot(m *manifest.Manifest) string {
 
 // Decide takes what manifest.Read or Find gave for one skill. The grant is nil
 // unless the skill loads. An error means that there is no verdict.
-func (l *Loader) Decide(ctx context.Context, m *manifest.Manifest, readErr error) (report.Skill, *enforce.Grant, error) {
+func (l *Loader) Decide(ctx context.Context, m *manifest.Manifest, readErr error) (result.Skill, *enforce.Grant, error) {
 	if invalid, ok := errors.AsType[*manifest.InvalidError](readErr); ok {
-		return report.Skill{Path: invalid.Path, Name: invalid.Name, Verdict: report.Invalid, Findings: invalid.Findings}, nil, nil
+		return result.Skill{Path: invalid.Path, Name: invalid.Name, Verdict: result.Invalid, Findings: invalid.Findings}, nil, nil
 	}
 	if readErr != nil {
-		return report.Skill{}, nil, readErr
+		return result.Skill{}, nil, readErr
 	}
 	decision, err := l.Host.Evaluate(ctx, m, l.Options(m)...)
 	if err != nil {
-		return report.Skill{}, nil, fmt.Errorf("%s: %w", m.Path, err)
+		return result.Skill{}, nil, fmt.Errorf("%s: %w", m.Path, err)
 	}
 	// The name is a slice of the whole frontmatter, which a long report must not keep.
-	skill := report.Skill{Path: m.Path, Name: strings.Clone(m.Name), Capabilities: decision.Capabilities, Findings: decision.Findings}
+	skill := result.Skill{Path: m.Path, Name: strings.Clone(m.Name), Capabilities: decision.Capabilities, Findings: decision.Findings}
 	switch {
 	case decision.Err != nil:
-		skill.Verdict = report.Rejected
+		skill.Verdict = result.Rejected
 	case decision.Declared:
-		skill.Verdict = report.Loaded
+		skill.Verdict = result.Loaded
 	default:
-		skill.Verdict = report.Undeclared
+		skill.Verdict = result.Undeclared
 	}
 	return skill, decision.Grant, nil
 }
@@ -84,15 +84,15 @@ type Search struct {
 	FindingsOnly bool
 	// Sift, if set, sees every skill, and returns the findings to keep. Its error
 	// becomes a problem.
-	Sift func(report.Skill) ([]manifest.Finding, error)
+	Sift func(result.Skill) ([]manifest.Finding, error)
 	// Progress, if set, is called after each skill with the number so far.
 	Progress func(done int)
 }
 
 // Check decides every skill that the search finds. What cannot be read becomes
 // a problem in the report, and stops nothing else.
-func (l *Loader) Check(ctx context.Context, search Search) (*report.Report, error) {
-	r := &report.Report{Host: l.About}
+func (l *Loader) Check(ctx context.Context, search Search) (*result.Report, error) {
+	r := &result.Report{Host: l.About}
 	for m, err := range manifest.Find(afero.NewOsFs(), search.Paths...) {
 		skill, _, err := l.Decide(ctx, m, err)
 		if ctx.Err() != nil {
@@ -123,15 +123,15 @@ func (l *Loader) Check(ctx context.Context, search Search) (*report.Report, erro
 	if r.Summary.Total() == 0 {
 		r.Problems, r.Empty = append(r.Problems, r.Empty...), nil
 	}
-	slices.SortStableFunc(r.Skills, func(a, b report.Skill) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(r.Skills, func(a, b result.Skill) int { return cmp.Compare(a.Path, b.Path) })
 	return r, nil
 }
 
 // Problem words an error from finding or reading a skill.
-func Problem(err error) report.Problem {
+func Problem(err error) result.Problem {
 	pathErr, ok := errors.AsType[*fs.PathError](err)
 	if !ok {
-		return report.Problem{Message: err.Error()}
+		return result.Problem{Message: err.Error()}
 	}
 	hint := "repair or remove it, or check only the paths beside it"
 	switch {
@@ -140,5 +140,5 @@ func Problem(err error) report.Problem {
 	case errors.Is(err, fs.ErrPermission):
 		hint = "make it readable, or check only the paths beside it"
 	}
-	return report.Problem{Path: pathErr.Path, Message: fmt.Sprintf("cannot read %s: %v (hint: %s)", pathErr.Path, pathErr.Err, hint)}
+	return result.Problem{Path: pathErr.Path, Message: fmt.Sprintf("cannot read %s: %v (hint: %s)", pathErr.Path, pathErr.Err, hint)}
 }

@@ -1,11 +1,12 @@
-// Package report holds the outcome of a check, and writes it in each format.
-package report
+// Package result holds the outcome of a check, as values that any front end can print.
+package result
 
 import (
 	"fmt"
 	"strconv"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -135,7 +136,7 @@ func (r *Report) Stale() []Stale {
 
 func (s Summary) String() string {
 	return fmt.Sprintf("%s: %d loaded, %d rejected, %d undeclared, %d invalid",
-		Plural(s.Total(), "skill"), s.Loaded, s.Rejected, s.Undeclared, s.Invalid)
+		plain.Plural(s.Total(), "skill"), s.Loaded, s.Rejected, s.Undeclared, s.Invalid)
 }
 
 func (h Host) String() string {
@@ -147,9 +148,9 @@ func (h Host) String() string {
 }
 
 func (b *Baseline) String() string {
-	text := fmt.Sprintf("the baseline %s hides %s", b.File, Plural(b.Hidden, "known finding"))
+	text := fmt.Sprintf("the baseline %s hides %s", b.File, plain.Plural(b.Hidden, "known finding"))
 	if len(b.Stale) > 0 {
-		text += fmt.Sprintf(", and is stale in %s (hint: run --write-baseline again)", Plural(len(b.Stale), "place"))
+		text += fmt.Sprintf(", and is stale in %s (hint: run --write-baseline again)", plain.Plural(len(b.Stale), "place"))
 	}
 	return text
 }
