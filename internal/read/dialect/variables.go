@@ -1,0 +1,25 @@
+package dialect
+
+// The variables that name a skill's places, as skillhold calls them.
+const (
+	SkillDir   = "SKILL_DIR"
+	ProjectDir = "PROJECT_DIR"
+	// PluginRoot is the folder of the plugin that a skill belongs to, and
+	// PluginData the one in which that plugin keeps its state.
+	PluginRoot = "CLAUDE_PLUGIN_ROOT"
+	PluginData = "CLAUDE_PLUGIN_DATA"
+)
+
+// BaseDir stands for a skill's folder in the prose of some skills. No agent fills
+// it in a rule.
+const BaseDir = "{baseDir}"
+
+// Variable returns skillhold's name for a variable, which is mostly the name itself.
+func Variable(name string) string {
+	for _, agent := range All {
+		if own, found := agent.Synonyms[name]; found {
+			return own
+		}
+	}
+	return name
+}
