@@ -71,6 +71,8 @@ type Config struct {
 	Upstreams map[string]Upstream
 	// Servers is keyed by the SERVER of mcp__SERVER__TOOL.
 	Servers map[string]Server
+	// Proxy is the proxy through which the runner itself reaches the network.
+	Proxy Proxy
 
 	// positions says where in File each entry stands.
 	positions map[entryKey]manifest.Position
@@ -113,6 +115,23 @@ type Upstream struct {
 	// URLEnv names the variable in which the skill finds the proxy, and
 	// PlaceholderEnv the one that holds a dummy secret.
 	URLEnv, PlaceholderEnv string
+	// API is "anthropic" or "openai", whose requests are read, or "other". When
+	// it is empty, the routes say which.
+	API string
+	// Models lists the models that a request may name; a final * stands for any
+	// ending. Nil allows every model.
+	Models []string
+	// HostedTools lists, in the same way, the types of tool that the service may run itself.
+	HostedTools []string
+}
+
+// Proxy is a company's HTTP proxy. With the zero Proxy, the runner connects directly.
+type Proxy struct {
+	URL string
+	// SecretEnv names the host's variable that holds USER:PASSWORD, which is forbidden to env:read.
+	SecretEnv string
+	// Direct lists the hosts that are reached without it, as NO_PROXY does.
+	Direct []string
 }
 
 // Server is an MCP server that the runner starts behind its gateway.

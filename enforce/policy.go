@@ -121,6 +121,9 @@ func (c *configReader) policy(kinds *registry.Registry, resolver selector.Resolv
 // secrets lists the variables that the runner's points keep from the skill.
 func (c *configReader) secrets() []string {
 	var entries []string
+	if c.Proxy.SecretEnv != "" {
+		entries = append(entries, kinds.Env+":"+c.Proxy.SecretEnv)
+	}
 	for _, capability := range slices.Sorted(maps.Keys(c.Upstreams)) {
 		if name := c.Upstreams[capability].SecretEnv; name != "" {
 			entries = append(entries, kinds.Env+":"+name)

@@ -42,6 +42,7 @@ func ParseProfile(name string, data []byte) (Config, error) {
 		Runtime:         decodeRuntime(root.Get("runtime")),
 		Upstreams:       mapOf(root.Get("upstreams"), decodeUpstream),
 		Servers:         mapOf(root.Get("servers"), decodeServer),
+		Proxy:           decodeProxy(root.Get("proxy")),
 		positions:       p.positions,
 	}
 	p.decodeNamedEntries(root, &cfg)
@@ -151,7 +152,14 @@ func decodeUpstream(node *document.Node) Upstream {
 		SecretEnv:      text(node.Get("secret_env")),
 		URLEnv:         text(node.Get("url_env")),
 		PlaceholderEnv: text(node.Get("placeholder_env")),
+		API:            text(node.Get("api")),
+		Models:         texts(node.Get("models")),
+		HostedTools:    texts(node.Get("hosted_tools")),
 	}
+}
+
+func decodeProxy(node *document.Node) Proxy {
+	return Proxy{URL: text(node.Get("url")), SecretEnv: text(node.Get("secret_env")), Direct: texts(node.Get("direct"))}
 }
 
 func decodeServer(node *document.Node) Server {

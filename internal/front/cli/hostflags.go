@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/internal/review/result"
@@ -30,6 +31,7 @@ type hostFlags struct {
 	host, rule string
 	variables  []string
 	grants     []string
+	tiers      []string
 	live       bool
 }
 
@@ -40,9 +42,13 @@ func (f *hostFlags) register(command *cobra.Command) {
 	flags.StringArrayVar(&f.variables, "var", nil, "bind a variable for selectors, as `NAME=VALUE` (repeatable)")
 	flags.StringArrayVar(&f.grants, "grant", nil, "add a `CAPABILITY` to each skill, under the same rule and policy (repeatable)")
 	flags.BoolVar(&f.live, "live", false, "resolve on this machine's file system, and probe the shipped points")
+	flags.StringSliceVar(&f.tiers, "tier", nil, "the sandbox's `TIER`, in place of the profile's: namespaces, landlock, or both with the best first")
+	_ = command.RegisterFlagCompletionFunc("tier", cobra.FixedCompletions(tierNames(), cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("rule", cobra.FixedCompletions( // fails only for an unknown flag
 		[]string{string(enforce.Strict), string(enforce.Conjunction)}, cobra.ShellCompDirectiveNoFileComp))
 }
+
+func tierNames() []string { return []string{string(sandbox.Namespaces), string(sandbox.Landlock)} }
 
 // loader returns the host that the flags ask for. Its errors end the command
 // with exitUsage.
@@ -89,6 +95,14 @@ func (f *hostFlags) config() (enforce.Config, error) {
 		return cfg, err
 	}
 	cfg.Rule = cmp.Or(enforce.Rule(f.rule), cfg.Rule)
+	for _, tier := range f.tiers {
+		if !slices.Contains(tierNames(), tier) {
+			return cfg, fmt.Errorf("--tier %q: write %s", tier, strings.Join(tierNames(), " or "))
+		}
+	}
+	if len(f.tiers) > 0 {
+		cfg.Sandbox.Tiers = f.tiers
+	}
 	for _, binding := range f.variables {
 		name, value, ok := strings.Cut(binding, "=")
 		if !ok || name == "" {

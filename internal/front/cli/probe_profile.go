@@ -74,6 +74,9 @@ func writeProbeProfile(w io.Writer, cfg enforce.Config, live *registry.Registry,
 		Allow: given(cfg.Allow), Forbid: slices.Clone(cfg.Forbid), ForbidTogether: cfg.ForbidTogether,
 		Base: cfg.Base, Skills: map[string]profileSkill{}, ToolMap: map[string]profileTool{},
 	}
+	if cfg.Proxy.SecretEnv != "" {
+		p.Forbid = appendNew(p.Forbid, "env:read:"+cfg.Proxy.SecretEnv)
+	}
 	for _, capability := range slices.Sorted(maps.Keys(cfg.Upstreams)) {
 		if secret := cfg.Upstreams[capability].SecretEnv; secret != "" {
 			p.Forbid = appendNew(p.Forbid, "env:read:"+secret)

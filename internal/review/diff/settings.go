@@ -68,6 +68,9 @@ func (p *Profile) compareRunners(old, fresh enforce.Config) {
 	// Even a removal may loosen: it lifts the ban on reading an upstream's secret.
 	compareMaps(p, "upstreams", old.Upstreams, fresh.Upstreams)
 	compareMaps(p, "servers", old.Servers, fresh.Servers)
+	if !reflect.DeepEqual(old.Proxy, fresh.Proxy) {
+		p.loosen("proxy: changes, and with it who checks addresses")
+	}
 }
 
 func (p *Profile) compareSwitch(key string, wasLoose, isLoose bool, loosened, tightened string) {
