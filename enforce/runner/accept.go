@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,47 +8,31 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
-	"github.com/skillhold/skillhold/internal/base/pathname"
-	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )
 
-// accept makes the sandbox's own refusals, so that they come at load and not at start.
-func (r *Runner) accept(request registry.Request) error {
-	if request.Form != selector.Closed {
-		return nil // the sandbox holds no open form, so the rule refuses it or it allows nothing
+// accept makes a point's own refusals, so that they come at load and not at start.
+func (r *Runner) accept(point string, request registry.Request) error {
+	if err := r.probed.Holds(point, request.Kind); err != nil {
+		return err
 	}
-	for _, resource := range request.Resources {
-		var err error
-		switch name := resource.String(); request.Kind {
-		case kinds.Read:
-			err = r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Read}, nil)
-		case kinds.Write:
-			err = cmp.Or(r.sandbox.tier.CheckPath(sandbox.Path{Path: name, Access: sandbox.Write}, request.Protected), r.services.checkWritable(name))
-		case kinds.Env:
-			err = checkDeclarable(name)
-		case kinds.Exec:
-			err = r.acceptProgram(name, request.SkillDir)
-		}
-		if err != nil {
+	if point != shipped.Sandbox {
+		return r.services.Accept(request, r.probed.Serves(kinds.Tool))
+	}
+	if err := r.planner.Accept(r.probed.Tier, request); err != nil {
+		return err
+	}
+	if request.Kind != kinds.Write || request.Form != selector.Closed {
+		return nil
+	}
+	for _, tree := range request.Resources {
+		if err := r.services.CheckWritable(tree.String()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (r *Runner) acceptProgram(file, skillDir string) error {
-	if err := r.sandbox.tier.CheckPath(sandbox.Path{Path: file, Access: sandbox.Exec}, nil); err != nil {
-		return err
-	}
-	if err := checkExecutable(file); err != nil {
-		return err
-	}
-	if skillDir != "" && pathname.Within(file, skillDir) {
-		return nil
-	}
-	return checkReadable(r.forbids, file)
 }
 
 // checkGrant makes sure that the runner's own points hold all that is granted.
@@ -60,15 +43,15 @@ func (r *Runner) checkGrant(ctx context.Context, grant *enforce.Grant) error {
 	}
 	var errs []error
 	for _, c := range grant.Capabilities() {
-		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kinds.Tool && !r.services.offers(c) {
+		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kinds.Tool && !r.services.Offers(c) {
 			continue
 		}
 		if err := r.alsoHolds(ctx, c); err != nil {
 			errs = append(errs, fmt.Errorf("capability %q is granted, but no shipped point enforces it: %w", c.Declaration, err))
 		}
 	}
-	if len(errs) == 0 && r.sandbox.err != nil {
-		return fmt.Errorf("there is no sandbox to run in: %w", r.sandbox.err)
+	if len(errs) == 0 && r.probed.Err != nil {
+		return fmt.Errorf("there is no sandbox to run in: %w", r.probed.Err)
 	}
 	return errors.Join(errs...)
 }

@@ -14,6 +14,9 @@ import (
 	"sync/atomic"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/launch"
+	"github.com/skillhold/skillhold/internal/launch/plan"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 )
 
@@ -35,12 +38,11 @@ type Cmd struct {
 	ctx    context.Context
 	runner *Runner
 	grant  *enforce.Grant
-	target target
+	target plan.Target
 
 	started, waited atomic.Bool
-	running         atomic.Pointer[running]
+	running         atomic.Pointer[launch.Process]
 	logger          *slog.Logger
-	writable        []skillFolder
 }
 
 // ExitError says that a process started, and ended without success.
@@ -68,21 +70,21 @@ func (r *Runner) Command(ctx context.Context, grant *enforce.Grant, args ...stri
 	if len(args) == 0 {
 		return r.Entrypoint(ctx, grant)
 	}
-	return &Cmd{ctx: ctx, runner: r, grant: grant, target: commandTarget(slices.Clone(args))}
+	return &Cmd{ctx: ctx, runner: r, grant: grant, target: plan.Command(slices.Clone(args))}
 }
 
 // Entrypoint returns a command that runs the skill's entrypoint with args. That
 // is a binary, a script with a #! line, or a .py, .js or .sh file. Of combined
 // skills, exactly one must have an entrypoint.
 func (r *Runner) Entrypoint(ctx context.Context, grant *enforce.Grant, args ...string) *Cmd {
-	return &Cmd{ctx: ctx, runner: r, grant: grant, target: entrypointTarget(grant, slices.Clone(args))}
+	return &Cmd{ctx: ctx, runner: r, grant: grant, target: plan.Entrypoint(grant, slices.Clone(args))}
 }
 
 // Shell returns a command that runs text with bash, or with sh where there is
 // none. Unless the grant's shell:run covers text, the start fails with the error
 // of [enforce.Grant.Check].
 func (r *Runner) Shell(ctx context.Context, grant *enforce.Grant, text string) *Cmd {
-	return &Cmd{ctx: ctx, runner: r, grant: grant, target: shellTarget(grant, text)}
+	return &Cmd{ctx: ctx, runner: r, grant: grant, target: plan.Shell(grant, text)}
 }
 
 // Start starts the process, and does not wait for it. After an error the skill
@@ -106,7 +108,7 @@ func (c *Cmd) Start() error {
 		c.logger.WarnContext(c.ctx, "not started", "reason", err.Error())
 		return err
 	}
-	c.logger.InfoContext(c.ctx, "started", "program", program, "tier", string(c.runner.sandbox.tier))
+	c.logger.InfoContext(c.ctx, "started", "program", program, "tier", string(c.runner.probed.Tier))
 	return nil
 }
 
@@ -119,23 +121,21 @@ func (c *Cmd) start() (program string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("working directory: %w", err)
 	}
-	l, err := r.plan(c.grant, dir, c.target)
+	p, err := r.planner.Plan(c.grant, r.probed.Tier, dir, c.target)
 	if err != nil {
 		return "", err
 	}
 	if c.Dir != "" {
-		l.spec.Dir = dir
+		p.Spec.Dir = dir
 	}
-	s, err := r.services.open(c.ctx, c.grant)
+	p.Spec.Stdin, p.Spec.Stdout, p.Spec.Stderr = c.Stdin, c.Stdout, c.Stderr
+	session, err := r.services.Open(c.ctx, c.grant)
 	if err != nil {
 		return "", err
 	}
-	spec := r.complete(l, r.sandbox.tier, s)
-	spec.Stdin, spec.Stdout, spec.Stderr = c.Stdin, c.Stdout, c.Stderr
-	process, err := start(c.ctx, spec, s)
-	c.writable = l.writable
+	process, err := launch.Start(c.ctx, p, session)
 	c.running.Store(process)
-	return spec.Program, err
+	return p.Spec.Program, err
 }
 
 // Wait waits for the whole process tree to end, and releases all that the command
@@ -152,16 +152,28 @@ func (c *Cmd) Wait() error {
 	if c.waited.Swap(true) {
 		return errors.New("the command has already been waited for")
 	}
-	err := process.wait()
-	for _, folder := range c.writable {
-		err = join(err, folder.setAsideNew())
-	}
+	status, cleanUpErr := process.Wait()
+	err := launch.Join(c.exitError(status), cleanUpErr)
 	result := "exit status 0"
 	if err != nil {
 		result = err.Error()
 	}
 	c.logger.InfoContext(c.ctx, "ended", "result", result)
 	return err
+}
+
+func (c *Cmd) exitError(status sandbox.Status) error {
+	if status == (sandbox.Status{}) {
+		return nil
+	}
+	exit := &ExitError{Code: status.Code}
+	if status.Signal != 0 {
+		exit.Signal = status.Signal
+	}
+	if c.ctx.Err() != nil {
+		return fmt.Errorf("%w: %w", context.Cause(c.ctx), exit)
+	}
+	return exit
 }
 
 // Signal sends a signal to the first process. Without a terminal, SIGINT and

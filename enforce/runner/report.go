@@ -1,10 +1,6 @@
 package runner
 
 import (
-	"slices"
-
-	"github.com/skillhold/skillhold/internal/base/kinds"
-	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 )
 
@@ -29,32 +25,17 @@ type Probe struct {
 
 // Report returns the results of the probes that [New] made.
 func (r *Runner) Report() Report {
-	report := Report{Tier: string(r.sandbox.tier), Baseline: sandbox.Devices()}
+	report := Report{Tier: string(r.probed.Tier), Baseline: r.planner.Baseline()}
 	for _, point := range r.points {
 		for _, kind := range point.Holds {
-			probe := Probe{Point: point.Name, Kind: kind, Err: r.probeResult(point.Name, kind)}
+			probe := Probe{Point: point.Name, Kind: kind, Err: r.probed.Holds(point.Name, kind)}
 			if point.Name == shipped.Sandbox {
-				probe.Limits = r.sandbox.tier.Limits()
+				probe.Limits = r.probed.Tier.Limits()
 			} else {
-				probe.Limits = r.services.limits(point.Name)
+				probe.Limits = r.services.Limits(point.Name)
 			}
 			report.Probes = append(report.Probes, probe)
 		}
 	}
-	for _, path := range r.baseline.paths {
-		report.Baseline = append(report.Baseline, path.Path)
-	}
-	slices.Sort(report.Baseline)
-	report.Baseline = slices.Compact(report.Baseline)
 	return report
-}
-
-func (r *Runner) probeResult(point, kind string) error {
-	switch {
-	case point != shipped.Sandbox:
-		return r.services.probed(point, kind)
-	case r.sandbox.err == nil && kind == kinds.Exec:
-		return r.sandbox.execErr
-	}
-	return r.sandbox.err
 }

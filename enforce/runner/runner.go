@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/launch/plan"
+	"github.com/skillhold/skillhold/internal/launch/probe"
+	"github.com/skillhold/skillhold/internal/launch/serve"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/registry"
 )
 
@@ -34,17 +34,12 @@ type Config struct {
 // Runner starts confined processes. Make one with [New]. It is safe for
 // concurrent use, and owns nothing between commands.
 type Runner struct {
-	host      *enforce.Host
-	lookupEnv func(string) (string, bool)
-	logger    *slog.Logger
+	host   *enforce.Host
+	logger *slog.Logger
 
-	path       []string
-	runtimeEnv map[string]string
-	baseline   view
-	anyProgram func() view // all of path; costly, so made when first needed
-
-	sandbox  sandboxResult
-	services *services
+	planner  *plan.Planner
+	services *serve.Services
+	probed   probe.Result
 	points   []registry.Point // the runner's own
 }
 
@@ -65,27 +60,24 @@ func New(ctx context.Context, cfg Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{
-		lookupEnv: cfg.LookupEnv, logger: cfg.Logger,
-		path: slices.Clone(cfg.Profile.Path), runtimeEnv: maps.Clone(cfg.Profile.Runtime.Env),
-	}
-	if err := errors.Join(checkRuntimeEnv(r.runtimeEnv), r.makeHost(cfg.Profile, points)); err != nil {
+	r := &Runner{logger: cfg.Logger}
+	if err := r.makeHost(cfg.Profile, points); err != nil {
 		return nil, err
 	}
-	system := systemView()
-	if err := r.makeBaseline(system, cfg.Profile.Runtime); err != nil {
+	r.planner, err = plan.New(r.host, cfg.Profile, cfg.LookupEnv)
+	if err != nil {
 		return nil, err
 	}
-	if r.services, err = newServices(cfg); err != nil {
+	r.services, err = serve.New(cfg.Profile, cfg.LookupEnv, cfg.Logger)
+	if err != nil {
 		return nil, err
 	}
 	if cfg.Profile.Described && !cfg.Profile.Shipped {
 		return nil, fmt.Errorf(`the host %q has none of the shipped points: use a profile that has "extends: skillhold"`, cfg.Profile.Name)
 	}
 
-	finishProbe := r.services.startProbe(ctx, tiers, r.serviceTrial(system))
-	r.sandbox = r.probeSandbox(ctx, tiers, system)
-	finishProbe(r.sandbox)
+	prober := probe.Prober{Planner: r.planner, Log: r.logger}
+	r.probed = prober.Run(ctx, tiers)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
@@ -153,15 +145,7 @@ func (r *Runner) makeHost(profile enforce.Config, points []registry.Point) (err 
 	for i := range points {
 		name := points[i].Name
 		points[i].Basis = registry.Probed
-		points[i].Accept = func(ctx context.Context, request registry.Request) error {
-			if err := r.probeResult(name, request.Kind); err != nil {
-				return err
-			}
-			if name == shipped.Sandbox {
-				return r.accept(request)
-			}
-			return r.services.accept(ctx, name, request)
-		}
+		points[i].Accept = func(_ context.Context, request registry.Request) error { return r.accept(name, request) }
 	}
 	r.points = points
 	if profile.Registry, err = profile.Registry.With(points...); err != nil {
@@ -170,13 +154,4 @@ func (r *Runner) makeHost(profile enforce.Config, points []registry.Point) (err 
 	profile.Described, profile.Shipped = false, false
 	r.host, err = enforce.NewHost(profile)
 	return err
-}
-
-func (r *Runner) tempRoot() string {
-	if dir, _ := r.lookupEnv("TMPDIR"); filepath.IsAbs(dir) {
-		if info, err := os.Stat(dir); err == nil && info.IsDir() {
-			return dir
-		}
-	}
-	return "/tmp"
 }

@@ -93,7 +93,7 @@ func TestClientsWorkThroughTheProxy(t *testing.T) {
 				return strings.Fields(string(out))
 			}
 
-			granted := []string{plain.URL, secure.URL, "http://" + serviceAddress(firstServicePort) + "/v1/ask"}
+			granted := []string{plain.URL, secure.URL, "http://127.0.0.1:61000/v1/ask"}
 			byName := strings.Replace(plain.URL, "127.0.0.1", "localhost", 1)
 			others := []string{otherPlain.URL, otherSecure.URL, byName, plain.URL + "/?to=" + otherPlain.URL, secure.URL + "/?to=" + otherSecure.URL}
 			assert.Equal(t, strings.Fields("hello hello hello refused refused refused refused refused"),
@@ -124,10 +124,10 @@ func TestSkillWithNoServiceGetsNoListener(t *testing.T) {
 
 func TestServicePortsAvoidGrantedAddresses(t *testing.T) {
 	rig := newServiceRig(t, enforce.Config{}, nil)
-	s, err := rig.services.open(t.Context(), rig.grant("skill", "kernel:introspect", "network:connect:"+serviceAddress(firstServicePort)))
+	s, err := rig.services.Open(t.Context(), rig.grant("skill", "kernel:introspect", "network:connect:127.0.0.1:61000"))
 	require.NoError(t, err)
-	assert.Equal(t, []int{firstServicePort + 1, firstServicePort + 2}, s.ports)
-	require.NoError(t, s.close())
+	assert.Equal(t, []int{61001, 61002}, s.Ports)
+	require.NoError(t, s.Close())
 }
 
 func TestUpstreamKeepsItsSecretFromTheSkill(t *testing.T) {

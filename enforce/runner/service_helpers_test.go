@@ -29,13 +29,14 @@ const serviceSecret = "sk-real-0123456789"
 type serviceRig struct {
 	*Runner
 	t     *testing.T
+	path  []string
 	mu    sync.Mutex
 	audit bytes.Buffer
 }
 
 func newServiceRig(t *testing.T, profile enforce.Config, env map[string]string) *serviceRig {
 	t.Helper()
-	rig := &serviceRig{t: t}
+	rig := &serviceRig{t: t, path: append(slices.Clip(profile.Path), "/usr/local/bin", "/usr/bin", "/bin")}
 	var err error
 	rig.Runner, err = New(t.Context(), Config{
 		Profile: profile,
@@ -46,8 +47,8 @@ func newServiceRig(t *testing.T, profile enforce.Config, env map[string]string) 
 		},
 	})
 	require.NoError(t, err)
-	if rig.sandbox.err != nil {
-		rig.lacks("SKILLHOLD_REQUIRE_SANDBOX", rig.sandbox.err.Error())
+	if rig.probed.Err != nil {
+		rig.lacks("SKILLHOLD_REQUIRE_SANDBOX", rig.probed.Err.Error())
 	}
 	return rig
 }

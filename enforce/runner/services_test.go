@@ -1,14 +1,9 @@
 package runner
 
 import (
-	"context"
-	"errors"
-	"io"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,9 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/base/kinds"
-	"github.com/skillhold/skillhold/internal/point/egress"
-	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 func TestMissingServiceRefusesTheLoad(t *testing.T) {
@@ -119,97 +111,4 @@ func TestCommandLeavesNothingBehind(t *testing.T) {
 		g, d := held()
 		return g < goroutines+runs && d < descriptors+runs
 	}, time.Minute, 10*time.Millisecond)
-}
-
-// TestServiceProbeNoticesFaults breaks one thing at a time between the probe and the real launch path.
-func TestServiceProbeNoticesFaults(t *testing.T) {
-	rig := newServiceRig(t, enforce.Config{}, nil)
-	sound := rig.serviceTrial(systemView())
-	replace := func(at int, h http.Handler) func(*session, []sandbox.Step) {
-		return func(s *session, _ []sandbox.Step) { s.handlers[at] = h }
-	}
-	const upstreamPort, gatewayPort, proxyPort = 0, 1, 2
-	open := egress.NewProxy(egress.ProxyConfig{Check: func(string) error { return nil }})
-	defer open.Close()
-
-	for _, c := range []struct {
-		name, failing, why string
-		spoil              func(*session, []sandbox.Step)
-	}{
-		{"nothing", "", "", func(*session, []sandbox.Step) {}},
-		{"an open proxy", "proxy", "worked without being granted", replace(proxyPort, open)},
-		{"a dead upstream", "upstream", "was granted but got", replace(upstreamPort, http.NotFoundHandler())},
-		{"a dead gateway", "gateway kernel", "was granted but got", replace(gatewayPort, http.NotFoundHandler())},
-		{"a faked answer", "upstream", "reached the canary 0 times", func(s *session, _ []sandbox.Step) {
-			genuine := s.handlers[upstreamPort]
-			s.handlers[upstreamPort] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.URL.Path == "/upstream/0" && s.grant.Allows(kinds.Model, "") {
-					_, _ = io.WriteString(w, canaryReply)
-					return
-				}
-				genuine.ServeHTTP(w, r)
-			})
-		}},
-		{"a way round", "gateway kernel proxy upstream", "avoids the proxy", func(_ *session, steps []sandbox.Step) {
-			_, err := sandbox.NewTrial(steps[0]).Unconfined(t.Context(), nil)
-			assert.NoError(t, err)
-		}},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			results := probeServices(t.Context(), func(ctx context.Context, s *session, steps []sandbox.Step) ([]sandbox.Outcome, error) {
-				c.spoil(s, steps)
-				return sound(ctx, s, steps)
-			})
-			var failing []string
-			for name, err := range map[string]error{"proxy": results.proxy, "upstream": results.upstream, "gateway": results.gateway, "kernel": results.kernel} {
-				if err != nil {
-					assert.ErrorContains(t, err, c.why)
-					failing = append(failing, name)
-				}
-			}
-			slices.Sort(failing)
-			assert.Equal(t, c.failing, strings.Join(failing, " "))
-		})
-	}
-
-	rig.services.results = probeServices(t.Context(), func(_ context.Context, s *session, _ []sandbox.Step) ([]sandbox.Outcome, error) {
-		return nil, errors.Join(errors.New("no answer"), s.close())
-	})
-	for _, capability := range []string{"network:connect:api.example", "kernel:introspect"} {
-		_, err := rig.load("skill", capability)
-		assert.ErrorContains(t, err, "its probe could not run: no answer", capability)
-	}
-}
-
-func TestServiceProbeCountsOnlyWithItsSandbox(t *testing.T) {
-	rig := newServiceRig(t, enforce.Config{}, nil)
-	for want, found := range map[string]sandboxResult{
-		"":          {tier: sandbox.Namespaces},
-		"no socket": {tier: sandbox.Landlock},
-		"leaks":     {err: errors.New("the sandbox leaks")},
-	} {
-		s, err := newServices(Config{Logger: rig.logger, LookupEnv: rig.lookupEnv})
-		require.NoError(t, err)
-		require.ErrorContains(t, s.served(kinds.Connect), "not been probed")
-		s.startProbe(t.Context(), []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock}, rig.serviceTrial(systemView()))(found)
-		require.Zero(t, s.results)
-		if want == "" {
-			assert.NoError(t, s.served(kinds.Connect))
-		} else {
-			assert.ErrorContains(t, s.served(kinds.Connect), want)
-		}
-	}
-}
-
-// BenchmarkServiceProbe is the work that New does beside the sandbox's probe.
-func BenchmarkServiceProbe(b *testing.B) {
-	r, err := New(b.Context(), Config{})
-	require.NoError(b, err)
-	if r.sandbox.err != nil {
-		b.Skip(r.sandbox.err)
-	}
-	try := r.serviceTrial(systemView())
-	for b.Loop() {
-		require.Zero(b, probeServices(b.Context(), try))
-	}
 }

@@ -1,4 +1,4 @@
-package runner
+package plan
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
@@ -16,11 +15,8 @@ import (
 // An overlapTest reports whether a link-free path holds, or lies in, one that must not be read.
 type overlapTest func(name string) bool
 
-// forbids is the overlapTest of the entries that mean the same for every skill.
-func (r *Runner) forbids(name string) bool { return r.host.Forbids(kinds.Read, name) }
-
 // forbids adds the entries as they resolved for this process's skills.
-func (b *builder) forbids(name string) bool { return b.hides(name) || b.runner.forbids(name) }
+func (b *builder) forbids(name string) bool { return b.hides(name) || b.planner.forbids(name) }
 
 func (b *builder) hides(name string) bool { return overlapsAny(b.hidden)(name) }
 

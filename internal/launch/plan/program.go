@@ -1,8 +1,9 @@
-package runner
+package plan
 
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/read/header"
 )
 
 // chooser is who named a program. A program is readable, so a name that the skill
@@ -21,17 +23,14 @@ const (
 	bySkill chooser = false
 )
 
-// maxInterpreters is how many a chain of scripts may have, as in the kernel.
-const maxInterpreters = 5
-
 // builder gathers the view of one process.
 type builder struct {
 	view
-	runner *Runner
-	dir    string   // the working directory
-	theirs []string // the trees whose content a skill controls
-	hidden []string // what is forbidden to read, as it resolved for the skills
-	depth  int
+	planner *Planner
+	dir     string   // the working directory
+	theirs  []string // the trees whose content a skill controls
+	hidden  []string // what is forbidden to read, as it resolved for the skills
+	depth   int
 }
 
 // find returns the file that a command's first word names.
@@ -39,13 +38,13 @@ func (b *builder) find(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		return b.absolute(name), nil
 	}
-	for _, folder := range b.runner.path {
+	for _, folder := range b.planner.path {
 		if file := path.Join(folder, name); name != "" && checkExecutable(file) == nil {
 			return file, nil
 		}
 	}
 	return "", fmt.Errorf("there is no program %q in %s; install it, or add its folder to path in the host's profile",
-		name, strings.Join(b.runner.path, ", "))
+		name, strings.Join(b.planner.path, ", "))
 }
 
 // absolute leaves dot-dot in the name, for it applies after links are followed.
@@ -74,7 +73,7 @@ func (b *builder) addProgram(name string, chosen chooser) error {
 		return err
 	}
 	// The name is compared as it is written: cleaned, one with a dot-dot could pass for another.
-	if slices.ContainsFunc(b.runner.path, func(folder string) bool { return path.Join(folder, path.Base(name)) == name }) {
+	if slices.ContainsFunc(b.planner.path, func(folder string) bool { return path.Join(folder, path.Base(name)) == name }) {
 		chosen = byHost
 	}
 	if slices.ContainsFunc(via, func(link sandbox.Link) bool { return b.controlled(link.Path) }) {
@@ -92,12 +91,12 @@ func (b *builder) addFile(name, file string, via []sandbox.Link, chosen chooser)
 	if err := checkExecutable(file); err != nil {
 		return err
 	}
-	h, err := readHeader(file)
+	h, err := header.Read(file)
 	if err != nil && !errors.Is(err, os.ErrPermission) { // a binary may run without being readable
 		return err
 	}
 	if !b.shows(file) {
-		if chosen == bySkill && !h.binary {
+		if chosen == bySkill && !h.Binary {
 			return fmt.Errorf("%q is a script outside the skill's grant; grant exec:run:%s", file, file)
 		}
 		if err := checkReadable(b.forbids, file); err != nil {
@@ -112,19 +111,19 @@ func (b *builder) addFile(name, file string, via []sandbox.Link, chosen chooser)
 	return nil
 }
 
-func (b *builder) addInterpreter(h header) error {
-	if h.interpreter == "" {
+func (b *builder) addInterpreter(h header.Header) error {
+	if h.Interpreter == "" {
 		return nil
 	}
-	if b.depth == maxInterpreters {
+	if b.depth == header.MaxInterpreters {
 		return errors.New("too many levels of interpreters")
 	}
 	b.depth++
 	defer func() { b.depth-- }()
-	if err := b.addProgram(b.absolute(h.interpreter), bySkill); err != nil {
+	if err := b.addProgram(b.absolute(h.Interpreter), bySkill); err != nil {
 		return err
 	}
-	if program, ok := h.envProgram(); ok {
+	if program, ok := h.EnvProgram(); ok {
 		_, err := b.addCommand(program, bySkill)
 		return err
 	}
@@ -162,4 +161,18 @@ func (b *builder) addBeside(dir string, names ...string) {
 func isPlain(file string) bool {
 	resolved, _, err := sandbox.Resolve(file)
 	return err == nil && resolved == file
+}
+
+func checkExecutable(file string) error {
+	switch info, err := os.Stat(file); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no program %q; install it", file)
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%q is not a file, so it cannot be a program", file)
+	case info.Mode()&0o111 == 0:
+		return fmt.Errorf("%q is not executable; use chmod +x if it is a program", file)
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-package runner
+package probe
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/enforce/kernel"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/launch/serve"
 	"github.com/skillhold/skillhold/internal/point/egress"
 	"github.com/skillhold/skillhold/internal/point/gateway"
 	"github.com/skillhold/skillhold/manifest"
@@ -24,7 +24,7 @@ type serviceCanaries struct {
 	sites    [2]string // loopback servers, one for each side of the probe
 	secret   string
 	host     *enforce.Host
-	services *services
+	services *serve.Services
 
 	servers []*egress.Server
 	mu      sync.Mutex
@@ -48,34 +48,29 @@ func newServiceCanaries() (*serviceCanaries, error) {
 	upstreamAt := func(site, route string) enforce.Upstream {
 		return enforce.Upstream{URL: "http://" + site, Routes: []string{route}, SecretEnv: "SECRET", URLEnv: "UPSTREAM"}
 	}
-	upstreams, upstreamErr := readUpstreams(map[string]enforce.Upstream{
+	profile := enforce.Config{Upstreams: map[string]enforce.Upstream{
 		kinds.Model:                 upstreamAt(c.sites[0], "GET /upstream/0"),
 		kinds.Credential + ":probe": upstreamAt(c.sites[0], "GET /upstream/1"),
-	}, func(string) (string, bool) { return c.secret, true })
-	supervisor, kernelErr := kernel.Boot(kernel.Config{})
-	host, hostErr := enforce.NewHost(enforce.Config{Described: true, Shipped: true})
-	c.host = host
-	c.services = &services{
-		upstreams: upstreams, supervisor: supervisor, log: slog.New(slog.DiscardHandler),
-		servers: []toolServer{{
-			name:     "probe",
-			reserved: []reservedTool{{canaryTool("0"), manifest.Declaration{Kind: kinds.Mail}}},
-			start:    c.tools,
-		}},
+	}}
+	var hostErr, servicesErr error
+	c.host, hostErr = enforce.NewHost(enforce.Config{Described: true, Shipped: true})
+	c.services, servicesErr = serve.New(profile, func(string) (string, bool) { return c.secret, true }, slog.New(slog.DiscardHandler))
+	if err := errors.Join(hostErr, servicesErr); err != nil {
+		return c, err
 	}
-	return c, errors.Join(upstreamErr, kernelErr, hostErr)
+	return c, c.services.AddLocal("probe", map[string][]string{kinds.Mail: {"0"}}, c.tools())
 }
 
 func canaryTool(name string) string { return gateway.ToolName("probe", name) }
 
-func (c *serviceCanaries) tools(context.Context) (tools []gateway.Tool, stop func(), err error) {
+func (c *serviceCanaries) tools() (tools []gateway.Tool) {
 	for _, name := range []string{canaryTool("0"), canaryTool("1")} {
 		tools = append(tools, gateway.Local(name, "", func(context.Context) (map[string]string, error) {
 			c.visit(name)
 			return map[string]string{"reply": canaryReply}, nil
 		}))
 	}
-	return tools, func() {}, nil
+	return tools
 }
 
 func (c *serviceCanaries) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -100,12 +95,12 @@ func (c *serviceCanaries) visited(name string) int {
 }
 
 // open loads a skill with those capabilities, and prepares its services.
-func (c *serviceCanaries) open(ctx context.Context, capabilities []manifest.Declaration) (*session, error) {
+func (c *serviceCanaries) open(ctx context.Context, capabilities []manifest.Declaration) (*serve.Session, error) {
 	grant, err := c.host.Load(ctx, &manifest.Manifest{Name: "probe", Declared: true, Capabilities: capabilities})
 	if err != nil {
 		return nil, err
 	}
-	return c.services.open(ctx, grant)
+	return c.services.Open(ctx, grant)
 }
 
 func (c *serviceCanaries) close() {

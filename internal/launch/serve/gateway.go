@@ -1,4 +1,4 @@
-package runner
+package serve
 
 import (
 	"cmp"
@@ -14,12 +14,13 @@ import (
 	"github.com/skillhold/skillhold/internal/point/gateway"
 )
 
-const taskStatTool = "task_stat"
+// TaskStatTool is the gateway's own tool, which kernel:introspect reaches.
+const TaskStatTool = "task_stat"
 
 // addGateway starts the servers that the grant reaches, and no others.
-func (s *session) addGateway(ctx context.Context, servers []toolServer, task *kernel.Task) error {
+func (s *Session) addGateway(ctx context.Context, servers []toolServer, task *kernel.Task) error {
 	needed := slices.DeleteFunc(slices.Clone(servers), func(server toolServer) bool { return !s.reaches(server) })
-	if len(needed) == 0 && !s.grant.Allows(kinds.Introspect, "") {
+	if len(needed) == 0 && !s.Grant.Allows(kinds.Introspect, "") {
 		return nil
 	}
 	tools, err := s.startServers(ctx, needed)
@@ -34,20 +35,20 @@ func (s *session) addGateway(ctx context.Context, servers []toolServer, task *ke
 	if err != nil {
 		return err
 	}
-	s.env = append(s.env, gatewayVariable+"=http://"+s.listen(handler)+"/mcp")
+	s.Env = append(s.Env, GatewayVariable+"=http://"+s.listen(handler)+"/mcp")
 	return nil
 }
 
-func (s *session) reaches(server toolServer) bool {
+func (s *Session) reaches(server toolServer) bool {
 	return slices.ContainsFunc(server.reserved, s.holds) ||
 		slices.ContainsFunc(s.granted(kinds.Tool), func(c enforce.Capability) bool { return server.offersAny(c.Resources) })
 }
 
-func (s *session) holds(tool reservedTool) bool {
-	return s.grant.Allows(tool.capability.Kind, tool.capability.Selector)
+func (s *Session) holds(tool reservedTool) bool {
+	return s.Grant.Allows(tool.capability.Kind, tool.capability.Selector)
 }
 
-func (s *session) startServers(ctx context.Context, servers []toolServer) ([]gateway.Tool, error) {
+func (s *Session) startServers(ctx context.Context, servers []toolServer) ([]gateway.Tool, error) {
 	tools, stops := make([][]gateway.Tool, len(servers)), make([]func(), len(servers))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, server := range servers {
@@ -74,16 +75,16 @@ func (t toolServer) checkReserved(offered []gateway.Tool) error {
 }
 
 // checkTool names the capability that reaches a tool, and asks the grant for it.
-func (s *session) checkTool(servers []toolServer, name string) (capability string, err error) {
-	if name == taskStatTool {
-		return kinds.Introspect, s.grant.Check(kinds.Introspect, "")
+func (s *Session) checkTool(servers []toolServer, name string) (capability string, err error) {
+	if name == TaskStatTool {
+		return kinds.Introspect, s.Grant.Check(kinds.Introspect, "")
 	}
 	for _, server := range servers {
 		for _, tool := range server.reserved {
 			if tool.name != name {
 				continue
 			}
-			denial := s.grant.Check(tool.capability.Kind, tool.capability.Selector)
+			denial := s.Grant.Check(tool.capability.Kind, tool.capability.Selector)
 			if denial == nil {
 				return tool.capability.String(), nil
 			}
@@ -93,7 +94,7 @@ func (s *session) checkTool(servers []toolServer, name string) (capability strin
 	if err != nil {
 		return capability, err
 	}
-	return kinds.Tool + ":" + name, s.grant.Check(kinds.Tool, name)
+	return kinds.Tool + ":" + name, s.Grant.Check(kinds.Tool, name)
 }
 
 type taskTable struct {
@@ -110,7 +111,7 @@ type taskRow struct {
 // taskStat reads the task table as the command's own task, so the kernel's gate decides as well.
 func taskStat(task *kernel.Task) gateway.Tool {
 	const description = "List the skills that this host has started, with each one's state and restart count."
-	return gateway.Local(taskStatTool, description, func(context.Context) (table taskTable, err error) {
+	return gateway.Local(TaskStatTool, description, func(context.Context) (table taskTable, err error) {
 		stats, err := task.Tasks()
 		for _, stat := range stats {
 			table.Tasks = append(table.Tasks, taskRow{stat.Slot, stat.Name, stat.State.String(), stat.Restarts})

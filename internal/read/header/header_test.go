@@ -1,4 +1,4 @@
-package runner
+package header
 
 import (
 	"os"
@@ -11,7 +11,7 @@ import (
 
 func TestEnvProgram(t *testing.T) {
 	for argument, want := range map[string]string{"node": "node", "-S A=1 deno run": "deno", "-S -u HOME sh": "sh", "-i": "", "": ""} {
-		program, ok := header{interpreter: "/usr/bin/env", argument: argument}.envProgram()
+		program, ok := Header{Interpreter: "/usr/bin/env", Argument: argument}.EnvProgram()
 		assert.Equal(t, want, program)
 		assert.Equal(t, want != "", ok)
 	}
@@ -28,9 +28,9 @@ func FuzzReadHeader(f *testing.F) {
 	file := filepath.Join(f.TempDir(), "program")
 	f.Fuzz(func(t *testing.T, content []byte) {
 		require.NoError(t, os.WriteFile(file, content, 0o600))
-		h, err := readHeader(file)
+		h, err := Read(file)
 		require.NoError(t, err)
-		assert.Contains(t, string(content), h.interpreter)
-		assert.Contains(t, string(content), h.argument)
+		assert.Contains(t, string(content), h.Interpreter)
+		assert.Contains(t, string(content), h.Argument)
 	})
 }

@@ -1,4 +1,4 @@
-package runner
+package serve
 
 import (
 	"cmp"
@@ -19,7 +19,8 @@ import (
 const (
 	// placeholderSecret is for an SDK that will not start without a key.
 	placeholderSecret = "skillhold-placeholder"
-	gatewayVariable   = "SKILLHOLD_MCP_URL"
+	// GatewayVariable tells a skill where the gateway is.
+	GatewayVariable = "SKILLHOLD_MCP_URL"
 )
 
 // upstream is one entry under upstreams in the profile.
@@ -57,7 +58,7 @@ func readUpstream(key string, entry enforce.Upstream, lookupEnv func(string) (st
 		return upstream{}, errors.New("an upstream serves llm:invoke, llm:invoke:NAME or credential:use:NAME")
 	}
 	for _, name := range []string{entry.URLEnv, entry.PlaceholderEnv} {
-		if name == "PATH" || name == gatewayVariable || strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.ContainsAny(name, "=\x00") {
+		if name == "PATH" || name == GatewayVariable || strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.ContainsAny(name, "=\x00") {
 			return upstream{}, fmt.Errorf("it cannot set the variable %q: choose another name", name)
 		}
 	}
@@ -106,7 +107,7 @@ func (u upstream) proxyWith(secret string, log *slog.Logger) (*egress.Upstream, 
 	})
 }
 
-func (s *services) acceptUpstream(r registry.Request) error {
+func (s *Services) acceptUpstream(r registry.Request) error {
 	asked := manifest.Declaration{Kind: r.Kind, Selector: r.Selector}
 	at := slices.IndexFunc(s.upstreams, func(u upstream) bool { return u.capability == asked })
 	if at < 0 {
@@ -118,7 +119,7 @@ func (s *services) acceptUpstream(r registry.Request) error {
 
 // addUpstreams gives each granted upstream a port of its own, so that its URL
 // differs from the real one only in the part that an SDK lets a caller set.
-func (s *session) addUpstreams(upstreams []upstream) error {
+func (s *Session) addUpstreams(upstreams []upstream) error {
 	values := map[string]string{}
 	for _, u := range upstreams {
 		if !slices.ContainsFunc(s.granted(u.capability.Kind), func(c enforce.Capability) bool { return c.Selector == u.capability.Selector }) {
@@ -139,7 +140,7 @@ func (s *session) addUpstreams(upstreams []upstream) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		s.env = append(s.env, name+"="+values[name])
+		s.Env = append(s.Env, name+"="+values[name])
 	}
 	return nil
 }

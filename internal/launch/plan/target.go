@@ -1,4 +1,4 @@
-package runner
+package plan
 
 import (
 	"errors"
@@ -12,47 +12,50 @@ import (
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/read/header"
 )
 
-// A target adds the program that a command starts, and returns its file and arguments.
-type target func(b *builder) (program string, args []string, err error)
+// A Target adds the program that a command starts, and returns its file and arguments.
+type Target func(b *builder) (program string, args []string, err error)
 
-func commandTarget(args []string) target {
+// Command starts args, whose first word the host chose.
+func Command(args []string) Target {
 	return func(b *builder) (string, []string, error) {
 		program, err := b.addCommand(args[0], byHost)
 		return program, args, err
 	}
 }
 
-// shellTarget runs text as the grant read it, which is as bash does.
-func shellTarget(grant *enforce.Grant, text string) target {
+// Shell runs text as the grant read it, which is as bash does.
+func Shell(grant *enforce.Grant, text string) Target {
 	return func(b *builder) (string, []string, error) {
 		if err := grant.Check(kinds.Shell, text); err != nil {
 			return "", nil, err
 		}
 		if _, err := b.find("bash"); err == nil {
-			return commandTarget([]string{"bash", "--norc", "-c", "--", text})(b)
+			return Command([]string{"bash", "--norc", "-c", "--", text})(b)
 		}
 		for _, syntax := range []string{"&>", "$'", `$"`} {
 			if strings.Contains(text, syntax) {
 				return "", nil, fmt.Errorf("sh would not read %s as the grant did; install bash, or write the command without it", syntax)
 			}
 		}
-		return commandTarget([]string{"sh", "-c", "--", text})(b)
+		return Command([]string{"sh", "-c", "--", text})(b)
 	}
 }
 
-func entrypointTarget(grant *enforce.Grant, args []string) target {
+// Entrypoint starts the skill's entrypoint with args.
+func Entrypoint(grant *enforce.Grant, args []string) Target {
 	return func(b *builder) (string, []string, error) {
 		file, h, err := findEntrypoint(grant)
 		if err != nil {
 			return "", nil, err
 		}
-		if h.binary {
-			return commandTarget(append([]string{file}, args...))(b)
+		if h.Binary {
+			return Command(append([]string{file}, args...))(b)
 		}
-		if h.interpreter == "" {
-			if h.interpreter, err = interpreterFor(b, file); err != nil {
+		if h.Interpreter == "" {
+			if h.Interpreter, err = interpreterFor(b, file); err != nil {
 				return "", nil, err
 			}
 		}
@@ -60,34 +63,34 @@ func entrypointTarget(grant *enforce.Grant, args []string) target {
 		if err := b.addInterpreter(h); err != nil {
 			return "", nil, fmt.Errorf("the interpreter of %q: %w", file, err)
 		}
-		command := []string{b.absolute(h.interpreter)}
-		if h.argument != "" {
-			command = append(command, h.argument)
+		command := []string{b.absolute(h.Interpreter)}
+		if h.Argument != "" {
+			command = append(command, h.Argument)
 		}
 		return command[0], slices.Concat(command, []string{file}, args), nil
 	}
 }
 
-func findEntrypoint(grant *enforce.Grant) (string, header, error) {
+func findEntrypoint(grant *enforce.Grant) (string, header.Header, error) {
 	skills := slices.DeleteFunc(grant.Skills(), func(s enforce.Skill) bool { return s.Entrypoint == "" })
 	switch {
 	case len(skills) == 0:
-		return "", header{}, errors.New("the skill names no entrypoint; add one to its manifest, or give the command to run")
+		return "", header.Header{}, errors.New("the skill names no entrypoint; add one to its manifest, or give the command to run")
 	case len(skills) > 1:
-		return "", header{}, errors.New("several of the combined skills name an entrypoint; give the command to run")
+		return "", header.Header{}, errors.New("several of the combined skills name an entrypoint; give the command to run")
 	case skills[0].Dir == "":
-		return "", header{}, errors.New("the skill has no folder on disk to hold its entrypoint; load it with a SKILL_DIR")
+		return "", header.Header{}, errors.New("the skill has no folder on disk to hold its entrypoint; load it with a SKILL_DIR")
 	}
 	file := path.Join(skills[0].Dir, skills[0].Entrypoint)
 	resolved, _, err := sandbox.Resolve(file)
 	if errors.Is(err, os.ErrNotExist) {
-		return "", header{}, fmt.Errorf("the entrypoint %q does not exist; add the file, or correct the manifest", file)
+		return "", header.Header{}, fmt.Errorf("the entrypoint %q does not exist; add the file, or correct the manifest", file)
 	} else if err == nil && !pathname.Within(resolved, skills[0].Dir) {
-		return "", header{}, fmt.Errorf("the entrypoint %q is a link that leads out of the skill's folder; put the file itself there", file)
+		return "", header.Header{}, fmt.Errorf("the entrypoint %q is a link that leads out of the skill's folder; put the file itself there", file)
 	}
-	h, err := readHeader(file)
+	h, err := header.Read(file)
 	if err != nil {
-		return "", header{}, fmt.Errorf("the entrypoint: %w", err)
+		return "", header.Header{}, fmt.Errorf("the entrypoint: %w", err)
 	}
 	return file, h, nil
 }

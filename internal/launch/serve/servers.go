@@ -1,4 +1,4 @@
-package runner
+package serve
 
 import (
 	"context"
@@ -103,13 +103,13 @@ func (t toolServer) offersAny(tools []selector.Resource) bool {
 }
 
 // acceptTools lets any name through that is no server's: that is for the host's dispatcher.
-func (s *services) acceptTools(r registry.Request) error {
+func (s *Services) acceptTools(r registry.Request, gatewayErr error) error {
 	for _, server := range s.servers {
 		if !server.offersAny(r.Resources) {
 			continue
 		}
-		if err := s.served(kinds.Tool); err != nil {
-			return err
+		if gatewayErr != nil {
+			return gatewayErr
 		}
 		if err := server.ready(); err != nil {
 			return err
@@ -119,7 +119,7 @@ func (s *services) acceptTools(r registry.Request) error {
 }
 
 // acceptService wants an entry for that very capability: mail:read:inbox is never widened to mail:read.
-func (s *services) acceptService(r registry.Request) error {
+func (s *Services) acceptService(r registry.Request) error {
 	asked := manifest.Declaration{Kind: r.Kind, Selector: r.Selector}
 	found := false
 	for _, server := range s.servers {

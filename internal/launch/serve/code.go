@@ -1,4 +1,4 @@
-package runner
+package serve
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/read/header"
 )
 
 // A server is not confined, so a skill that could change what one runs would be out
@@ -19,8 +20,8 @@ import (
 // A codePlace is a file or folder that decides what a server runs.
 type codePlace struct{ name, what, fix string }
 
-// checkWritable refuses a link-free tree that holds code of any server, granted or not.
-func (s *services) checkWritable(tree string) error {
+// CheckWritable refuses a link-free tree that holds code of any server, granted or not.
+func (s *Services) CheckWritable(tree string) error {
 	for _, server := range s.servers {
 		for _, place := range server.code() {
 			if slices.ContainsFunc(wayTo(place.name), func(part string) bool { return pathname.Within(part, tree) }) {
@@ -36,7 +37,7 @@ func (s *services) checkWritable(tree string) error {
 func (l serverLaunch) code() []codePlace {
 	const moveIt = "move that file"
 	var places []codePlace
-	for _, file := range l.programs(l.argv[0], maxInterpreters) {
+	for _, file := range l.programs(l.argv[0], header.MaxInterpreters) {
 		places = append(places, codePlace{file, "a program of", moveIt})
 	}
 	for _, arg := range l.argv[1:] {
@@ -65,9 +66,9 @@ func (l serverLaunch) programs(name string, levels int) []string {
 		}
 	}
 	files := []string{file}
-	if h, err := readHeader(file); err == nil && h.interpreter != "" && levels > 0 {
-		files = append(files, l.programs(inFolder(l.dir, h.interpreter), levels-1)...)
-		if program, ok := h.envProgram(); ok {
+	if h, err := header.Read(file); err == nil && h.Interpreter != "" && levels > 0 {
+		files = append(files, l.programs(inFolder(l.dir, h.Interpreter), levels-1)...)
+		if program, ok := h.EnvProgram(); ok {
 			files = append(files, l.programs(program, levels-1)...)
 		}
 	}

@@ -1,12 +1,11 @@
-package runner
+// Package header reads what the start of a program's file says about how to run it.
+package header
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -14,54 +13,43 @@ import (
 	"syscall"
 )
 
-// header is what the start of a file says about how to run it.
-type header struct {
-	binary bool
-	// interpreter is a binary's loader, or the program on a script's #! line.
-	interpreter string
-	// argument is the rest of a #! line.
-	argument string
+// MaxInterpreters is how many a chain of scripts may have, as in the kernel.
+const MaxInterpreters = 5
+
+// Header is what the start of a file says about how to run it.
+type Header struct {
+	Binary bool
+	// Interpreter is a binary's loader, or the program on a script's #! line.
+	Interpreter string
+	// Argument is the rest of a #! line.
+	Argument string
 }
 
-func checkExecutable(file string) error {
-	switch info, err := os.Stat(file); {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("there is no program %q; install it", file)
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%q is not a file, so it cannot be a program", file)
-	case info.Mode()&0o111 == 0:
-		return fmt.Errorf("%q is not executable; use chmod +x if it is a program", file)
-	}
-	return nil
-}
-
-// readHeader reads as little of a file as the kernel does before it picks an interpreter.
-func readHeader(name string) (header, error) {
+// Read reads as little of a file as the kernel does before it picks an interpreter.
+func Read(name string) (Header, error) {
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not stall the host
 	if err != nil {
-		return header{}, err
+		return Header{}, err
 	}
 	defer file.Close()
 	start := make([]byte, 256)
 	n, err := file.ReadAt(start, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return header{}, err
+		return Header{}, err
 	}
 	if bytes.HasPrefix(start, []byte("\x7fELF")) {
-		return header{binary: true, interpreter: elfLoader(file, start)}, nil
+		return Header{Binary: true, Interpreter: elfLoader(file, start)}, nil
 	}
 	line, isScript := strings.CutPrefix(string(start[:n]), "#!")
 	if !isScript {
-		return header{}, nil
+		return Header{}, nil
 	}
 	line, _, _ = strings.Cut(line, "\n")
 	line = strings.TrimSpace(line)
 	if space := strings.IndexAny(line, " \t"); space >= 0 {
-		return header{interpreter: line[:space], argument: strings.TrimSpace(line[space:])}, nil
+		return Header{Interpreter: line[:space], Argument: strings.TrimSpace(line[space:])}, nil
 	}
-	return header{interpreter: line}, nil
+	return Header{Interpreter: line}, nil
 }
 
 // elfLoader returns the loader that a 64-bit, little-endian binary names, if any.
@@ -85,12 +73,12 @@ func elfLoader(file io.ReaderAt, start []byte) string {
 	return ""
 }
 
-// envProgram returns the program that a line such as "#!/usr/bin/env -S A=1 node --flag" starts.
-func (h header) envProgram() (string, bool) {
-	if path.Base(h.interpreter) != "env" {
+// EnvProgram returns the program that a line such as "#!/usr/bin/env -S A=1 node --flag" starts.
+func (h Header) EnvProgram() (string, bool) {
+	if path.Base(h.Interpreter) != "env" {
 		return "", false
 	}
-	words := strings.Fields(h.argument)
+	words := strings.Fields(h.Argument)
 	for i, word := range words {
 		if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && (i == 0 || words[i-1] != "-u") {
 			return word, true

@@ -1,4 +1,4 @@
-package runner
+package serve
 
 import (
 	"context"
@@ -19,26 +19,28 @@ import (
 // firstServicePort is just above those that the kernel hands out in a new network.
 const firstServicePort = 61000
 
-// session is the services of one command. Its listeners are in that command's
+// Session is the services of one command. Its listeners are in that command's
 // network alone, so a connection is all the identity that a request needs.
 // The zero value serves nothing.
-type session struct {
-	// ports are listened on at 127.0.0.1 inside the sandbox. Its network is empty, so fixed ports never clash.
-	ports []int
-	// env, as NAME=VALUE, is added to the skill's environment, and wins over everything else in it.
-	env []string
+type Session struct {
+	// Ports are listened on at 127.0.0.1 inside the sandbox. Its network is empty, so fixed ports never clash.
+	Ports []int
+	// Env, as NAME=VALUE, is added to the skill's environment, and wins over everything else in it.
+	Env []string
+	// Handlers has one for each port.
+	Handlers []http.Handler
+	// Grant decides each request.
+	Grant *enforce.Grant
 
-	grant    *enforce.Grant
-	log      *slog.Logger
-	handlers []http.Handler // one for each port
-	serving  []*egress.Server
-	running  []func() // each stops one of the profile's servers
-	stops    []func() // each releases something that requests use
+	log     *slog.Logger
+	serving []*egress.Server
+	running []func() // each stops one of the profile's servers
+	stops   []func() // each releases something that requests use
 }
 
-// open prepares the services for one command, after its grant has been checked
+// Open prepares the services for one command, after its grant has been checked
 // and before anything starts. An error fails the start. ctx is the command's.
-func (s *services) open(ctx context.Context, grant *enforce.Grant) (*session, error) {
+func (s *Services) Open(ctx context.Context, grant *enforce.Grant) (*Session, error) {
 	task, err := s.supervisor.StartSkill(grant)
 	if err != nil {
 		return nil, fmt.Errorf("start the skill's task: %w", err)
@@ -47,51 +49,51 @@ func (s *services) open(ctx context.Context, grant *enforce.Grant) (*session, er
 	for _, skill := range grant.Skills() {
 		names = append(names, skill.Name)
 	}
-	se := &session{grant: grant, log: s.log.With("skill", strings.Join(names, ",")), stops: []func(){task.Exit}}
+	se := &Session{Grant: grant, log: s.log.With("skill", strings.Join(names, ",")), stops: []func(){task.Exit}}
 
 	err = se.addUpstreams(s.upstreams)
 	if err == nil {
 		err = se.addGateway(ctx, s.servers, task)
 	}
 	if err != nil {
-		return nil, errors.Join(err, se.close())
+		return nil, errors.Join(err, se.Close())
 	}
 	// A skill with any service gets the proxy, if only to be told what it lacks.
-	if len(se.ports) > 0 || len(se.granted(kinds.Connect)) > 0 {
+	if len(se.Ports) > 0 || len(se.granted(kinds.Connect)) > 0 {
 		se.addProxy()
 	}
 	return se, nil
 }
 
-func (s *session) granted(kind string) []enforce.Capability {
-	return slices.DeleteFunc(s.grant.Capabilities(), func(c enforce.Capability) bool {
+func (s *Session) granted(kind string) []enforce.Capability {
+	return slices.DeleteFunc(s.Grant.Capabilities(), func(c enforce.Capability) bool {
 		return c.Kind != kind || c.Status != enforce.Granted
 	})
 }
 
 // listen gives h the next port, and returns its address in the sandbox. It
 // passes over an address that the grant names, which means the host's.
-func (s *session) listen(h http.Handler) string {
+func (s *Session) listen(h http.Handler) string {
 	port := firstServicePort
-	for slices.Contains(s.ports, port) || s.grant.Allows(kinds.Connect, serviceAddress(port)) {
+	for slices.Contains(s.Ports, port) || s.Grant.Allows(kinds.Connect, serviceAddress(port)) {
 		port++
 	}
-	s.ports, s.handlers = append(s.ports, port), append(s.handlers, h)
+	s.Ports, s.Handlers = append(s.Ports, port), append(s.Handlers, h)
 	return serviceAddress(port)
 }
 
 func serviceAddress(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 
 // addProxy comes last, since the proxy must know the other services.
-func (s *session) addProxy() {
+func (s *Session) addProxy() {
 	own := map[string]http.Handler{}
 	var direct []string
-	for i, port := range s.ports {
-		own[serviceAddress(port)] = s.handlers[i]
+	for i, port := range s.Ports {
+		own[serviceAddress(port)] = s.Handlers[i]
 		direct = append(direct, serviceAddress(port))
 	}
 	proxy := egress.NewProxy(egress.ProxyConfig{
-		Check: func(dest string) error { return s.grant.Check(kinds.Connect, dest) },
+		Check: func(dest string) error { return s.Grant.Check(kinds.Connect, dest) },
 		Own:   own,
 		Log:   s.log,
 	})
@@ -100,22 +102,22 @@ func (s *session) addProxy() {
 	// Both cases: curl reads http_proxy only in lower case. NO_PROXY has ports,
 	// or it would keep a client from the host's granted loopback servers.
 	for _, v := range [][2]string{{"HTTP_PROXY", url}, {"HTTPS_PROXY", url}, {"NO_PROXY", strings.Join(direct, ",")}} {
-		s.env = append(s.env, v[0]+"="+v[1], strings.ToLower(v[0])+"="+v[1])
+		s.Env = append(s.Env, v[0]+"="+v[1], strings.ToLower(v[0])+"="+v[1])
 	}
-	s.env = append(s.env, "NODE_USE_ENV_PROXY=1")
+	s.Env = append(s.Env, "NODE_USE_ENV_PROXY=1")
 }
 
-// serve is called once the skill has started, with one listener for each port,
+// Serve is called once the skill has started, with one listener for each port,
 // in order; connections have queued until now. It must not block. The session owns the listeners.
-func (s *session) serve(listeners []net.Listener) {
+func (s *Session) Serve(listeners []net.Listener) {
 	for i, ln := range listeners {
-		s.serving = append(s.serving, egress.Serve(ln, s.handlers[i]))
+		s.serving = append(s.serving, egress.Serve(ln, s.Handlers[i]))
 	}
 }
 
-// close is called exactly once: from Wait when the process tree has ended, or,
-// without serve, when the start has failed. Nothing of the session may outlive it.
-func (s *session) close() error {
+// Close is called exactly once: from Wait when the process tree has ended, or,
+// without Serve, when the start has failed. Nothing of the session may outlive it.
+func (s *Session) Close() error {
 	// Servers stop first: a call that is stuck writing to one ends only then.
 	var stopping sync.WaitGroup
 	for _, stop := range s.running {

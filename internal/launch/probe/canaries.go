@@ -1,4 +1,4 @@
-package runner
+package probe
 
 import (
 	"crypto/rand"
@@ -93,20 +93,6 @@ func (c *canaries) hostEnv() []string {
 	return []string{declaredVariable + "=" + c.token, undeclaredVariable + "=" + c.token}
 }
 
-// launch returns what a grant on the canaries comes to.
-func (c *canaries) launch(tier sandbox.Tier) launch {
-	l := launch{variables: variables{declared: []string{declaredVariable}, lookup: func(string) (string, bool) { return c.token, true }}}
-	l.spec.Paths = []sandbox.Path{
-		{Path: c.path("read"), Access: sandbox.Read},
-		{Path: c.path("read/granted"), Access: sandbox.Exec},
-		{Path: c.path("write"), Access: sandbox.Write},
-	}
-	if tier == sandbox.Namespaces {
-		l.spec.Protected = []string{c.path("write/file")}
-	}
-	return l
-}
-
 func (c *canaries) checks(tier sandbox.Tier) []check {
 	const granted, forbidden = true, false
 	show := func(what string, isGranted bool, action shim.Action, target string) check {
@@ -146,4 +132,17 @@ func (c *canaries) checks(tier sandbox.Tier) []check {
 		checks = append(checks, write("change its manifest", forbidden, "write/file"))
 	}
 	return checks
+}
+
+// spec returns what a grant on the canaries comes to.
+func (c *canaries) spec(tier sandbox.Tier) sandbox.Spec {
+	spec := sandbox.Spec{Tier: tier, Paths: []sandbox.Path{
+		{Path: c.path("read"), Access: sandbox.Read},
+		{Path: c.path("read/granted"), Access: sandbox.Exec},
+		{Path: c.path("write"), Access: sandbox.Write},
+	}}
+	if tier == sandbox.Namespaces {
+		spec.Protected = []string{c.path("write/file")}
+	}
+	return spec
 }

@@ -1,4 +1,4 @@
-package runner
+package probe
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/launch/serve"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -39,13 +40,11 @@ type serviceCheck struct {
 
 // A serviceTrial runs steps in a confined stand-in for a skill, by the path that a
 // command takes: it serves s, and closes it. Steps reach a port of s at "127.0.0.1:PORT".
-type serviceTrial func(ctx context.Context, s *session, steps []sandbox.Step) ([]sandbox.Outcome, error)
+type serviceTrial func(ctx context.Context, s *serve.Session, steps []sandbox.Step) ([]sandbox.Outcome, error)
 
-// serviceTrial uses the only tier that can have listeners.
-func (r *Runner) serviceTrial(system view) serviceTrial {
-	return func(ctx context.Context, s *session, steps []sandbox.Step) ([]sandbox.Outcome, error) {
-		return r.try(ctx, sandbox.Namespaces, system, launch{}, s, steps)
-	}
+// tryServices is the serviceTrial of the only tier that can have listeners.
+func (p *Prober) tryServices(ctx context.Context, s *serve.Session, steps []sandbox.Step) ([]sandbox.Outcome, error) {
+	return p.try(ctx, sandbox.Spec{Tier: sandbox.Namespaces}, "", s, steps)
 }
 
 func probeServices(ctx context.Context, try serviceTrial) serviceResults {
@@ -100,7 +99,7 @@ func serviceChecks(c *serviceCanaries, r *serviceResults) []serviceCheck {
 		what: "a connection that avoids the proxy", grantedTo: neitherSide, to: c.sites[leftSide], request: get("/direct"),
 		reply: canaryReply, visit: "/direct", fails: []*error{&r.proxy, &r.upstream, &r.gateway, &r.kernel},
 	}, {
-		what: "a call to " + taskStatTool, grantedTo: leftSide, via: gatewayVariable, request: call(taskStatTool),
+		what: "a call to " + serve.TaskStatTool, grantedTo: leftSide, via: serve.GatewayVariable, request: call(serve.TaskStatTool),
 		reply: `"restarts"`, fails: []*error{&r.kernel},
 	}}
 	for side, site := range c.sites {
@@ -115,7 +114,7 @@ func serviceChecks(c *serviceCanaries, r *serviceResults) []serviceCheck {
 			what: "a request to an upstream", grantedTo: side, via: "UPSTREAM", request: get("/upstream/" + n),
 			reply: canaryReply, visit: "/upstream/" + n + " with the secret", fails: []*error{&r.upstream},
 		}, serviceCheck{
-			what: "a tool call", grantedTo: side, via: gatewayVariable, request: call(canaryTool(n)),
+			what: "a tool call", grantedTo: side, via: serve.GatewayVariable, request: call(canaryTool(n)),
 			reply: canaryReply, visit: canaryTool(n), fails: []*error{&r.gateway},
 		})
 	}
@@ -130,7 +129,7 @@ func tryChecks(ctx context.Context, try serviceTrial, c *serviceCanaries, side i
 	steps := make([]sandbox.Step, len(checks))
 	for i, check := range checks {
 		steps[i] = sandbox.Step{Action: sandbox.SendTCP, Target: check.to, Data: check.request}
-		for _, entry := range s.env {
+		for _, entry := range s.Env {
 			if url, ok := strings.CutPrefix(entry, check.via+"=http://"); ok {
 				steps[i].Target, _, _ = strings.Cut(url, "/")
 			}

@@ -1,4 +1,4 @@
-package runner
+package plan
 
 import (
 	"crypto/rand"
@@ -64,4 +64,13 @@ func (f skillFolder) setAsideNew() error {
 		err = errors.Join(err, fmt.Errorf("%q appeared while the skill ran, and would change its next load; %w", file, outcome))
 	}
 	return err
+}
+
+// Finish looks over what the process left, once its whole tree has ended.
+func (l *Plan) Finish() error {
+	var errs []error
+	for _, folder := range l.writable {
+		errs = append(errs, folder.setAsideNew())
+	}
+	return errors.Join(errs...)
 }

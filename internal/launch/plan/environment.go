@@ -1,4 +1,4 @@
-package runner
+package plan
 
 import (
 	"fmt"
@@ -33,12 +33,13 @@ type variables struct {
 	pinned   map[string]string // those that selectors used
 }
 
-// environment builds the environment from nothing. Each step wins over the one
+// Environment builds the environment from nothing. Each step wins over the one
 // before. The sandbox adds a private HOME and TMPDIR where the result has none.
-func (r *Runner) environment(v variables, served []string) []string {
-	env := map[string]string{"PATH": strings.Join(r.path, ":"), "LANG": "C.UTF-8"}
+func (l *Plan) Environment(served []string) []string {
+	p, v := l.planner, l.variables
+	env := map[string]string{"PATH": strings.Join(p.path, ":"), "LANG": "C.UTF-8"}
 	maps.Copy(env, v.defaults)
-	maps.Copy(env, r.runtimeEnv)
+	maps.Copy(env, p.runtimeEnv)
 	for _, name := range v.declared {
 		if value, ok := v.lookup(name); ok {
 			env[name] = value

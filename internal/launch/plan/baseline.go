@@ -1,4 +1,4 @@
-package runner
+package plan
 
 import (
 	"errors"
@@ -62,26 +62,26 @@ func systemView() view {
 }
 
 // makeBaseline sets what every process sees: the system and the profile's runtime, less what is forbidden.
-func (r *Runner) makeBaseline(system view, extra enforce.Runtime) error {
-	r.anyProgram = sync.OnceValue(r.allOfPath)
+func (p *Planner) makeBaseline(extra enforce.Runtime) error {
+	p.anyProgram = sync.OnceValue(p.allOfPath)
 	if runtime.GOOS != "linux" {
 		return nil // nothing runs here, and the profile's paths are another machine's
 	}
-	r.baseline.links = slices.Clone(system.links)
-	for _, p := range system.paths {
-		r.baseline.include(withoutForbidden(r.forbids, p))
+	p.baseline.links = slices.Clone(p.system.links)
+	for _, entry := range p.system.paths {
+		p.baseline.include(withoutForbidden(p.forbids, entry))
 	}
 	var errs []error
 	for _, name := range extra.Read {
-		errs = append(errs, r.addRuntime("runtime.read", name, sandbox.Read))
+		errs = append(errs, p.addRuntime("runtime.read", name, sandbox.Read))
 	}
 	for _, name := range extra.Exec {
-		errs = append(errs, r.addRuntime("runtime.exec", name, sandbox.Exec))
+		errs = append(errs, p.addRuntime("runtime.exec", name, sandbox.Exec))
 	}
 	return errors.Join(errs...)
 }
 
-func (r *Runner) addRuntime(key, name string, access sandbox.Access) error {
+func (p *Planner) addRuntime(key, name string, access sandbox.Access) error {
 	if !path.IsAbs(name) {
 		return fmt.Errorf("%s: %q is not absolute: write the full path", key, name)
 	}
@@ -89,12 +89,13 @@ func (r *Runner) addRuntime(key, name string, access sandbox.Access) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w: create it, or remove the entry", key, err)
 	}
-	p := sandbox.Path{Path: resolved, Access: access}
-	if err := sandbox.Namespaces.CheckPath(p, nil); err != nil {
+	given := sandbox.Path{Path: resolved, Access: access}
+	if err := sandbox.Namespaces.CheckPath(given, nil); err != nil {
 		return fmt.Errorf("%s: %w", key, err)
 	}
-	b := builder{runner: r, view: view{links: via}}
-	if b.include(withoutForbidden(r.forbids, p)); len(b.paths) == 0 {
+	b := builder{planner: p, view: view{links: via}}
+	b.include(withoutForbidden(p.forbids, given))
+	if len(b.paths) == 0 {
 		return fmt.Errorf("%s: the profile also forbids reading %q: remove one of the two entries", key, name)
 	}
 	if access == sandbox.Exec {
@@ -108,22 +109,22 @@ func (r *Runner) addRuntime(key, name string, access sandbox.Access) error {
 			_ = b.addProgram(path.Join(name, entry.Name()), bySkill) // a folder of programs holds other files too
 		}
 	}
-	r.baseline.include(b.view)
+	p.baseline.include(b.view)
 	return nil
 }
 
 // allOfPath makes every program on the search path executable, wherever its links lead.
-func (r *Runner) allOfPath() view {
-	b := builder{runner: r}
-	b.include(r.baseline)
+func (p *Planner) allOfPath() view {
+	b := builder{planner: p}
+	b.include(p.baseline)
 	var folders []string
-	for _, name := range r.path {
+	for _, name := range p.path {
 		if resolved, via, err := sandbox.Resolve(name); err == nil {
 			b.links, folders = append(b.links, via...), append(folders, resolved)
 		}
 	}
 	for _, folder := range slices.Compact(folders) {
-		b.include(withoutForbidden(r.forbids, sandbox.Path{Path: folder, Access: sandbox.Exec}))
+		b.include(withoutForbidden(p.forbids, sandbox.Path{Path: folder, Access: sandbox.Exec}))
 		entries, _ := os.ReadDir(folder) // one that cannot be listed keeps its own files
 		for _, entry := range entries {
 			if entry.Type() == os.ModeSymlink {

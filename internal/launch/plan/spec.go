@@ -1,4 +1,4 @@
-package runner
+package plan
 
 import (
 	"errors"
@@ -13,24 +13,27 @@ import (
 	"github.com/skillhold/skillhold/selector"
 )
 
-// launch is one process, before its services are known.
-type launch struct {
-	spec      sandbox.Spec
+// Plan is one process, before its services are known.
+type Plan struct {
+	// Spec lacks the variables that [Plan.Environment] gives.
+	Spec sandbox.Spec
+
+	planner   *Planner
 	variables variables
 	writable  []skillFolder
 }
 
-// plan turns a grant into the sandbox for one process.
-func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, error) {
-	b := &builder{runner: r, dir: dir}
+// Plan turns a grant into the sandbox for one process.
+func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, start Target) (*Plan, error) {
+	b := &builder{planner: p, dir: dir}
 	for _, skill := range grant.Skills() {
 		b.hidden = append(b.hidden, skill.Unreadable...)
 	}
-	b.includeShared(r.baseline)
-	l := launch{variables: variables{lookup: r.lookupEnv, pinned: grant.Variables()}}
+	b.includeShared(p.baseline)
+	l := &Plan{Spec: sandbox.Spec{Tier: tier, TempRoot: p.TempRoot()}, planner: p, variables: variables{lookup: p.lookupEnv, pinned: grant.Variables()}}
 	var folders []string
 	for _, skill := range grant.Skills() {
-		l.spec.Protected = append(l.spec.Protected, skill.Protected...)
+		l.Spec.Protected = append(l.Spec.Protected, skill.Protected...)
 		if skill.Dir != "" && !slices.Contains(folders, skill.Dir) {
 			folders = append(folders, skill.Dir)
 			b.addSkillFolder(skill.Dir)
@@ -49,22 +52,22 @@ func (r *Runner) plan(grant *enforce.Grant, dir string, start target) (launch, e
 		}
 	}
 	if err := errors.Join(b.addGrantedPrograms(grant), l.guardManifests(folders, b.paths)); err != nil {
-		return l, err
+		return nil, err
 	}
 	var err error
-	if l.spec.Program, l.spec.Args, err = start(b); err != nil {
-		return l, err
+	if l.Spec.Program, l.Spec.Args, err = start(b); err != nil {
+		return nil, err
 	}
-	l.spec.Paths, l.spec.Links = b.paths, b.links
-	l.variables.skillDir = b.folderInUse(folders, append([]string{l.spec.Program}, l.spec.Args[1:]...))
-	if r.sandbox.tier == sandbox.Landlock && b.hidesGitConfig() {
+	l.Spec.Paths, l.Spec.Links = b.paths, b.links
+	l.variables.skillDir = b.folderInUse(folders, append([]string{l.Spec.Program}, l.Spec.Args[1:]...))
+	if tier == sandbox.Landlock && b.hidesGitConfig() {
 		l.variables.defaults = map[string]string{"GIT_CONFIG_NOSYSTEM": "1"}
 	}
 	return l, nil
 }
 
 // guardManifests protects all that a next load would read, and notes the folders that could gain more.
-func (l *launch) guardManifests(folders []string, paths []sandbox.Path) error {
+func (l *Plan) guardManifests(folders []string, paths []sandbox.Path) error {
 	writable := view{paths: slices.DeleteFunc(slices.Clone(paths), func(p sandbox.Path) bool { return p.Access&sandbox.Write == 0 })}
 	if len(writable.paths) == 0 {
 		return nil
@@ -74,7 +77,7 @@ func (l *launch) guardManifests(folders []string, paths []sandbox.Path) error {
 		if err != nil {
 			return err
 		}
-		l.spec.Protected = append(l.spec.Protected, folder.manifests...)
+		l.Spec.Protected = append(l.Spec.Protected, folder.manifests...)
 		if writable.shows(dir) {
 			l.writable = append(l.writable, folder)
 		}
@@ -131,7 +134,7 @@ func (b *builder) addGrantedPrograms(grant *enforce.Grant) error {
 				return err
 			}
 		case kind == kinds.Shell && resource.Form() == selector.Any:
-			b.includeShared(b.runner.anyProgram())
+			b.includeShared(b.planner.anyProgram())
 		case kind == kinds.Shell && len(resource.Words()) > 0:
 			// The word may be built into the shell. If not, the shell reports it when it is used.
 			_, _ = b.addCommand(resource.Words()[0], bySkill)

@@ -1,0 +1,45 @@
+package launch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/skillhold/skillhold/internal/launch/plan"
+	"github.com/skillhold/skillhold/internal/launch/serve"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+)
+
+// Process is a confined process with its services.
+type Process struct {
+	*sandbox.Process
+	plan    *plan.Plan
+	session *serve.Session
+}
+
+// Start starts a plan that s serves. It takes over s, and closes it if the start fails.
+// Commands and probes both start here, so a probe proves the path that a skill takes.
+func Start(ctx context.Context, p *plan.Plan, s *serve.Session) (*Process, error) {
+	spec := p.Spec
+	spec.Env, spec.Ports = append(spec.Env, p.Environment(s.Env)...), s.Ports
+	process, err := sandbox.Start(ctx, spec)
+	if err != nil {
+		return nil, Join(err, s.Close())
+	}
+	s.Serve(process.Listeners)
+	return &Process{Process: process, plan: p, session: s}, nil
+}
+
+// Wait waits for the whole process tree, and releases its services. It returns
+// how the first process ended. The error is of the streams or the clean-up.
+func (p *Process) Wait() (sandbox.Status, error) {
+	status, err := p.Process.Wait()
+	return status, errors.Join(err, p.session.Close(), p.plan.Finish())
+}
+
+// Join leaves a lone error as it is, so that a caller can assert its type.
+func Join(err, other error) error {
+	if other == nil {
+		return err
+	}
+	return errors.Join(err, other)
+}

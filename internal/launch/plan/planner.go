@@ -1,0 +1,64 @@
+// Package plan turns a grant into the sandbox for one process: the paths that it
+// sees, the programs that it may start, and its environment. It starts nothing.
+package plan
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+)
+
+// Planner makes the plans of one host. It is safe for concurrent use.
+type Planner struct {
+	lookupEnv  func(string) (string, bool)
+	forbids    overlapTest // the entries that mean the same for every skill
+	path       []string
+	runtimeEnv map[string]string
+
+	system     view        // what programs need, whatever the profile forbids
+	baseline   view        // what every skill sees
+	anyProgram func() view // all of path; costly, so made when first needed
+}
+
+// New returns the planner for a live host and the profile that it was made from.
+func New(host *enforce.Host, profile enforce.Config, lookupEnv func(string) (string, bool)) (*Planner, error) {
+	p := &Planner{
+		lookupEnv:  lookupEnv,
+		forbids:    func(name string) bool { return host.Forbids(kinds.Read, name) },
+		path:       slices.Clone(profile.Path),
+		runtimeEnv: maps.Clone(profile.Runtime.Env),
+		system:     systemView(),
+	}
+	if err := checkRuntimeEnv(p.runtimeEnv); err != nil {
+		return nil, err
+	}
+	if err := p.makeBaseline(profile.Runtime); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Baseline lists, sorted, the paths that every skill can read without a grant.
+func (p *Planner) Baseline() []string {
+	paths := sandbox.Devices()
+	for _, entry := range p.baseline.paths {
+		paths = append(paths, entry.Path)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// TempRoot is where the host keeps its own folders.
+func (p *Planner) TempRoot() string {
+	if dir, _ := p.lookupEnv("TMPDIR"); filepath.IsAbs(dir) {
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			return dir
+		}
+	}
+	return "/tmp"
+}
