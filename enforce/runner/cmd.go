@@ -102,26 +102,23 @@ func (c *Cmd) Start() error {
 	for _, skill := range c.grant.Skills() {
 		names = append(names, skill.Name)
 	}
-	c.logger = c.runner.logger.With("point", shipped.Sandbox, "skill", strings.Join(names, ","))
+	c.logger = c.runner.machine.Logger.With("point", shipped.Sandbox, "skill", strings.Join(names, ","))
 	program, err := c.start()
 	if err != nil {
 		c.logger.WarnContext(c.ctx, "not started", "reason", err.Error())
 		return err
 	}
-	c.logger.InfoContext(c.ctx, "started", "program", program, "tier", string(c.runner.probed.Tier))
+	c.logger.InfoContext(c.ctx, "started", "program", program, "tier", string(c.runner.machine.Probed.Tier))
 	return nil
 }
 
 func (c *Cmd) start() (program string, err error) {
-	r := c.runner
-	if err := r.checkGrant(c.ctx, c.grant); err != nil {
-		return "", err
-	}
+	m := c.runner.machine
 	dir, err := filepath.Abs(c.Dir)
 	if err != nil {
 		return "", fmt.Errorf("working directory: %w", err)
 	}
-	p, err := r.planner.Plan(c.grant, r.probed.Tier, dir, c.target)
+	p, err := m.Plan(c.ctx, c.grant, dir, c.target)
 	if err != nil {
 		return "", err
 	}
@@ -129,7 +126,7 @@ func (c *Cmd) start() (program string, err error) {
 		p.Spec.Dir = dir
 	}
 	p.Spec.Stdin, p.Spec.Stdout, p.Spec.Stderr = c.Stdin, c.Stdout, c.Stderr
-	session, err := r.services.Open(c.ctx, c.grant)
+	session, err := m.Services.Open(c.ctx, c.grant)
 	if err != nil {
 		return "", err
 	}

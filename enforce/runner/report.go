@@ -25,14 +25,15 @@ type Probe struct {
 
 // Report returns the results of the probes that [New] made.
 func (r *Runner) Report() Report {
-	report := Report{Tier: string(r.probed.Tier), Baseline: r.planner.Baseline()}
-	for _, point := range r.points {
+	m := r.machine
+	report := Report{Tier: string(m.Probed.Tier), Baseline: m.Planner.Baseline()}
+	for _, point := range m.Points {
 		for _, kind := range point.Holds {
-			probe := Probe{Point: point.Name, Kind: kind, Err: r.probed.Holds(point.Name, kind)}
+			probe := Probe{Point: point.Name, Kind: kind, Err: m.Probed.Holds(point.Name, kind)}
 			if point.Name == shipped.Sandbox {
-				probe.Limits = r.probed.Tier.Limits()
+				probe.Limits = m.Probed.Tier.Limits()
 			} else {
-				probe.Limits = r.services.Limits(point.Name)
+				probe.Limits = m.Services.Limits(point.Name)
 			}
 			report.Probes = append(report.Probes, probe)
 		}

@@ -124,7 +124,7 @@ func TestSkillWithNoServiceGetsNoListener(t *testing.T) {
 
 func TestServicePortsAvoidGrantedAddresses(t *testing.T) {
 	rig := newServiceRig(t, enforce.Config{}, nil)
-	s, err := rig.services.Open(t.Context(), rig.grant("skill", "kernel:introspect", "network:connect:127.0.0.1:61000"))
+	s, err := rig.machine.Services.Open(t.Context(), rig.grant("skill", "kernel:introspect", "network:connect:127.0.0.1:61000"))
 	require.NoError(t, err)
 	assert.Equal(t, []int{61001, 61002}, s.Ports)
 	require.NoError(t, s.Close())

@@ -47,8 +47,8 @@ func newServiceRig(t *testing.T, profile enforce.Config, env map[string]string) 
 		},
 	})
 	require.NoError(t, err)
-	if rig.probed.Err != nil {
-		rig.lacks("SKILLHOLD_REQUIRE_SANDBOX", rig.probed.Err.Error())
+	if rig.machine.Probed.Err != nil {
+		rig.lacks("SKILLHOLD_REQUIRE_SANDBOX", rig.machine.Probed.Err.Error())
 	}
 	return rig
 }

@@ -1,4 +1,4 @@
-package runner
+package machine
 
 import (
 	"context"
@@ -14,21 +14,21 @@ import (
 )
 
 // accept makes a point's own refusals, so that they come at load and not at start.
-func (r *Runner) accept(point string, request registry.Request) error {
-	if err := r.probed.Holds(point, request.Kind); err != nil {
+func (m *Machine) accept(point string, request registry.Request) error {
+	if err := m.Probed.Holds(point, request.Kind); err != nil {
 		return err
 	}
 	if point != shipped.Sandbox {
-		return r.services.Accept(request, r.probed.Serves(kinds.Tool))
+		return m.Services.Accept(request, m.Probed.Serves(kinds.Tool))
 	}
-	if err := r.planner.Accept(r.probed.Tier, request); err != nil {
+	if err := m.Planner.Accept(m.Probed.Tier, request); err != nil {
 		return err
 	}
 	if request.Kind != kinds.Write || request.Form != selector.Closed {
 		return nil
 	}
 	for _, tree := range request.Resources {
-		if err := r.services.CheckWritable(tree.String()); err != nil {
+		if err := m.Services.CheckWritable(tree.String()); err != nil {
 			return err
 		}
 	}
@@ -37,32 +37,32 @@ func (r *Runner) accept(point string, request registry.Request) error {
 
 // checkGrant makes sure that the runner's own points hold all that is granted.
 // The host may have taken another point's word, which binds no process.
-func (r *Runner) checkGrant(ctx context.Context, grant *enforce.Grant) error {
-	if !r.host.Issued(grant) {
+func (m *Machine) checkGrant(ctx context.Context, grant *enforce.Grant) error {
+	if !m.Host.Issued(grant) {
 		return errors.New("the grant is nil or another host's: load the skill with this runner's Host")
 	}
 	var errs []error
 	for _, c := range grant.Capabilities() {
-		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kinds.Tool && !r.services.Offers(c) {
+		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kinds.Tool && !m.Services.Offers(c) {
 			continue
 		}
-		if err := r.alsoHolds(ctx, c); err != nil {
+		if err := m.alsoHolds(ctx, c); err != nil {
 			errs = append(errs, fmt.Errorf("capability %q is granted, but no shipped point enforces it: %w", c.Declaration, err))
 		}
 	}
-	if len(errs) == 0 && r.probed.Err != nil {
-		return fmt.Errorf("there is no sandbox to run in: %w", r.probed.Err)
+	if len(errs) == 0 && m.Probed.Err != nil {
+		return fmt.Errorf("there is no sandbox to run in: %w", m.Probed.Err)
 	}
 	return errors.Join(errs...)
 }
 
 // alsoHolds returns why the runner cannot hold a capability that another point, or none, took at load.
-func (r *Runner) alsoHolds(ctx context.Context, c enforce.Capability) error {
+func (m *Machine) alsoHolds(ctx context.Context, c enforce.Capability) error {
 	request := registry.Request{Kind: c.Kind, Selector: c.Selector, Resources: c.Resources, Skill: c.Skill}
 	if len(c.Resources) > 0 {
 		request.Form = c.Resources[0].Form()
 	}
-	for _, point := range r.points {
+	for _, point := range m.Points {
 		if slices.Contains(point.Holds, c.Kind) && (request.Form == selector.Closed || slices.Contains(point.Forms, request.Form)) {
 			return point.Accept(ctx, request)
 		}

@@ -1,0 +1,152 @@
+// Package machine is a live host whose shipped points have been probed, with all
+// that starting a process under one of its grants takes. The runner and a
+// conversation are two ways to use one.
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/launch/plan"
+	"github.com/skillhold/skillhold/internal/launch/probe"
+	"github.com/skillhold/skillhold/internal/launch/serve"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/registry"
+)
+
+// Config sets up a [Machine]. The runner's Config describes its fields.
+type Config struct {
+	Profile   enforce.Config
+	LookupEnv func(name string) (string, bool)
+	Logger    *slog.Logger
+}
+
+// Machine does not change once it is made.
+type Machine struct {
+	Host     *enforce.Host
+	Logger   *slog.Logger
+	Planner  *plan.Planner
+	Services *serve.Services
+	Probed   probe.Result
+	Points   []registry.Point // the shipped ones
+}
+
+// New probes this machine. It fails on a bad profile, or if ctx ends.
+func New(ctx context.Context, cfg Config) (*Machine, error) {
+	cfg, err := cfg.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	tiers, err := acceptedTiers(cfg.Profile.Sandbox.Tiers)
+	if err != nil {
+		return nil, err
+	}
+	points, err := shippedPoints(cfg.Profile)
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{Logger: cfg.Logger}
+	if err := m.makeHost(cfg.Profile, points); err != nil {
+		return nil, err
+	}
+	m.Planner, err = plan.New(m.Host, cfg.Profile, cfg.LookupEnv)
+	if err != nil {
+		return nil, err
+	}
+	m.Services, err = serve.New(cfg.Profile, cfg.LookupEnv, cfg.Logger)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Profile.Described && !cfg.Profile.Shipped {
+		return nil, fmt.Errorf(`the host %q has none of the shipped points: use a profile that has "extends: skillhold"`, cfg.Profile.Name)
+	}
+
+	prober := probe.Prober{Planner: m.Planner, Log: m.Logger}
+	m.Probed = prober.Run(ctx, tiers)
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (cfg Config) withDefaults() (Config, error) {
+	if cfg.LookupEnv == nil {
+		cfg.LookupEnv = func(string) (string, bool) { return "", false }
+	}
+	if cfg.Logger == nil {
+		cfg.Logger = slog.New(slog.DiscardHandler)
+	}
+	if len(cfg.Profile.Path) == 0 {
+		usual, err := enforce.Builtin("skillhold")
+		if err != nil {
+			return cfg, err
+		}
+		cfg.Profile.Path = usual.Path
+	}
+	// A profile that was parsed from bytes has a name, and no file to protect.
+	if _, err := os.Lstat(cfg.Profile.File); errors.Is(err, os.ErrNotExist) {
+		cfg.Profile.File = ""
+		return cfg, nil
+	}
+	var err error
+	cfg.Profile.File, err = filepath.Abs(cfg.Profile.File)
+	return cfg, err
+}
+
+func acceptedTiers(names []string) ([]sandbox.Tier, error) {
+	if len(names) == 0 {
+		return []sandbox.Tier{sandbox.Namespaces}, nil
+	}
+	tiers := make([]sandbox.Tier, len(names))
+	for i, name := range names {
+		if tiers[i] = sandbox.Tier(name); tiers[i] != sandbox.Namespaces && tiers[i] != sandbox.Landlock {
+			return nil, fmt.Errorf("sandbox.tiers: there is no tier %q: use %s or %s", name, sandbox.Namespaces, sandbox.Landlock)
+		}
+	}
+	return tiers, nil
+}
+
+// shippedPoints returns the points that a described check of the profile counts on.
+func shippedPoints(profile enforce.Config) ([]registry.Point, error) {
+	own := profile.Registry.Points()
+	for _, point := range own {
+		if point.Basis == registry.Probed {
+			return nil, fmt.Errorf("the point %q claims to be probed, which only the runner's own are: leave its Basis unset", point.Name)
+		}
+	}
+	profile.Described, profile.Shipped = true, true
+	described, err := enforce.NewHost(profile)
+	if err != nil {
+		return nil, err
+	}
+	return described.Registry().Points()[len(own):], nil
+}
+
+// makeHost gives the points their hooks, which are first asked after New has probed.
+func (m *Machine) makeHost(profile enforce.Config, points []registry.Point) (err error) {
+	for i := range points {
+		name := points[i].Name
+		points[i].Basis = registry.Probed
+		points[i].Accept = func(_ context.Context, request registry.Request) error { return m.accept(name, request) }
+	}
+	m.Points = points
+	if profile.Registry, err = profile.Registry.With(points...); err != nil {
+		return err
+	}
+	profile.Described, profile.Shipped = false, false
+	m.Host, err = enforce.NewHost(profile)
+	return err
+}
+
+// Plan returns the plan for one process in dir, unless the grant is one that the shipped points do not hold.
+func (m *Machine) Plan(ctx context.Context, grant *enforce.Grant, dir string, target plan.Target) (*plan.Plan, error) {
+	if err := m.checkGrant(ctx, grant); err != nil {
+		return nil, err
+	}
+	return m.Planner.Plan(grant, m.Probed.Tier, dir, target)
+}
