@@ -41,6 +41,8 @@ func explainSpawn(tier Tier, err error) error {
 func explainFailure(f *shim.Failure) error {
 	denied := f.Errno == unix.EPERM || f.Errno == unix.EACCES
 	switch {
+	case f.Op == shim.OpListener:
+		return explainNoListener(f.Errno)
 	case f.Op == shim.OpOpen:
 		return explainOpen(f.Path, f.Errno)
 	case f.Op == shim.OpExec && f.Errno == unix.ENOEXEC:

@@ -16,15 +16,11 @@ import (
 )
 
 // newPlan makes the decisions for a spec whose private folders are in private.
-func newPlan(spec *Spec, abi int, private string, terminal bool) (*shim.Plan, error) {
-	filter, err := assembleFilter(spec.Tier, terminal && abi < scopedABI)
-	if err != nil {
-		return nil, err
-	}
+func newPlan(spec *Spec, abi int, private string, terminal bool) *shim.Plan {
 	plan := &shim.Plan{
 		Program: spec.Program, Args: spec.Args, Dir: spec.Dir,
 		Env:     withDefault(withDefault(spec.Env, "HOME", private+shim.HomeDir), "TMPDIR", private+shim.TempDir),
-		Private: private, Terminal: terminal, ABI: abi, Filter: filter,
+		Private: private, Terminal: terminal, ABI: abi,
 		Rules: merge(spec.Paths, terminal),
 	}
 	if spec.Tier == Namespaces {
@@ -35,7 +31,7 @@ func newPlan(spec *Spec, abi int, private string, terminal bool) (*shim.Plan, er
 	if spec.Program == shim.Self {
 		plan.Rules = append(plan.Rules, Path{Path: shim.Self, Access: Exec})
 	}
-	return plan, nil
+	return plan
 }
 
 func withDefault(env []string, name, value string) []string {

@@ -26,6 +26,8 @@ type Process struct {
 	unwatch func() bool
 	input   input
 	folders folders
+
+	listener listener
 }
 
 // Signal sends a signal to the first process. Without a terminal, SIGINT and
@@ -78,6 +80,7 @@ func (p *Process) reap() error {
 	// The socket closes with the last stage, which may outlive the host's own child.
 	_, _ = io.Copy(io.Discard, p.control)
 	err := p.stage.Wait()
+	p.listener.close()
 	p.unwatch()
 	_ = p.control.Close()
 	return err

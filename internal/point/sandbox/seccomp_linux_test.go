@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-// verdict runs a program on one call. The library's machine loads big-endian words.
-func verdict(t require.TestingT, program []bpf.Instruction, arch, call uint32, args ...uint32) uint32 {
+// verdict runs the compiled rules on one call. The library's machine loads big-endian words.
+func verdict(t require.TestingT, rules []rule, arch, call uint32, args ...uint32) uint32 {
 	data := make([]byte, 64)
 	binary.BigEndian.PutUint32(data[offsetCall:], call)
 	binary.BigEndian.PutUint32(data[offsetArch:], arch)
@@ -23,6 +23,8 @@ func verdict(t require.TestingT, program []bpf.Instruction, arch, call uint32, a
 		binary.BigEndian.PutUint32(data[offsetArgs+8*i:], arg)
 		binary.BigEndian.PutUint32(data[offsetArgs+8*i+4:], 0xdeadbeef) // the kernel ignores the high half
 	}
+	program, err := compile(rules)
+	require.NoError(t, err)
 	vm, err := bpf.NewVM(program)
 	require.NoError(t, err)
 	result, err := vm.Run(data)
@@ -62,10 +64,10 @@ func TestFilter(t *testing.T) {
 		{"an x32 call", 0x40000000 | unix.SYS_SOCKET, nil, enosys, enosys},
 	} {
 		for tier, want := range map[Tier]uint32{Namespaces: test.namespaces, Landlock: test.landlock} {
-			assert.Equal(t, want, verdict(t, compile(denialsOf(tier, false)), nativeArch, test.call, test.args...), "%s: %s", tier, test.name)
+			assert.Equal(t, want, verdict(t, rulesOf(denialsOf(tier, false)), nativeArch, test.call, test.args...), "%s: %s", tier, test.name)
 		}
 	}
-	program := compile(denialsOf(Namespaces, true))
+	program := rulesOf(denialsOf(Namespaces, true))
 	assert.Equal(t, eperm, verdict(t, program, nativeArch, unix.SYS_KILL, 0), "a group shared with the host")
 	assert.Equal(t, uint32(unix.SECCOMP_RET_KILL_PROCESS), verdict(t, program, unix.AUDIT_ARCH_I386, unix.SYS_READ))
 }
@@ -90,6 +92,24 @@ func TestCompileKeepsTheMeaning(t *testing.T) {
 				want = unix.SECCOMP_RET_ERRNO | uint32(d.errno)
 			}
 		}
-		require.Equal(t, want, verdict(t, compile(denials), nativeArch, call, args...), "seed %d", seed)
+		require.Equal(t, want, verdict(t, rulesOf(denials), nativeArch, call, args...), "seed %d", seed)
 	}
+}
+
+func TestCompileRefusesWhatDoesNotFit(t *testing.T) {
+	withValues := func(n int) []rule {
+		values := make([]uint32, n)
+		for i := range values {
+			values[i] = uint32(i)
+		}
+		return rulesOf([]denial{deny(unix.SYS_IOCTL, isNoneOf(0, values...)), deny(unix.SYS_READ)})
+	}
+	longest := withValues(251)
+	assert.Equal(t, uint32(unix.SECCOMP_RET_ALLOW), verdict(t, longest, nativeArch, unix.SYS_IOCTL, 0))
+	assert.Equal(t, failWith(unix.EPERM), verdict(t, longest, nativeArch, unix.SYS_IOCTL, 251))
+	assert.Equal(t, failWith(unix.EPERM), verdict(t, longest, nativeArch, unix.SYS_READ))
+	_, err := compile(withValues(252))
+	assert.ErrorContains(t, err, "a jump passes at most 255")
+	_, err = compile(slices.Repeat(longest, 16))
+	assert.ErrorContains(t, err, "that the kernel takes")
 }

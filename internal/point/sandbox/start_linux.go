@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -21,10 +20,13 @@ import (
 // run or has been killed, and nothing is left behind. The whole process tree
 // ends when ctx does, when its first process does, or when the host dies.
 func Start(ctx context.Context, spec Spec) (*Process, error) {
+	return (&Process{tier: spec.Tier}).start(ctx, spec)
+}
+
+func (p *Process) start(ctx context.Context, spec Spec) (*Process, error) {
 	if err := errors.Join(ctx.Err(), spec.validate()); err != nil {
 		return nil, err
 	}
-	p := &Process{tier: spec.Tier}
 	plan, err := p.prepare(&spec)
 	if err == nil {
 		err = p.launch(ctx, &spec, plan)
@@ -68,7 +70,8 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 		}
 		private = p.folders.private
 	}
-	return newPlan(spec, abi, private, usesTerminal(spec))
+	plan := newPlan(spec, abi, private, usesTerminal(spec))
+	return plan, p.listener.plan(plan, denialsOf(spec.Tier, plan.Terminal && abi < scopedABI))
 }
 
 func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error {
@@ -131,54 +134,47 @@ func controlPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	return conn.(*net.UnixConn), theirs, nil
 }
 
-// handshake sends the plan, takes the listeners, and returns once the program runs.
+// handshake sends the plan, takes the descriptors that the stage hands over, and returns once the program runs.
 func (p *Process) handshake(plan *shim.Plan) error {
 	_, sendErr := p.control.Write(shim.Frame(plan.Encode()))
+	recvmsg := func(data, extra []byte) (int, int, error) {
+		n, extraSize, _, _, err := p.control.ReadMsgUnix(data, extra)
+		return n, extraSize, err
+	}
 	for {
-		from := &rightsReader{conn: p.control, limit: len(plan.Ports)}
-		report, err := shim.ReadReport(from)
-		p.Listeners = append(p.Listeners, from.listeners...)
+		report, fds, err := shim.ReadReportWith(recvmsg, max(1, len(plan.Ports)))
 		switch {
 		case err != nil:
+			closeAll(fds)
 			return errors.Join(sendErr, err)
 		case report.Event == shim.Failed:
 			return &report.Failure
-		case len(p.Listeners) != len(plan.Ports):
-			return errors.Join(errors.New("a listener did not reach the host"), from.err)
 		case report.Event == shim.Started:
 			return nil
+		case report.Event == shim.Filtered:
+			err = p.listener.hear(report, fds)
+		default:
+			err = p.takeListeners(fds, len(plan.Ports))
 		}
-		_, sendErr = p.control.Write([]byte{0})
+		if err != nil {
+			return err
+		}
 	}
 }
 
-// rightsReader reads from a socket, and keeps the listeners that come with the bytes.
-type rightsReader struct {
-	conn      *net.UnixConn
-	limit     int
-	listeners []net.Listener
-	err       error
-}
-
-func (r *rightsReader) Read(p []byte) (int, error) {
-	extra := make([]byte, unix.CmsgSpace(4*r.limit))
-	n, extraSize, _, _, err := r.conn.ReadMsgUnix(p, extra)
-	if errors.Is(err, io.EOF) {
-		return 0, io.EOF
-	} else if err != nil {
-		return 0, err
-	}
-	messages, _ := unix.ParseSocketControlMessage(extra[:extraSize]) // the caller counts the listeners
-	for _, message := range messages {
-		fds, _ := unix.ParseUnixRights(&message)
-		for _, fd := range fds {
-			file := os.NewFile(uintptr(fd), "listener")
-			listener, err := net.FileListener(file)
-			if err == nil {
-				r.listeners = append(r.listeners, listener)
-			}
-			r.err = errors.Join(r.err, err, file.Close())
+// takeListeners takes the sockets of the spec's ports, and lets the stage go on.
+func (p *Process) takeListeners(fds []int, want int) (err error) {
+	for _, fd := range fds {
+		file := os.NewFile(uintptr(fd), "listener")
+		listener, listenErr := net.FileListener(file)
+		if listenErr == nil {
+			p.Listeners = append(p.Listeners, listener)
 		}
+		err = errors.Join(err, listenErr, file.Close())
 	}
-	return n, nil
+	if len(p.Listeners) != want {
+		return errors.Join(errors.New("a listener did not reach the host"), err)
+	}
+	_, _ = p.control.Write([]byte{0}) // a stage that has gone says why in its next report
+	return nil
 }

@@ -20,7 +20,7 @@ func confineThread(plan *Plan, rules ruleset) error {
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd), 0, 0); errno != 0 {
 		return failed("enforce the Landlock ruleset", "", errno)
 	}
-	return failed("install the seccomp filter", "", InstallFilter(plan.Filter, 0))
+	return installFilters(plan)
 }
 
 func dropCapabilities() error {
@@ -40,13 +40,19 @@ func dropCapabilities() error {
 
 // InstallFilter puts the calling thread under a seccomp program.
 func InstallFilter(filter string, flags uintptr) error {
+	if _, errno := install(filter, flags); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// install returns the listener, if the flags ask for one.
+func install(filter string, flags uintptr) (int, unix.Errno) {
 	code := []byte(filter)
 	program := unix.SockFprog{
 		Len:    uint16(len(code) / unix.SizeofSockFilter),
 		Filter: (*unix.SockFilter)(unsafe.Pointer(unsafe.SliceData(code))),
 	}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return errno
-	}
-	return nil
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	return int(listener), errno
 }

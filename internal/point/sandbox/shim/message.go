@@ -15,6 +15,8 @@ type Event uint8
 const (
 	// Listening carries the listeners. The stage waits for one byte in answer.
 	Listening Event = iota + 1
+	// Filtered carries the seccomp listener, or the Errno of a kernel that gave none.
+	Filtered
 	// Failed means that the skill did not start, and will not.
 	Failed
 	// Started means that the skill runs. Each byte that the stage now reads is a signal for it.
@@ -44,6 +46,7 @@ const (
 	OpMap      = "map the user in"
 	OpLoopback = "bring up loopback"
 	OpMount    = "mount"
+	OpListener = "create a seccomp listener"
 )
 
 func (f *Failure) Error() string {

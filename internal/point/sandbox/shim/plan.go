@@ -34,6 +34,10 @@ type Plan struct {
 	ABI    int    // the Landlock ABI to enforce
 	Rules  []Rule // what Landlock allows
 	Filter string // the seccomp program, as the kernel reads it
+	// ListenerFilter, if any, takes the place of Filter, and passes some calls to the host.
+	// Where the kernel has no listener to give, Filter holds, or with NeedsListener the start fails.
+	ListenerFilter string
+	NeedsListener  bool
 
 	// The rest is for the namespaces tier.
 	UID, GID int
@@ -81,6 +85,8 @@ func (p *Plan) fields(c *codec) {
 	rule := func(r *Rule) { c.text(&r.Path); number(c, &r.Access); c.flag(&r.Optional) }
 	list(c, &p.Rules, rule)
 	c.text(&p.Filter)
+	c.text(&p.ListenerFilter)
+	c.flag(&p.NeedsListener)
 	number(c, &p.UID)
 	number(c, &p.GID)
 	list(c, &p.Links, func(l *Link) { c.text(&l.Path); c.text(&l.Target) })

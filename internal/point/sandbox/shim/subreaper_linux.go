@@ -73,13 +73,19 @@ func (r reaper) startConfineStage(plan *Plan) (int, error) {
 	if _, err := stage.Write(Frame(plan.Encode())); err != nil {
 		return 0, failed("pass on the plan", "", err)
 	}
-	switch report, err := ReadReport(stage); {
-	case errors.Is(err, io.EOF): // the socket closes on execution
-		return pid, nil
-	case err != nil:
-		return 0, failed("hear from the confining stage", "", err)
-	default:
-		return 0, &report.Failure
+	for {
+		report, fds, err := ReadReportWith(stage.recvmsg, 1)
+		switch {
+		case errors.Is(err, io.EOF): // the socket closes on execution
+			return pid, nil
+		case err != nil:
+			return 0, failed("hear from the confining stage", "", err)
+		case report.Event != Filtered:
+			return 0, &report.Failure
+		}
+		if err := control.sendWith(report, fds...); err != nil {
+			return 0, failed("pass on the seccomp listener", "", err)
+		}
 	}
 }
 

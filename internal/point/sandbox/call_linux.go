@@ -1,0 +1,134 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// A call is a system call that waits for the listener. Its arguments are fixed, but
+// another thread can change what they point to: act on the copy, never on the call.
+type call struct {
+	id     uint64
+	pid    uint32 // of the thread, as the host numbers it
+	_      uint32
+	number uint32
+	_      uint32
+	_      uint64
+	args   [6]uint64 // up to here, the kernel's struct seccomp_notif
+
+	listener int
+}
+
+// response is the kernel's struct seccomp_notif_resp.
+type response struct {
+	id    uint64
+	value int64
+	errno int32
+	flags uint32
+}
+
+func receive(listener int) (*call, error) {
+	c := &call{listener: listener}
+	_, err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, c)
+	return c, err
+}
+
+// send fails only where the caller has died.
+func (c *call) send(r response) {
+	r.id = c.id
+	for {
+		_, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &r)
+		if !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
+}
+
+func (c *call) isAmong(calls []match) bool {
+	return slices.ContainsFunc(calls, func(m match) bool { return m.call == c.number && m.holds(c) })
+}
+
+// waiting reports whether the caller still lives. If it does, all that was
+// read or opened by its pid before now was its own, and no later process's.
+func (c *call) waiting() bool {
+	for {
+		_, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id)
+		if !errors.Is(err, unix.EINTR) {
+			return err == nil
+		}
+	}
+}
+
+// proc returns the path of one of the caller's files in /proc, such as "cwd".
+func (c *call) proc(name string) string { return "/proc/" + strconv.Itoa(int(c.pid)) + "/" + name }
+
+// read fills buffer from the caller's memory.
+func (c *call) read(address uint64, buffer []byte) error {
+	if len(buffer) == 0 {
+		return nil
+	}
+	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}}
+	n, err := unix.ProcessVMReadv(int(c.pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
+	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) { // a container's filter may deny that call
+		n, err = c.readThroughProc(address, buffer)
+	}
+	if err == nil && n < len(buffer) {
+		return unix.EFAULT
+	}
+	return err
+}
+
+func (c *call) readThroughProc(address uint64, buffer []byte) (int, error) {
+	memory, err := unix.Open(c.proc("mem"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer unix.Close(memory)
+	n, err := unix.Pread(memory, buffer, int64(address))
+	if err != nil {
+		return 0, unix.EFAULT
+	}
+	return n, nil
+}
+
+// text reads a path from the caller's memory.
+func (c *call) text(address uint64) (string, error) {
+	// No piece crosses the end of a page, after which there may be no memory.
+	const page, piece = 4096, 256
+	var text []byte
+	for len(text) < unix.PathMax {
+		buffer := make([]byte, min(piece, page-address%page))
+		if err := c.read(address, buffer); err != nil {
+			return "", err
+		}
+		if end := bytes.IndexByte(buffer, 0); end >= 0 {
+			return string(text) + string(buffer[:end]), nil
+		}
+		text, address = append(text, buffer...), address+uint64(len(buffer))
+	}
+	return "", unix.ENAMETOOLONG
+}
+
+// inject gives the caller a copy of one of the host's descriptors, and returns its number
+// there. That is the lowest free one, or at where at is not negative. Flags may be O_CLOEXEC.
+func (c *call) inject(fd, at int, flags uint32) (int, error) {
+	request := struct { // the kernel's struct seccomp_notif_addfd
+		id                             uint64
+		flags, source, at, targetFlags uint32
+	}{id: c.id, source: uint32(fd), targetFlags: flags}
+	if at >= 0 {
+		request.flags, request.at = unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(at)
+	}
+	for {
+		number, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &request)
+		if !errors.Is(err, unix.EINTR) {
+			return number, err
+		}
+	}
+}

@@ -1,0 +1,42 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+)
+
+func TestAHandlerAnswersWhatTheTierDoesNotDeny(t *testing.T) {
+	sandboxtest.Program(t, "unshare")
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		target := filepath.Join(sandboxtest.TempDir(t), "target")
+		require.NoError(t, os.WriteFile(target, []byte("from the host\n"), 0o600))
+		var output bytes.Buffer
+		spec := shell(t, tier, `dd iflag=noatime status=none if=/answered; cat "$0" 2>/dev/null || echo no file; unshare -U true 2>&1`)
+		spec.Args, spec.Stdout = append(spec.Args, target), &output
+		process, err := sandbox.StartRedirecting(t.Context(), spec, "/answered", target)
+		require.NoError(t, err)
+		assert.Equal(t, exit{Code: 1}, wait(process))
+		assert.Equal(t, "from the host\nno file\nunshare: unshare failed: Operation not permitted\n", output.String())
+	})
+}
+
+func TestAHandlerWithoutAListenerFailsTheStart(t *testing.T) {
+	sandboxtest.Require(t, sandbox.Landlock)
+	sandboxtest.Isolated(t, func() {
+		sandboxtest.TakeListener(t)
+		_, err := sandbox.StartRedirecting(t.Context(), shell(t, sandbox.Landlock, "true"), "", "")
+		assert.ErrorContains(t, err, "one seccomp listener")
+		_, err = run(t.Context(), shell(t, sandbox.Landlock, "true"))
+		assert.NoError(t, err)
+	})
+}
