@@ -3,19 +3,19 @@
 package baseline
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/base/stored"
 )
 
 // The format is kept for good: a change to it needs a new version.
@@ -111,22 +111,10 @@ func encode(w io.Writer, entries []entry) error {
 	return plain.WriteJSON(w, &file{Version: version, Findings: entries})
 }
 
-// writeFile leaves either the old file or the whole new one.
 func writeFile(name string, entries []entry) error {
-	mode := fs.FileMode(0o644)
-	if info, err := os.Lstat(name); err == nil {
-		if !info.Mode().IsRegular() {
-			return errors.New("it is not a regular file")
-		}
-		mode = info.Mode().Perm()
-	}
-	draft, err := os.CreateTemp(filepath.Dir(name), ".skillhold-baseline-*")
-	if err != nil {
-		return errors.Unwrap(err) // without the draft's name
-	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(encode(draft, entries), draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+	var data bytes.Buffer
+	if err := encode(&data, entries); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), name)
+	return stored.Replace(name, data.Bytes(), 0o644)
 }
