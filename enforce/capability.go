@@ -23,6 +23,7 @@ type Origin string
 const (
 	FromManifest Origin = "manifest"
 	FromProfile  Origin = "profile" // Base, Skills or ToolMap of the Config
+	FromLock     Origin = "lock"    // skillhold approve
 	FromCaller   Origin = "caller"  // WithCapabilities
 )
 
@@ -60,7 +61,7 @@ type Skill struct {
 	// Entrypoint is a slash-separated path inside Dir, if the skill names one.
 	Entrypoint string
 	// Protected lists the files that the skill must never change: its manifest,
-	// its entrypoint and the host's profile. It is set on a live host.
+	// its entrypoint, the host's profile and the lock. It is set on a live host.
 	Protected []string
 	// Unreadable lists the paths that the host forbids to read, as they resolved
 	// for this skill. What a point gives unasked must leave them out. It is set on

@@ -38,6 +38,9 @@ type Config struct {
 	Shipped bool
 	// RequireDeclared refuses a skill that says nothing about what it needs.
 	RequireDeclared bool
+	// Lock is the file of approvals that "skillhold approve" writes. With one, only
+	// the approved bytes of a skill load, and no skill may change the file.
+	Lock string
 
 	// Variables is the table behind $V, ${V} and ~ in selectors.
 	Variables map[string]string

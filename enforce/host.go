@@ -22,6 +22,8 @@ type Host struct {
 	rule            Rule
 	requireDeclared bool
 	profileFile     string
+	lock            string
+	locks           locks
 	resolver        selector.Resolver
 	policy          policy
 	base            []manifest.Declaration
@@ -47,6 +49,7 @@ func NewHost(cfg Config) (*Host, error) {
 		rule:            rule,
 		requireDeclared: cfg.RequireDeclared,
 		profileFile:     cfg.File,
+		lock:            cfg.Lock,
 		resolver:        c.resolver(),
 		base:            c.declarations("base", cfg.Base),
 		skills:          make(map[string][]manifest.Declaration, len(cfg.Skills)),

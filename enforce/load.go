@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
@@ -18,6 +19,7 @@ import (
 type LoadOption struct {
 	variable, value string
 	capabilities    []string
+	lock            string
 }
 
 // WithVariable binds a variable for this load alone, in place of the host's
@@ -66,8 +68,8 @@ func (h *Host) Evaluate(ctx context.Context, m *manifest.Manifest, options ...Lo
 		return Decision{}, err
 	}
 	d := Decision{Declared: l.declared, Capabilities: l.items.capabilities(), Findings: l.items.findings(l.warnings)}
-	if l.undeclared != nil {
-		d.Findings = append(d.Findings, l.undeclared.finding())
+	for _, refusal := range l.refusals() {
+		d.Findings = append(d.Findings, refusal.finding())
 	}
 	d.Grant, d.Err = l.grant()
 	return d, nil
@@ -88,6 +90,7 @@ type load struct {
 	warnings   []manifest.Finding
 	declared   bool
 	undeclared *ForbiddenError
+	approval   approval
 	items      items
 }
 
@@ -97,6 +100,10 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 	}
 	l := &load{host: h, resolver: h.resolver, files: m.Files, warnings: m.Warnings}
 	asked, ownVariables, err := l.apply(m, options)
+	if err != nil {
+		return nil, err
+	}
+	approved, err := l.approve(m, options)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +120,7 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 	if m.Name == m.Folder {
 		byName = h.skills[m.Name]
 	}
-	l.declared = m.Declared || len(m.Capabilities)+len(byName)+len(asked) > 0
+	l.declared = m.Declared || len(m.Capabilities)+len(byName)+len(approved)+len(asked) > 0
 	if h.requireDeclared && !l.declared {
 		l.undeclared = &ForbiddenError{
 			Skill: m.Name, Position: manifest.Position{File: m.Path, Line: 1, Column: 1}, Code: code.Undeclared,
@@ -121,7 +128,7 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 			Hint:   "list what it needs under capabilities, or write an empty list if it needs nothing",
 		}
 	}
-	sources := []source{{FromManifest, m.Capabilities}, {FromProfile, h.base}, {FromProfile, byName}, {FromCaller, asked}}
+	sources := []source{{FromManifest, m.Capabilities}, {FromProfile, h.base}, {FromProfile, byName}, {FromLock, approved}, {FromCaller, asked}}
 	if l.gather(ctx, sources); l.budget.Spent() {
 		// Now every glob fails, and not just those that were declared last.
 		l.gather(ctx, sources)
@@ -212,6 +219,9 @@ func (l *load) pinFolder() error {
 			}
 		}
 	}
+	if l.approval.lock != "" {
+		l.skill.Protected = append(l.skill.Protected, l.approval.lock)
+	}
 	if l.host.profileFile != "" {
 		l.skill.Protected = append(l.skill.Protected, l.host.profileFile)
 	}
@@ -226,10 +236,15 @@ func (l *load) manifestFiles() []string {
 	return files
 }
 
+// refusals returns those of the whole skill, and of no one capability.
+func (l *load) refusals() []*ForbiddenError {
+	return slices.DeleteFunc([]*ForbiddenError{l.undeclared, l.approval.refusal}, func(e *ForbiddenError) bool { return e == nil })
+}
+
 func (l *load) grant() (*Grant, error) {
 	errs := l.items.refusals()
-	if l.undeclared != nil {
-		errs = append(errs, l.undeclared)
+	for _, refusal := range l.refusals() {
+		errs = append(errs, refusal)
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)

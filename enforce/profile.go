@@ -3,6 +3,7 @@ package enforce
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 
 	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/profile"
@@ -31,6 +32,7 @@ func ParseProfile(name string, data []byte) (Config, error) {
 		Rule:            Rule(text(root.Get("rule"))),
 		Described:       true,
 		RequireDeclared: root.Get("require_declared").True(),
+		Lock:            beside(name, text(root.Get("lock"))),
 		Variables:       mapOf(root.Get("variables"), text),
 		Env:             texts(root.Get("env")),
 		Tools:           texts(root.Get("tools")),
@@ -53,6 +55,14 @@ func ParseProfile(name string, data []byte) (Config, error) {
 		return Config{}, err
 	}
 	return cfg, nil
+}
+
+// beside returns a file that a profile names from its own folder.
+func beside(profile, file string) string {
+	if file == "" || filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(filepath.Dir(profile), file)
 }
 
 // profileDecoder reads a tree that the schema has accepted.

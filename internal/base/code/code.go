@@ -16,6 +16,8 @@ const (
 	UnresolvableSelector = "unresolvable-selector"
 	Forbidden            = "forbidden"
 	Undeclared           = "undeclared"
+	NotApproved          = "not-approved"
+	Changed              = "changed"
 )
 
 // Warnings.

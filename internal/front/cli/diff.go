@@ -165,10 +165,11 @@ func (f *diffFlags) compare(ctx context.Context, hosts []string, before, after d
 func (f *diffFlags) describedHost(name string) (enforce.Config, *enforce.Host, error) {
 	flags := f.hostFlags
 	flags.host = name
-	cfg, err := flags.config()
+	cfg, err := flags.configWithUnreadLock()
 	if err != nil {
 		return cfg, nil, err
 	}
+	cfg.Lock = "" // one of the two sides could never match it
 	host, err := enforce.NewHost(cfg)
 	return cfg, host, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/lockfile"
 	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
@@ -29,6 +30,7 @@ const defaultHost = "skillhold"
 // hostFlags choose the host, for every command that loads a skill.
 type hostFlags struct {
 	host, rule string
+	lock       string
 	variables  []string
 	grants     []string
 	tiers      []string
@@ -41,6 +43,7 @@ func (f *hostFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.rule, "rule", "", "strict or conjunction, in place of the profile's `RULE`")
 	flags.StringArrayVar(&f.variables, "var", nil, "bind a variable for selectors, as `NAME=VALUE` (repeatable)")
 	flags.StringArrayVar(&f.grants, "grant", nil, "add a `CAPABILITY` to each skill, under the same rule and policy (repeatable)")
+	flags.StringVar(&f.lock, "lock", "", "load only what is approved in this `FILE`, in place of the profile's lock")
 	flags.BoolVar(&f.live, "live", false, "resolve on this machine's file system, and probe the shipped points")
 	flags.StringSliceVar(&f.tiers, "tier", nil, "the sandbox's `TIER`, in place of the profile's: namespaces, landlock, or both with the best first")
 	_ = command.RegisterFlagCompletionFunc("tier", cobra.FixedCompletions(tierNames(), cobra.ShellCompDirectiveNoFileComp))
@@ -90,11 +93,21 @@ func (f *hostFlags) loaderFor(host *enforce.Host, cfg enforce.Config) *survey.Lo
 
 // config returns the chosen profile with the flags applied. It is still described.
 func (f *hostFlags) config() (enforce.Config, error) {
+	cfg, err := f.configWithUnreadLock()
+	if err == nil && cfg.Lock != "" {
+		_, err = lockfile.Read(cfg.Lock) // a bad lock is said once, and not for each skill
+	}
+	return cfg, err
+}
+
+// configWithUnreadLock is for the commands that write or compare locks, and load by none.
+func (f *hostFlags) configWithUnreadLock() (enforce.Config, error) {
 	cfg, err := f.profile()
 	if err != nil {
 		return cfg, err
 	}
 	cfg.Rule = cmp.Or(enforce.Rule(f.rule), cfg.Rule)
+	cfg.Lock = cmp.Or(f.lock, cfg.Lock)
 	for _, tier := range f.tiers {
 		if !slices.Contains(tierNames(), tier) {
 			return cfg, fmt.Errorf("--tier %q: write %s", tier, strings.Join(tierNames(), " or "))

@@ -108,6 +108,8 @@ func declaredAt(c *enforce.Capability) string {
 	switch c.Origin {
 	case enforce.FromCaller:
 		return "with --grant"
+	case enforce.FromLock:
+		return "by the lock"
 	case enforce.FromProfile:
 		return strings.TrimSpace("by the profile " + c.Position.String())
 	}

@@ -148,5 +148,8 @@ func (m *Machine) Plan(ctx context.Context, grant *enforce.Grant, dir string, ta
 	if err := m.checkGrant(ctx, grant); err != nil {
 		return nil, err
 	}
+	if err := grant.Unchanged(); err != nil {
+		return nil, err
+	}
 	return m.Planner.Plan(grant, m.Probed.Tier, dir, target)
 }

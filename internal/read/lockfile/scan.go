@@ -1,0 +1,179 @@
+package lockfile
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
+)
+
+// The limits of one skill. They also end the search of a link that leads to a whole disk.
+const (
+	maxEntries = 100_000
+	maxContent = 1 << 30
+)
+
+const plainMode = "0644"
+
+// Scan takes the fingerprint of everything in a skill's folder, and in the folder
+// of its plugin if that is not empty. Nothing is left out for its name, since
+// anything can be run or imported: only the lock itself is. What a link leads to
+// counts as the skill's own, wherever it lies.
+func Scan(dir, plugin, lock string) (Files, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := scanner{files: Files{}, lock: Place(lock), buffer: make([]byte, 128<<10)}
+	if err := s.tree(dir, "."); err != nil {
+		return nil, err
+	}
+	if plugin != "" {
+		err = s.tree(filepath.Join(dir, filepath.FromSlash(plugin)), plugin)
+	}
+	return s.files, err
+}
+
+type scanner struct {
+	files   Files
+	lock    string
+	roots   []string // link-free folders that are recorded, or are being
+	entries int
+	content int64
+	buffer  []byte
+}
+
+// tree records a link-free folder under a name, unless it has one already.
+func (s *scanner) tree(dir, name string) error {
+	slashed := filepath.ToSlash(dir)
+	if slices.ContainsFunc(s.roots, func(root string) bool { return pathname.Within(slashed, root) }) {
+		return nil
+	}
+	s.roots = append(s.roots, slashed)
+	return s.folder(dir, name)
+}
+
+func (s *scanner) folder(dir, name string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	s.entries += len(entries)
+	if s.entries > maxEntries {
+		return fmt.Errorf("at %q it passes the limit of %d files and folders", name, maxEntries)
+	}
+	for _, entry := range entries {
+		onDisk, inside := filepath.Join(dir, entry.Name()), path.Join(name, entry.Name())
+		switch {
+		case !utf8.ValidString(inside):
+			err = fmt.Errorf("the name %q is not UTF-8", inside)
+		case onDisk == s.lock || slices.Contains(s.roots, filepath.ToSlash(onDisk)):
+		case entry.IsDir():
+			err = s.folder(onDisk, inside)
+		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // Windows calls a junction irregular
+			err = s.link(onDisk, inside)
+		default:
+			s.files[inside], err = s.file(onDisk)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) link(onDisk, name string) error {
+	target, err := os.Readlink(onDisk)
+	if err != nil {
+		return err
+	}
+	if !utf8.ValidString(target) {
+		return fmt.Errorf("the target of the link %q is not UTF-8", name)
+	}
+	link := File{Link: filepath.ToSlash(target)}
+	s.files[name] = link
+	info, err := os.Stat(onDisk)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil // if it comes to lead somewhere, that is a change
+	case err != nil:
+		return err
+	case info.IsDir():
+		dir, err := filepath.EvalSymlinks(onDisk)
+		if err != nil {
+			return err
+		}
+		return s.tree(dir, name)
+	}
+	file, err := s.file(onDisk)
+	file.Link = link.Link
+	s.files[name] = file
+	return err
+}
+
+func (s *scanner) file(onDisk string) (File, error) {
+	in, info, err := openRegular(onDisk)
+	if err != nil {
+		return File{}, err
+	}
+	defer in.Close()
+	s.content += info.Size()
+	if s.content > maxContent {
+		return File{}, fmt.Errorf("at %q it passes the limit of 1 GiB", onDisk)
+	}
+	digest := sha256.New()
+	size, err := io.CopyBuffer(digest, io.LimitReader(in, info.Size()+1), s.buffer)
+	if err != nil {
+		return File{}, err
+	}
+	if size != info.Size() {
+		return File{}, fmt.Errorf("%q changed while it was read", onDisk)
+	}
+	return File{SHA256: hex.EncodeToString(digest.Sum(nil)), Mode: modeOf(info.Mode())}, nil
+}
+
+// modeOf keeps what decides how a file runs. The other bits differ with each checkout's umask.
+func modeOf(mode fs.FileMode) string {
+	bits := 0o644
+	if mode&0o111 != 0 {
+		bits = 0o755
+	}
+	if mode&fs.ModeSetuid != 0 {
+		bits |= 0o4000
+	}
+	if mode&fs.ModeSetgid != 0 {
+		bits |= 0o2000
+	}
+	return fmt.Sprintf("%04o", bits)
+}
+
+// openRegular neither opens a device nor waits on a pipe, even one that has just taken a file's place.
+func openRegular(name string) (*os.File, fs.FileInfo, error) {
+	notRegular := &fs.PathError{Op: "read", Path: name, Err: errors.New("it is not a regular file")}
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, nil, notRegular
+	}
+	in, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	opened, err := in.Stat()
+	if err != nil || !opened.Mode().IsRegular() {
+		return nil, nil, errors.Join(notRegular, in.Close())
+	}
+	return in, opened, nil
+}
