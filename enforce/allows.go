@@ -1,15 +1,9 @@
 package enforce
 
 import (
-	"errors"
-	"fmt"
-	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
-	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -28,9 +22,7 @@ type kindIndex struct {
 // On a live host a path's links are followed as they are now. They may change
 // before the file is opened: package files leaves no such gap.
 func (g *Grant) Allows(kind, argument string) bool {
-	if kind == kinds.Tool && argument == shellTool {
-		kind, argument = kinds.Shell, "*"
-	}
+	kind, argument = shellForBash(kind, argument)
 	index, granted := g.lookup(kind)
 	if !granted {
 		lower := strings.ToLower(kind)
@@ -40,21 +32,12 @@ func (g *Grant) Allows(kind, argument string) bool {
 	return err == nil && index.set.Covers(resource)
 }
 
-// Check is like Allows, but a denial is an error that says what was asked, why
-// it is denied and what is granted instead, in words for the model that asked.
-func (g *Grant) Check(kind, argument string) error {
-	if g.Allows(kind, argument) {
-		return nil
-	}
-	kind = strings.ToLower(kind)
-	asked := kind
-	if argument != "" {
-		asked += ":" + argument
-	}
+// shellForBash reads the tool Bash as what it is: any command.
+func shellForBash(kind, argument string) (string, string) {
 	if kind == kinds.Tool && argument == shellTool {
-		kind, argument = kinds.Shell, "*"
+		return kinds.Shell, "*"
 	}
-	return errors.New(plain.Text(fmt.Sprintf("%q is not granted: %s", asked, g.explain(kind, argument))))
+	return kind, argument
 }
 
 func (g *Grant) lookup(kind string) (kindIndex, bool) {
@@ -93,71 +76,4 @@ func (g *Grant) query(t selector.Type, argument string) (selector.Resource, erro
 		}
 	}
 	return resource, nil
-}
-
-func (g *Grant) explain(kind, argument string) string {
-	index, granted := g.lookup(kind)
-	if !granted {
-		return "the grant has nothing of the kind " + kind + g.unusable(kind)
-	}
-	if index.typ == selector.None {
-		return kind + " takes no selector"
-	}
-	var why string
-	switch resource, err := g.query(index.typ, argument); {
-	case err != nil:
-		why = err.Error() + "; "
-	case resource.Form() == selector.Any:
-		why = "only literal commands can be checked, with no variable, ~, substitution or redirection to a file; "
-	case index.typ == selector.Command && strings.ContainsAny(argument, ";|&\n"):
-		why = "each command in it must be granted; "
-	case index.typ == selector.Path || index.typ == selector.Program:
-		why = whereItLeads(argument, resource.String())
-	case index.typ != selector.Command && resource.String() != argument:
-		why = "it resolves to " + resource.String() + "; "
-	}
-	return fmt.Sprintf("%s%s is granted only for %s%s", why, kind, listResources(index.resources), g.unusable(kind))
-}
-
-// whereItLeads keeps a link's target to itself: that lies outside the grant.
-func whereItLeads(asked, found string) string {
-	switch asked = filepath.ToSlash(asked); {
-	case found == asked || !strings.Contains(asked, "/"):
-		return ""
-	case found == path.Clean(asked):
-		return "it resolves to " + found + "; "
-	}
-	return "a link leads it elsewhere; "
-}
-
-// unusable names a declaration that the asker may have counted on.
-func (g *Grant) unusable(kind string) string {
-	if g == nil {
-		return ""
-	}
-	for i := range g.items {
-		switch it := &g.items[i]; {
-		case it.Kind != kind:
-		case it.Status == Denied:
-			return fmt.Sprintf(" (the optional %q was denied at load)", it.Declaration)
-		case it.unresolved != nil:
-			return fmt.Sprintf(" (%q could not be resolved, so it allows nothing)", it.Declaration)
-		}
-	}
-	return ""
-}
-
-func listResources(resources []selector.Resource) string {
-	const most = 12
-	var names []string
-	for _, resource := range resources {
-		name := fmt.Sprintf("%q", resource)
-		if len(names) == most {
-			return strings.Join(names, ", ") + " and more"
-		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, ", ")
 }

@@ -18,6 +18,18 @@ func (r Resource) Words() []string {
 	return splitWords(strings.ReplaceAll(words, string(active), ""))
 }
 
+// Parts returns each of the commands that a query joins, as in "a | b". Any other
+// resource is its own only part.
+func (r Resource) Parts() []Resource {
+	first := r
+	first.also = nil
+	parts := []Resource{first}
+	for _, k := range r.also {
+		parts = append(parts, exactly(r.typ, k.name))
+	}
+	return parts
+}
+
 func splitWords(words string) []string {
 	return strings.Split(strings.TrimSuffix(words, string(wordEnd)), string(wordEnd))
 }

@@ -12,9 +12,9 @@ import (
 // Stat describes the file that name leads to. The folders above a granted one
 // are outside the grant, and cannot be described.
 func (fsys *FS) Stat(name string) (fs.FileInfo, error) {
-	info, err := look(fsys.locate, name, (*os.Root).Stat)
+	info, err := look(fsys.locate, name, lstatNoLink)
 	if err != nil {
-		return nil, pathError("stat", name, err)
+		return nil, failure("stat", kinds.Read, name, err)
 	}
 	return named(info, name), nil
 }
@@ -24,7 +24,7 @@ func (fsys *FS) Stat(name string) (fs.FileInfo, error) {
 func (fsys *FS) LstatIfPossible(name string) (fs.FileInfo, bool, error) {
 	info, err := look(fsys.locateVisible, name, (*os.Root).Lstat)
 	if err != nil {
-		return nil, true, pathError("lstat", name, err)
+		return nil, true, failure("lstat", kinds.Read, name, err)
 	}
 	return named(info, name), true, nil
 }
@@ -32,7 +32,7 @@ func (fsys *FS) LstatIfPossible(name string) (fs.FileInfo, bool, error) {
 // ReadlinkIfPossible returns the text of a link that lies inside the grant.
 func (fsys *FS) ReadlinkIfPossible(name string) (string, error) {
 	target, err := look(fsys.locateEntry, name, (*os.Root).Readlink)
-	return target, pathError("readlink", name, err)
+	return target, failure("readlink", kinds.Read, name, err)
 }
 
 // look asks one question about a readable name.
@@ -52,7 +52,7 @@ func look[T any](locate func(kind, name string) (place, error), name string, ask
 // Chmod sets a mode, which may not be setuid or setgid. It works through an open
 // file, so the host's user must be able to read or write it.
 func (fsys *FS) Chmod(name string, mode fs.FileMode) error {
-	return pathError("chmod", name, fsys.alter(name, func(e openEntry) error {
+	return failure("chmod", kinds.Write, name, fsys.alter(name, func(e openEntry) error {
 		if hasSetID(mode) {
 			return errSetID
 		}
@@ -66,7 +66,7 @@ func (fsys *FS) Chmod(name string, mode fs.FileMode) error {
 // Chtimes sets the access and modification times to the microsecond, and leaves
 // one that is zero. Like Chmod it works through an open file.
 func (fsys *FS) Chtimes(name string, atime, mtime time.Time) error {
-	return pathError("chtimes", name, fsys.alter(name, func(e openEntry) error {
+	return failure("chtimes", kinds.Write, name, fsys.alter(name, func(e openEntry) error {
 		if err := fsys.protected.checkFile(e.info); err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (fsys *FS) Chtimes(name string, atime, mtime time.Time) error {
 }
 
 // Chown is always denied.
-func (*FS) Chown(name string, _, _ int) error { return pathError("chown", name, errOwner) }
+func (*FS) Chown(name string, _, _ int) error { return failure("chown", kinds.Write, name, errOwner) }
 
 // openEntry is an open file, and where it was found.
 type openEntry struct {
@@ -96,9 +96,9 @@ func (fsys *FS) alter(name string, change func(openEntry) error) error {
 	}
 	defer e.root.Close()
 
-	e.file, e.info, err = openRegular(e.root, e.name, os.O_RDONLY)
+	e.file, e.info, err = p.openRegular(e.root, e.name, os.O_RDONLY)
 	if errors.Is(err, fs.ErrPermission) {
-		e.file, e.info, err = openRegular(e.root, e.name, os.O_WRONLY)
+		e.file, e.info, err = p.openRegular(e.root, e.name, os.O_WRONLY)
 	}
 	if err != nil {
 		return err

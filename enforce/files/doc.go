@@ -19,17 +19,18 @@
 //     another. Remove, Rename and Lstat act on the link itself. No link can be
 //     made.
 //   - Only regular files and folders can be opened, so a FIFO cannot hang the host.
-//   - An outermost granted folder cannot be removed, renamed or replaced.
+//   - An outermost granted folder or file cannot be removed, renamed or replaced. So
+//     a single granted file is written in place, and not through a temporary one.
 //   - A skill's protected files (see [enforce.Skill]) cannot be changed. Nor can
 //     the folders and links that lead to them be removed, renamed or given another mode.
 //     No second manifest can be made beside a skill's own.
 //   - No owner can be changed, no setuid or setgid mode set, and no file that has
 //     one opened for writing.
 //
-// Every error is an [*io/fs.PathError], apart from io.EOF. A denial wraps
-// [io/fs.ErrPermission], which errors.Is finds and os.IsPermission does not. For a
-// path outside the grant it reads like that of [enforce.Grant.Check], but never says
-// where a link leads or what exists there.
+// Every error is an [*io/fs.PathError], apart from io.EOF. A denial wraps an
+// [*enforce.DeniedError], and so matches [io/fs.ErrPermission] for errors.Is, though
+// not for os.IsPermission. It never says where a link leads, or what exists outside
+// the grant.
 //
 // # Not enforced
 //

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
 )
@@ -14,18 +15,35 @@ import (
 func (fsys *FS) Mkdir(name string, perm fs.FileMode) error {
 	p, err := fsys.locateEntry(kinds.Write, name)
 	if err == nil {
+		err = p.checkType(true)
+	}
+	if err == nil {
 		err = fsys.makeFolder(p.path, perm)
 	}
-	return pathError("mkdir", name, err)
+	return failure("mkdir", kinds.Write, name, err)
 }
 
 // MkdirAll makes a folder, and those above it as far up as the grant reaches.
 func (fsys *FS) MkdirAll(name string, perm fs.FileMode) error {
 	p, err := fsys.locate(kinds.Write, name)
 	if err == nil {
-		err = fsys.makeFolders(p.path, p.granted, perm)
+		err = p.checkType(true)
 	}
-	return pathError("mkdir", name, err)
+	if err == nil {
+		err = fsys.makeFolders(p.path, p.granted.path, perm)
+	}
+	if err != nil && fsys.holdsGrantedFile(name) {
+		return nil
+	}
+	return failure("mkdir", kinds.Write, name, err)
+}
+
+// holdsGrantedFile lets a tool make sure of a file's folder before it writes the
+// file. New has made that folder.
+func (fsys *FS) holdsGrantedFile(name string) bool {
+	folder, err := followLinks(name)
+	holds := func(t top) bool { return t.isFile && t.folder() == folder }
+	return err == nil && !fsys.isClosed() && slices.ContainsFunc(fsys.granted[kinds.Write], holds) && checkIsFolder(folder) == nil
 }
 
 func (fsys *FS) makeFolder(path string, perm fs.FileMode) error {
@@ -68,7 +86,7 @@ func checkIsFolder(path string) error {
 
 // Remove removes a file, a link or an empty folder.
 func (fsys *FS) Remove(name string) error {
-	return pathError("remove", name, fsys.remove(name, (*os.Root).Remove))
+	return failure("remove", kinds.Write, name, fsys.remove(name, (*os.Root).Remove))
 }
 
 // RemoveAll removes name and all below it, and follows no link there. It removes
@@ -78,7 +96,7 @@ func (fsys *FS) RemoveAll(name string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return pathError("remove", name, err)
+	return failure("remove", kinds.Write, name, err)
 }
 
 func (fsys *FS) remove(name string, remove func(*os.Root, string) error) error {
@@ -97,15 +115,15 @@ func (fsys *FS) remove(name string, remove func(*os.Root, string) error) error {
 func (fsys *FS) Rename(oldname, newname string) error {
 	from, err := fsys.reachMovable(oldname)
 	if err != nil {
-		return pathError("rename", oldname, err)
+		return failure("rename", kinds.Write, oldname, err)
 	}
 	defer from.root.Close()
 	to, err := fsys.reachMovable(newname)
 	if err != nil {
-		return pathError("rename", newname, err)
+		return failure("rename", kinds.Write, newname, err)
 	}
 	defer to.root.Close()
-	return pathError("rename", oldname, fsys.rename(from, to))
+	return failure("rename", kinds.Write, oldname, fsys.rename(from, to))
 }
 
 // movable is a name that may be removed, renamed or replaced, in its open folder.
@@ -119,7 +137,7 @@ func (fsys *FS) reachMovable(name string) (m movable, err error) {
 	if m.place, err = fsys.locateEntry(kinds.Write, name); err != nil {
 		return movable{}, err
 	}
-	if m.path == m.granted {
+	if m.path == m.granted.path {
 		return movable{}, errOutermost
 	}
 	// The system refuses these too. They name a folder that the caller may not have meant.
@@ -148,7 +166,7 @@ func (fsys *FS) renameInRoot(from, to movable) error {
 	if from.granted != to.granted {
 		return errTooFar
 	}
-	root, err := openFolder(from.granted)
+	root, err := openFolder(from.granted.path)
 	if err != nil {
 		return err
 	}
@@ -160,5 +178,5 @@ func (fsys *FS) renameInRoot(from, to movable) error {
 	if fsys.protected.denyRoutes(func(s stop) bool { return os.SameFile(s.folder, granted) }) != nil {
 		return errTooFar
 	}
-	return root.Rename("./"+from.path[len(from.granted):], "./"+to.path[len(to.granted):])
+	return root.Rename("./"+from.path[len(from.granted.path):], "./"+to.path[len(to.granted.path):])
 }

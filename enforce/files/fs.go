@@ -2,7 +2,6 @@ package files
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -21,9 +20,9 @@ type FS struct {
 	grant     *enforce.Grant
 	protected protection
 
-	// folders lists the outermost granted folders of each kind. Those of
+	// granted lists the outermost granted paths of each kind. Those of
 	// kinds.Read include the writable ones.
-	folders map[string][]string
+	granted map[string][]top
 
 	mu     sync.Mutex
 	closed bool
@@ -38,7 +37,8 @@ var (
 
 // New returns the file system that grant allows, whichever point holds its
 // paths. A nil grant allows nothing. A granted folder that is missing is made if
-// it is writable, and otherwise can be read once it exists.
+// it is writable, and otherwise can be read once it exists. For a writable file,
+// only its folder is made.
 //
 // New fails on a path that [Point] would refuse, unless a granted folder
 // contains it, and on one that now goes through a link. It also fails on a
@@ -51,20 +51,21 @@ func New(grant *enforce.Grant) (*FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	fsys := &FS{grant: grant, folders: map[string][]string{}}
+	fsys := &FS{grant: grant, granted: map[string][]top{}}
 	for _, kind := range []string{kinds.Write, kinds.Read} {
 		for _, resource := range outermost(grant, kind) {
-			if err := checkGranted(kind, resource); err != nil {
-				return nil, pathError("confine to", resource.String(), err)
+			if err := checkGranted(resource); err != nil {
+				return nil, failure("confine to", kind, resource.String(), err)
 			}
-			fsys.folders[kind] = append(fsys.folders[kind], resource.String())
+			fsys.granted[kind] = append(fsys.granted[kind], top{resource.String(), isFile(resource)})
 		}
 	}
-	fsys.protected = protected.withOtherManifests(fsys.folders[kinds.Write])
+	fsys.protected = protected.withOtherManifests(fsys.granted[kinds.Write])
 	// Last, so that a refused grant leaves nothing behind.
-	for _, folder := range fsys.folders[kinds.Write] {
+	for _, granted := range fsys.granted[kinds.Write] {
+		folder := granted.folder()
 		if err := fsys.makeFolders(folder, volumeRoot(folder), fs.ModePerm); err != nil {
-			return nil, pathError("confine to", folder, err)
+			return nil, failure("confine to", kinds.Write, folder, err)
 		}
 	}
 	return fsys, nil
@@ -88,13 +89,13 @@ func outermost(grant *enforce.Grant, kind string) []selector.Resource {
 	return outer
 }
 
-func checkGranted(kind string, resource selector.Resource) error {
-	if err := checkFolder(kind, resource, true); err != nil {
+func checkGranted(resource selector.Resource) error {
+	if err := checkHoldable(resource); err != nil {
 		return denial(err.Error())
 	}
 	now, err := followLinks(resource.String())
 	if err == nil && now != resource.String() {
-		return denial(fmt.Sprintf("a link made since the load leads it to %q; remove the link, or load the skill again", now))
+		return denial("a link made since the load leads it elsewhere; remove the link, or load the skill again")
 	}
 	return err
 }

@@ -165,17 +165,13 @@ func TestMissingFolders(t *testing.T) {
 	assert.NoDirExists(t, tr.at("a"))
 }
 
-func TestPointRefusesWhatIsNoFolder(t *testing.T) {
+func TestPointRefusesWhatItCannotHold(t *testing.T) {
 	tr := newTree(t, "d/file", "conf.d/")
 	for capability, reason := range map[string]string{
-		"read:$T/d/file":     "is a single file",
-		"write:$T/d/file":    "is a single file",
-		"read:$T/d/f*":       "is a single file",
-		"write:$T/d/out.txt": "looks like a single file",
-		"read:/":             "overlaps /proc",
-		"read:/proc/self":    "overlaps /proc",
-		"write:/dev":         "overlaps /dev",
-		"read:*":             "names no folder",
+		"read:/":          "overlaps /proc",
+		"read:/proc/self": "overlaps /proc",
+		"write:/dev":      "overlaps /dev",
+		"read:*":          "names no folder",
 	} {
 		_, err := tr.load(tr.config(), nil, capability)
 		var refused *enforce.UnverifiableCapabilityError
@@ -198,9 +194,9 @@ func TestNewRefusesWhatOnlyAnotherPointHolds(t *testing.T) {
 		grant   []string
 		refused bool
 	}{
-		{[]string{"read:$T/d/file", "write:$T/new"}, true},
+		{[]string{"read:/proc/self/status", "write:$T/new"}, true},
 		{[]string{"read:*"}, true},
-		{[]string{"read:$T/d", "write:$T/d/file"}, true},
+		{[]string{"read:$T/d", "write:$T/d/file"}, false},
 		{[]string{"write:$T/d", "read:$T/d/file"}, false},
 	} {
 		grant, err := tr.load(cfg, nil, c.grant...)
@@ -217,9 +213,6 @@ func TestNewRefusesWhatOnlyAnotherPointHolds(t *testing.T) {
 func TestADescribedHostNeverReachesTheDisk(t *testing.T) {
 	tr := newTree(t, "folder/file")
 	cfg := tr.config()
-	_, err := tr.load(cfg, nil, "read:$T/folder/file")
-	require.ErrorContains(t, err, "single file", "control: a live host looks")
-
 	cfg.Described = true
 	grant, err := tr.load(cfg, nil, "read:$T/folder", "read:$T/folder/file")
 	require.NoError(t, err)

@@ -126,6 +126,7 @@ func (tr tree) fs(capabilities ...string) *FS {
 func assertDenied(t *testing.T, err error, context ...any) {
 	t.Helper()
 	assert.ErrorIs(t, err, fs.ErrPermission, context...)
+	assert.ErrorAs(t, err, new(*enforce.DeniedError), context...)
 	assert.IsType(t, &fs.PathError{}, err, context...) //nolint:testifylint // the error itself must be one, not merely wrap one
 }
 

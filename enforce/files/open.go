@@ -15,6 +15,9 @@ const (
 	writeFlags = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREATE | os.O_EXCL | os.O_TRUNC
 	knownFlags = writeFlags | os.O_SYNC
 	setID      = fs.ModeSetuid | fs.ModeSetgid
+
+	// tries allows for another writer that makes, replaces or removes a file between two steps.
+	tries = 16
 )
 
 // Open opens a regular file or a folder for reading.
@@ -33,7 +36,7 @@ func (fsys *FS) Create(name string) (afero.File, error) {
 func (fsys *FS) OpenFile(name string, flag int, perm fs.FileMode) (afero.File, error) {
 	f, err := fsys.openFile(name, flag, perm)
 	if err != nil {
-		return nil, pathError("open", name, err)
+		return nil, failure("open", kindFor(flag), name, err)
 	}
 	return f, nil
 }
@@ -42,14 +45,11 @@ func (fsys *FS) openFile(name string, flag int, perm fs.FileMode) (*file, error)
 	if unknown := flag &^ knownFlags; unknown != 0 {
 		return nil, fmt.Errorf("%w: the flags %#x are not those of package os", fs.ErrInvalid, unknown)
 	}
-	kind, locate := kinds.Read, fsys.locate
-	if flag&writeFlags != 0 {
-		kind = kinds.Write
-	}
+	locate := fsys.locate
 	if isExclusive(flag) {
 		locate = fsys.locateEntry
 	}
-	p, err := locate(kind, name)
+	p, err := locate(kindFor(flag), name)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (fsys *FS) openFile(name string, flag int, perm fs.FileMode) (*file, error)
 	}
 	defer root.Close()
 
-	opened, err := fsys.openOrCreate(root, last, flag, perm)
+	opened, err := fsys.openOrCreate(p, root, last, flag, perm)
 	if err != nil {
 		return nil, err
 	}
@@ -71,18 +71,23 @@ func (fsys *FS) openFile(name string, flag int, perm fs.FileMode) (*file, error)
 	return f, nil
 }
 
+func kindFor(flag int) string {
+	if flag&writeFlags != 0 {
+		return kinds.Write
+	}
+	return kinds.Read
+}
+
 func isExclusive(flag int) bool { return flag&os.O_CREATE != 0 && flag&os.O_EXCL != 0 }
 
 // openOrCreate keeps the two apart, so that nothing is made through a link and
 // nothing is emptied before it has been looked at.
-func (fsys *FS) openOrCreate(root *os.Root, name string, flag int, perm fs.FileMode) (*os.File, error) {
+func (fsys *FS) openOrCreate(p place, root *os.Root, name string, flag int, perm fs.FileMode) (*os.File, error) {
 	if isExclusive(flag) {
 		return fsys.create(root, name, flag, perm)
 	}
-	// Another writer may make or remove the file between the two tries.
-	const tries = 16
 	for range tries {
-		f, err := fsys.openExisting(root, name, flag)
+		f, err := fsys.openExisting(p, root, name, flag)
 		if flag&os.O_CREATE == 0 || !errors.Is(err, fs.ErrNotExist) {
 			return f, err
 		}
@@ -113,8 +118,8 @@ func (fsys *FS) checkNew(root *os.Root, name string, perm fs.FileMode) error {
 // hasSetID also knows the bits of chmod(1), which a tool may pass on unconverted.
 func hasSetID(mode fs.FileMode) bool { return mode&(setID|0o6000) != 0 }
 
-func (fsys *FS) openExisting(root *os.Root, name string, flag int) (*os.File, error) {
-	f, info, err := openRegular(root, name, flag&^(os.O_CREATE|os.O_EXCL|os.O_TRUNC))
+func (fsys *FS) openExisting(p place, root *os.Root, name string, flag int) (*os.File, error) {
+	f, info, err := p.openRegular(root, name, flag&^(os.O_CREATE|os.O_EXCL|os.O_TRUNC))
 	if err != nil || flag&writeFlags == 0 {
 		return f, err
 	}
@@ -135,23 +140,40 @@ func (fsys *FS) openExisting(root *os.Root, name string, flag int) (*os.File, er
 
 // openRegular opens a regular file or a folder. It looks before, since to open a
 // device is to use it, and again after, since the entry may have been swapped.
-func openRegular(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
-	if info, err := root.Stat(name); err == nil && isSpecial(info) {
-		return nil, nil, errNotRegular
-	}
-	f, err := root.OpenFile(name, flag|neverBlock, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	info, err := f.Stat()
-	if err == nil && isSpecial(info) {
-		err = errNotRegular
-	}
-	if err != nil {
+func (p place) openRegular(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
+	for range tries {
+		entry, err := lstatNoLink(root, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		if err := p.checkOpenable(entry); err != nil {
+			return nil, nil, err
+		}
+		f, err := root.OpenFile(name, flag|neverBlock, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		info, err := f.Stat()
+		if err == nil && os.SameFile(entry, info) && p.checkOpenable(info) == nil {
+			return f, info, nil
+		}
 		f.Close()
-		return nil, nil, err
 	}
-	return f, info, nil
+	return nil, nil, errSwapped
 }
 
-func isSpecial(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
+// lstatNoLink is Stat for a name whose links have been followed already.
+func lstatNoLink(root *os.Root, name string) (fs.FileInfo, error) {
+	info, err := root.Lstat(name)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return nil, errSwapped
+	}
+	return info, err
+}
+
+func (p place) checkOpenable(info fs.FileInfo) error {
+	if !info.Mode().IsRegular() && !info.IsDir() {
+		return errNotRegular
+	}
+	return p.checkType(info.IsDir())
+}

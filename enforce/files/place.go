@@ -1,13 +1,12 @@
 package files
 
 import (
-	"fmt"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/selector"
@@ -17,8 +16,25 @@ import (
 // absolute and clean, with forward slashes and no links.
 type place struct {
 	path string
-	// granted is the outermost granted folder that contains path.
-	granted string
+	// granted is the outermost granted path that contains path.
+	granted top
+}
+
+// top is a granted folder with all below it, or one granted file.
+type top struct {
+	path   string
+	isFile bool
+}
+
+func (t top) contains(path string) bool {
+	return path == t.path || !t.isFile && pathname.Within(path, t.path)
+}
+
+func (t top) folder() string {
+	if t.isFile {
+		return pathname.Parent(t.path)
+	}
+	return t.path
 }
 
 // locate follows all of name's links, and checks where they lead.
@@ -51,49 +67,41 @@ func (fsys *FS) admit(kind, name, path string, unresolved error) (place, error) 
 	if fsys.isClosed() {
 		return place{}, fs.ErrClosed
 	}
-	for _, folder := range fsys.folders[kind] {
-		if unresolved == nil && pathname.Within(path, folder) {
-			return place{path: path, granted: folder}, nil
+	for _, granted := range fsys.granted[kind] {
+		if unresolved == nil && granted.contains(path) {
+			return place{path: path, granted: granted}, nil
 		}
 	}
 	return place{}, fsys.deny(kind, name)
 }
 
-// deny words a denial from the name and the grant alone. Grant.Check says where a
-// name's links lead, which would let a caller read every link on the machine.
+// deny lets the grant word the denial. It has none for a link that lies outside
+// the grant and leads into it, where the link itself was meant.
 func (fsys *FS) deny(kind, name string) error {
-	folders := fsys.folders[kind]
-	written, err := new(selector.Resolver).Query(selector.Path, name)
-	if err != nil || len(folders) == 0 {
-		if err := fsys.grant.Check(kind, name); err != nil { // it has no link to follow
-			return denial(err.Error())
-		}
+	if err := fsys.grant.Check(kind, name); err != nil {
+		return err
 	}
-	var why string
-	if slices.ContainsFunc(folders, func(folder string) bool { return pathname.Within(written.String(), folder) }) {
-		why = "it cannot be followed to a place inside the grant, as with a link that leads out; "
-	}
-	return denial(fmt.Sprintf("%q is not granted: %s%s is granted only for %s", kind+":"+name, why, kind, listFolders(folders)))
+	return errOutside
 }
 
-func listFolders(folders []string) string {
-	const most = 12
-	var names []string
-	for _, folder := range folders {
-		if len(names) == most {
-			return strings.Join(names, ", ") + " and more"
-		}
-		names = append(names, strconv.Quote(folder))
+// checkType keeps a grant on one file from becoming one on a folder.
+func (p place) checkType(isFolder bool) error {
+	if p.granted.isFile && isFolder {
+		return errNotAFile
 	}
-	return strings.Join(names, ", ")
+	return nil
 }
 
-// reach opens a folder inside the grant, and returns the place's name in it.
-// Whatever that name has become, os.Root stays below the folder.
+// reach opens the place's folder, and returns its name in it. That name may have
+// become a link since the check, to a neighbour that is not granted, so a caller
+// must not follow it.
 func (p place) reach() (*os.Root, string, error) {
 	folder, name := split(p.path)
-	if p.path == p.granted {
-		folder, name = p.path, "."
+	if p.path == p.granted.path && !p.granted.isFile {
+		root, err := openFolder(p.path)
+		if !errors.Is(err, syscall.ENOTDIR) { // what was missing at the load may come as a file
+			return root, ".", err
+		}
 	}
 	root, err := openFolder(folder)
 	return root, name, err

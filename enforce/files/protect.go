@@ -43,11 +43,11 @@ func protect(skills []enforce.Skill) (protection, error) {
 // withOtherManifests adds, beside each manifest in a writable folder, the other
 // names that a manifest can have. The files of a skill add up, so with a second
 // one it would grant itself more at its next load.
-func (p protection) withOtherManifests(writable []string) protection {
+func (p protection) withOtherManifests(writable []top) protection {
 	all := slices.Clone(p)
 	for _, file := range p {
 		dir, base := filepath.Split(file)
-		isWritable := func(folder string) bool { return pathname.Within(filepath.ToSlash(file), folder) }
+		isWritable := func(t top) bool { return pathname.Within(filepath.ToSlash(file), t.folder()) }
 		if !skillfile.IsManifest(base) || !slices.ContainsFunc(writable, isWritable) {
 			continue
 		}

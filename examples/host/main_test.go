@@ -84,9 +84,9 @@ func TestFailedActivationChangesNothing(t *testing.T) {
 	other := begin(t, skills, func(*enforce.Config) {})
 	assert.ErrorContains(t, c.setActive(c.grant, other.offered["notes"].grant), "another host's")
 
-	require.NoError(t, os.WriteFile(filepath.Join(c.project, "out"), nil, 0o644))
+	require.NoError(t, os.Symlink("docs", filepath.Join(c.project, "out")))
 	_, err = c.loadSkill("notes")
-	assert.ErrorContains(t, err, "is a single file")
+	assert.ErrorContains(t, err, "a link made since the load")
 
 	assert.Same(t, grant, c.grant)
 	_, err = c.readFile("errors.log")

@@ -1,17 +1,19 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/front/report"
 )
 
 func newCanCommand() *cobra.Command {
 	var flags hostFlags
+	var format *choice
 	command := &cobra.Command{
 		Use:   "can SKILL CAPABILITY",
 		Short: "Ask whether a skill's grant allows one thing",
@@ -21,15 +23,19 @@ selector is one literal resource: never a pattern, and with no variable expanded
 Exit status: 0 for yes, 1 for no or if the skill does not load, 2 for bad usage or a
 bad profile, 3 if the skill cannot be read.`,
 		Example: `  skillhold can skills/pdf filesystem:write:/project/out.pdf
-  skillhold can skills/review 'shell:run:git diff | jq .'`,
+  skillhold can skills/review 'shell:run:git diff | jq .'
+  skillhold can --format json skills/review 'shell:run:git push'`,
 		Args: cobra.ExactArgs(2),
-		RunE: func(command *cobra.Command, args []string) error { return runCan(command, &flags, args[0], args[1]) },
+		RunE: func(command *cobra.Command, args []string) error {
+			return runCan(command, &flags, format.value, args[0], args[1])
+		},
 	}
 	flags.register(command)
+	format = addChoice(command, "format", "the output's `FORMAT`", "text", "json")
 	return command
 }
 
-func runCan(command *cobra.Command, flags *hostFlags, path, question string) error {
+func runCan(command *cobra.Command, flags *hostFlags, format, path, question string) error {
 	// Not manifest.ParseCapability: a command may well span lines.
 	parts := strings.SplitN(question, ":", 3)
 	if len(parts) < 2 || strings.TrimSpace(parts[0]) == "" || strings.TrimSpace(parts[1]) == "" {
@@ -48,19 +54,24 @@ func runCan(command *cobra.Command, flags *hostFlags, path, question string) err
 	if err != nil {
 		return err
 	}
+	answer := report.Answer{Skill: &skill, Kind: strings.ToLower(kind), Argument: argument}
+	switch {
+	case grant == nil:
+		answer.Refused = true
+	case len(parts) == 3 && argument == "":
+		answer.Denied = &enforce.DeniedError{Kind: answer.Kind, Reason: "it has an empty selector: name a resource, or remove the last colon"}
+	default:
+		errors.As(grant.Check(kind, argument), &answer.Denied)
+	}
+
 	stdout := command.OutOrStdout()
-	if grant == nil {
-		fmt.Fprintf(stdout, "no: %s is %s\n\n", plain.Text(skill.Path), skill.Verdict)
-		return exit(exitRefused, report.Text{Colour: wantsColour(stdout)}.WriteSkill(stdout, &skill))
+	if format == "json" {
+		err = answer.WriteJSON(stdout)
+	} else {
+		err = answer.WriteText(stdout, report.Text{Colour: wantsColour(stdout)})
 	}
-	if len(parts) == 3 && argument == "" {
-		fmt.Fprintf(stdout, "no: %q has an empty selector: name a resource, or remove the last colon\n", question)
-		return exit(exitRefused, nil)
+	if !answer.Allowed() {
+		return exit(exitRefused, err)
 	}
-	if err := grant.Check(kind, argument); err != nil {
-		fmt.Fprintf(stdout, "no: %v\n", err)
-		return exit(exitRefused, nil)
-	}
-	fmt.Fprintf(stdout, "yes: %s is granted\n", plain.Text(question))
-	return nil
+	return err
 }
