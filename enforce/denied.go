@@ -48,9 +48,8 @@ func (g *Grant) Check(kind, argument string) error {
 		return nil
 	}
 	denied := &DeniedError{Kind: strings.ToLower(kind), Argument: argument}
-	kind, argument = shellForBash(denied.Kind, argument)
-	missing, whyNone := g.missing(kind, argument)
-	denied.Missing, denied.Reason = missing, g.explain(kind, argument)
+	missing, whyNone := g.missing(denied.Kind, argument)
+	denied.Missing, denied.Reason = missing, g.explain(shellForBash(denied.Kind, argument))
 	if whyNone != "" {
 		denied.Reason += "; no grant can allow it: " + whyNone
 	}

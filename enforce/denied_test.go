@@ -42,7 +42,7 @@ func TestMissingIsTheNarrowestThatLiftsADenial(t *testing.T) {
 		{name: "a kind in capitals", asked: "FileSystem:Read:/etc", missing: []string{"filesystem:read:/etc"}},
 		{name: "a star in a path", asked: "filesystem:read:/etc/*", why: "a wider one"},
 		{name: "a variable in a path", asked: "filesystem:read:/etc/$HOME", why: "a wider one"},
-		{name: "a space that a capability would lose", asked: "filesystem:read:/etc/a ", why: "a wider one"},
+		{name: "a space that a capability would lose", asked: "filesystem:read:/etc/a ", why: "spell"},
 		{name: "a relative path", asked: "filesystem:read:etc", why: "relative"},
 		{name: "a forbidden path", profile: policy, asked: "filesystem:read:/secret/a", why: "forbids"},
 		{name: "above the ceiling", profile: "allow: [filesystem:write:/w, shell:run]", asked: "env:read:TZ", why: "allow list"},

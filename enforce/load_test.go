@@ -188,7 +188,7 @@ func TestAllows(t *testing.T) {
 
 	assert.NoError(t, grant.Check("filesystem:write", "/w"))
 	assert.EqualError(t, grant.Check("filesystem:write", "/w/../etc\n"),
-		`"filesystem:write:/w/../etc\n" is not granted: it resolves to /etc\n; filesystem:write is granted only for "/w"`)
+		`"filesystem:write:/w/../etc\n" is not granted: it resolves to /etc\n; filesystem:write is granted only for "/w"; no grant can allow it: no capability can spell this name`)
 	assert.ErrorContains(t, grant.Check("env:read", "TZ"), `the optional "env:read" was denied at load`)
 }
 

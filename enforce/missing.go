@@ -24,6 +24,9 @@ func (g *Grant) missing(kind, argument string) (capabilities []string, whyNone s
 	if g == nil || len(g.loads) == 0 {
 		return nil, "no skill is loaded"
 	}
+	if shell, _ := shellForBash(kind, argument); shell != kind {
+		return g.grantable([]string{shell + ":*"}, []selector.Resource{selector.Everything(selector.Command)}, false)
+	}
 	t, err := g.host.registry.Type(kind)
 	if err != nil {
 		return nil, "this host has no such kind"
@@ -55,8 +58,13 @@ func (g *Grant) missing(kind, argument string) (capabilities []string, whyNone s
 		}
 		capabilities, wanted = append(capabilities, capability), append(wanted, part)
 	}
-	if whyNone = g.whyNotGrantable(capabilities, wanted, isPath); whyNone != "" {
-		return nil, whyNone
+	return g.grantable(capabilities, wanted, isPath)
+}
+
+func (g *Grant) grantable(capabilities []string, wanted []selector.Resource, isPath bool) (_ []string, whyNot string) {
+	whyNot = g.whyNotGrantable(capabilities, wanted, isPath)
+	if whyNot != "" {
+		return nil, whyNot
 	}
 	return capabilities, ""
 }
@@ -67,10 +75,10 @@ func (g *Grant) whyNotGrantable(capabilities []string, wanted []selector.Resourc
 	var declarations []manifest.Declaration
 	for i, capability := range capabilities {
 		declaration, err := manifest.ParseCapability(capability)
-		if err != nil {
-			return "a capability cannot hold such a name"
+		if err != nil || declaration.String() != capability {
+			return "no capability can spell this name"
 		}
-		if expands(declaration, wanted[i], isPath) || declaration.String() != capability {
+		if expands(declaration, wanted[i], isPath) {
 			return onlyWider
 		}
 		declarations = append(declarations, declaration)
