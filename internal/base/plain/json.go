@@ -10,11 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// WriteJSON writes a value as indented JSON in which all that [Text] would
+// WriteJSON writes a value as indented JSON, with maps sorted, in which all that [Text] would
 // escape has a JSON escape. Only bytes that are not UTF-8, as a file's name may
 // have, do not decode to what they were.
 func WriteJSON[T any](w io.Writer, value *T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(&jsonEscaper{w: w}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
+	return json.MarshalEncode(jsontext.NewEncoder(&jsonEscaper{w: w}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value, json.Deterministic(true))
 }
 
 // jsonEscaper rewrites an encoder's output, which comes in whole tokens. What it

@@ -14,6 +14,8 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/read/lockfile"
 	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/internal/review/diff"
 )
@@ -47,6 +49,7 @@ an unknown ref or a folder outside git, 3 if a path cannot be read or no skill i
 	flags.register(command)
 	command.Flags().Lookup("host").Usage = "the host: skillhold, reference or a profile's `FILE` (default: the old side's skillhold.yaml, else skillhold)"
 	command.Flags().Lookup("live").Hidden = true
+	command.Flags().Lookup("lock").Usage = "also compare the lock in this `FILE`, beside each skillhold.lock"
 	command.Flags().Lookup("grant").Hidden = true
 	command.Flags().StringVar(&flags.base, "base", "", "compare the work tree with the git commit `REF`")
 	flags.format = addChoice(command, "format", "the output's `FORMAT`", "text", "json", "markdown")
@@ -100,7 +103,15 @@ func (f *diffFlags) compareFolders(ctx context.Context, old, fresh string) (*dif
 	} else if hosts[0] != filepath.Join(old, profile.DefaultFile) {
 		hosts = append([]string{defaultHost}, hosts...)
 	}
-	return f.compare(ctx, hosts, diff.Folder(old), diff.Folder(fresh))
+	before, after := diff.Folder(old), diff.Folder(fresh)
+	if lock := f.lockOf(hosts[len(hosts)-1]); lock != "" {
+		name, inside := gitrepo.Rel(after.Top, lockfile.Place(lock))
+		if !inside {
+			name = lock
+		}
+		before.Locks, after.Locks = []string{filepath.Join(before.Top, name)}, []string{filepath.Join(after.Top, name)}
+	}
+	return f.compare(ctx, hosts, before, after)
 }
 
 func (f *diffFlags) compareWithBase(ctx context.Context, paths []string) (*diff.Result, error) {
@@ -119,7 +130,7 @@ func (f *diffFlags) compareWithBase(ctx context.Context, paths []string) (*diff.
 	if isBuiltin {
 		file = profile.DefaultFile
 	}
-	before, after, err := base.Export(ctx, scratch, file)
+	before, after, err := base.Export(ctx, scratch, file, f.lockOf(f.host))
 	if err != nil {
 		return nil, exit(exitUnreadable, err)
 	}
@@ -160,6 +171,14 @@ func (f *diffFlags) compare(ctx context.Context, hosts []string, before, after d
 		return nil, exit(exitUnreadable, err)
 	}
 	return found, nil
+}
+
+// lockOf returns the lock that --lock or a host's profile names. A bad profile is reported when it is loaded.
+func (f *diffFlags) lockOf(host string) string {
+	flags := f.hostFlags
+	flags.host = host
+	cfg, _ := flags.configWithUnreadLock()
+	return cmp.Or(f.lock, cfg.Lock)
 }
 
 func (f *diffFlags) describedHost(name string) (enforce.Config, *enforce.Host, error) {

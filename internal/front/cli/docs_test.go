@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +25,7 @@ func eachDoc(t *testing.T, check func(name, text string)) {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == "testdata" || entry.Name() == ".git" || entry.Name() == "node_modules":
+		case entry.IsDir() && slices.Contains([]string{"testdata", ".git", "node_modules"}, entry.Name()):
 			return fs.SkipDir
 		case filepath.Ext(name) != ".md":
 			return nil

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
@@ -65,6 +66,9 @@ func diffSummary(r *diff.Result) string {
 	if profiles > 0 {
 		parts = append(parts, plain.Plural(profiles, "profile"))
 	}
+	if locks := r.WiderLocks(); locks > 0 {
+		parts = append(parts, plain.Plural(locks, "lock"))
+	}
 	switch {
 	case r.Widened:
 		return strings.Join(parts, " and ") + " widened"
@@ -82,7 +86,7 @@ type section struct {
 
 type diffLine struct{ verb, code, text string }
 
-// diffSections puts what widened first: the profiles, and then the skills.
+// diffSections puts what widened first: the profiles and locks, and then the skills.
 func diffSections(r *diff.Result) []section {
 	var wider, others []section
 	add := func(widened bool, s section) {
@@ -92,7 +96,7 @@ func diffSections(r *diff.Result) []section {
 			others = append(others, s)
 		}
 	}
-	for _, p := range r.Profiles {
+	for _, p := range slices.Concat(r.Profiles, r.Locks) {
 		add(p.Widened, profileSection(&p))
 	}
 	for _, skill := range r.Skills {
@@ -108,6 +112,9 @@ func profileSection(p *diff.Profile) section {
 	}
 	for _, text := range p.Tightens {
 		s.lines = append(s.lines, diffLine{verb: "tightens:", text: text})
+	}
+	for _, text := range p.Notes {
+		s.lines = append(s.lines, diffLine{verb: "note:", text: text})
 	}
 	return s
 }

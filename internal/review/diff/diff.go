@@ -27,6 +27,7 @@ type Result struct {
 	Widened  bool             `json:"widened"`
 	Skills   []Skill          `json:"skills"`
 	Profiles []Profile        `json:"profiles"`
+	Locks    []Profile        `json:"locks"`
 	Problems []result.Problem `json:"problems"`
 }
 
@@ -82,6 +83,8 @@ type Side struct {
 	Paths []string
 	// Profiles lists the profiles that may exist besides those below Paths.
 	Profiles []string
+	// Locks does the same for locks.
+	Locks []string
 	// Show turns a path into what the user calls it.
 	Show func(path string) string
 	// Exported marks a copy out of git, in which nobody can repair a broken link.
@@ -132,12 +135,13 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 	}
 	slices.SortStableFunc(found.Skills, func(a, b Skill) int { return cmp.Compare(a.Path, b.Path) })
 	found.Profiles = compareProfiles(before, after, cfg.Variables, found)
-	if len(old)+len(fresh)+len(found.Profiles)+len(found.Problems) == 0 {
+	found.Locks = compareLocks(before, after, found)
+	if len(old)+len(fresh)+len(found.Profiles)+len(found.Locks)+len(found.Problems) == 0 {
 		found.Problems = append(found.Problems, result.Problem{Message: fmt.Sprintf(
 			"%v on either side: a skill is a folder with a SKILL.md, skill.json or skill.yaml", manifest.ErrNoSkill)})
 	}
 	skills, profiles := found.Widenings()
-	found.Widened = skills+profiles > 0
+	found.Widened = skills+profiles+found.WiderLocks() > 0
 	return found, nil
 }
 

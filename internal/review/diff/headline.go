@@ -1,13 +1,19 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/skillhold/skillhold/internal/review/result"
 )
 
 // Headline says in a few words what became of the profile.
-func (p *Profile) Headline() string { return headline("profile", p.Change, p.Widened) }
+func (p *Profile) Headline() string {
+	if p.Change == Changed && len(p.Loosens)+len(p.Tightens) == 0 {
+		return string(Changed)
+	}
+	return headline(cmp.Or(p.noun, "profile"), p.Change, p.Widened)
+}
 
 // Headline says in a few words what became of the skill.
 func (skill *Skill) Headline() string {

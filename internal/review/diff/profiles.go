@@ -19,7 +19,7 @@ import (
 	"github.com/skillhold/skillhold/internal/review/survey"
 )
 
-// Profile is how one profile differs.
+// Profile is how one profile, or one lock, differs.
 type Profile struct {
 	Path    string `json:"path"`
 	Change  Change `json:"change"`
@@ -27,6 +27,9 @@ type Profile struct {
 	// Loosens also has what might loosen. Each starts with its key, if it has one.
 	Loosens  []string `json:"loosens"`
 	Tightens []string `json:"tightens"`
+	Notes    []string `json:"notes,omitempty"`
+
+	noun string // for a lock
 }
 
 func (p *Profile) loosen(format string, args ...any) {
@@ -61,11 +64,15 @@ func compareProfiles(before, after Side, variables map[string]string, found *Res
 	return profiles
 }
 
-// findProfiles returns a side's profiles, by their paths from its top.
 func findProfiles(side Side, found *Result) map[string]*profileFile {
-	names := slices.Clone(side.Profiles)
+	return findFiles(side, side.Profiles, profile.DefaultFile, document.MaxBytes, found)
+}
+
+// findFiles returns the named files and all that have the usual name, by their paths from the side's top.
+func findFiles(side Side, named []string, usual string, limit int64, found *Result) map[string]*profileFile {
+	names := slices.Clone(named)
 	for name, entry := range side.entries() {
-		if !entry.IsDir() && entry.Name() == profile.DefaultFile {
+		if !entry.IsDir() && entry.Name() == usual {
 			names = append(names, name)
 		}
 	}
@@ -74,7 +81,7 @@ func findProfiles(side Side, found *Result) map[string]*profileFile {
 		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
-		data, err := readProfile(name)
+		data, err := readPast(name, limit)
 		if err != nil {
 			found.cannotRead(side, err)
 			continue
@@ -85,13 +92,14 @@ func findProfiles(side Side, found *Result) map[string]*profileFile {
 	return files
 }
 
-func readProfile(name string) ([]byte, error) {
+// readPast reads enough of a file for its parser to see that it is over the limit.
+func readPast(name string, limit int64) ([]byte, error) {
 	file, err := survey.OpenRegular(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, document.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(file, limit+1))
 }
 
 func compareFiles(old, fresh *profileFile) Profile {
@@ -136,5 +144,9 @@ func (f *profileFile) config() (enforce.Config, error) {
 	if f == nil {
 		return enforce.Builtin("skillhold")
 	}
-	return enforce.ParseProfile(f.path, f.data)
+	cfg, err := enforce.ParseProfile(f.path, f.data)
+	if relative, relErr := filepath.Rel(filepath.Dir(f.path), cfg.Lock); cfg.Lock != "" && relErr == nil {
+		cfg.Lock = relative // as the profile has it, which is the same on both sides
+	}
+	return cfg, err
 }

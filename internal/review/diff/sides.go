@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/read/lockfile"
 	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/review/result"
@@ -76,8 +77,8 @@ func holds(repo *gitrepo.Repo, dir string) bool {
 }
 
 // Export copies what a comparison needs of the commit into the empty folder
-// scratch, and returns both sides. Host is a profile in use, if any.
-func (b *Base) Export(ctx context.Context, scratch, host string) (before, after Side, err error) {
+// scratch, and returns both sides. Host and lock are a profile and a lock in use, if any.
+func (b *Base) Export(ctx context.Context, scratch, host, lock string) (before, after Side, err error) {
 	// A skill at the top is named by its folder.
 	b.top = filepath.Join(gitrepo.Real(scratch), filepath.Base(b.repo.Top))
 	if err := os.MkdirAll(b.top, 0o700); err != nil {
@@ -87,7 +88,11 @@ func (b *Base) Export(ctx context.Context, scratch, host string) (before, after 
 		return before, after, err
 	}
 	names := b.tree.Names()
-	selection, profiles := b.selection(names), b.defaultProfiles()
+	selection, profiles := b.selection(names), b.above(profile.DefaultFile)
+	locks := b.above(lockfile.DefaultName)
+	if name, inside := b.repo.Name(lock); inside && lock != "" {
+		locks, selection.Content = append(locks, name), append(selection.Content, name)
+	}
 	hostName, hostInside := b.repo.Name(host)
 	if hostInside {
 		selection.Content = append(selection.Content, hostName)
@@ -100,6 +105,7 @@ func (b *Base) Export(ctx context.Context, scratch, host string) (before, after 
 	}
 
 	before, after = b.side(b.top, profiles), b.side(b.repo.Top, profiles)
+	before.Locks, after.Locks = below(before.Top, locks), below(after.Top, locks)
 	before.Exported, before.names, after.scratch = true, names, b.top
 	for _, name := range b.names {
 		_, inOld := locate(b.top, name)
@@ -167,7 +173,7 @@ func (b *Base) selection(names []string) gitrepo.Selection {
 		base := path.Base(name)
 		if skillfile.IsManifest(base) || slices.Contains(b.names, name) {
 			s.Content, s.Outline = append(s.Content, name), append(s.Outline, path.Dir(name))
-		} else if base == profile.DefaultFile {
+		} else if base == profile.DefaultFile || base == lockfile.DefaultName {
 			s.Content = append(s.Content, name)
 		}
 		if plugin, _, found := strings.Cut("./"+name+"/", "/"+survey.PluginMarker+"/"); found {
@@ -177,17 +183,17 @@ func (b *Base) selection(names []string) gitrepo.Selection {
 	return s
 }
 
-// defaultProfiles names each profile that a check of the paths might pick up,
+// above names each file of one name that a check of the paths might be given,
 // from here or from a folder above them.
-func (b *Base) defaultProfiles() []string {
+func (b *Base) above(file string) []string {
 	folders := slices.Clone(b.names)
 	if here, inside := b.repo.Name("."); inside {
 		folders = append(folders, here)
 	}
-	names := []string{profile.DefaultFile}
+	names := []string{file}
 	for _, folder := range folders {
 		for ; folder != "."; folder = path.Dir(folder) {
-			names = append(names, path.Join(folder, profile.DefaultFile))
+			names = append(names, path.Join(folder, file))
 		}
 	}
 	return names
@@ -201,14 +207,20 @@ func (b *Base) side(top string, profiles []string) Side {
 		return shown
 	}}
 	for _, name := range b.names {
-		if found, ok := locate(top, name); ok && path.Base(name) != profile.DefaultFile {
+		if found, ok := locate(top, name); ok && path.Base(name) != profile.DefaultFile && path.Base(name) != lockfile.DefaultName {
 			side.Paths = append(side.Paths, found)
 		}
 	}
-	for _, name := range profiles {
-		side.Profiles = append(side.Profiles, filepath.Join(top, filepath.FromSlash(name)))
-	}
+	side.Profiles = below(top, profiles)
 	return side
+}
+
+func below(top string, names []string) []string {
+	files := make([]string, len(names))
+	for i, name := range names {
+		files[i] = filepath.Join(top, filepath.FromSlash(name))
+	}
+	return files
 }
 
 // locate returns the path to search for a name. A manifest that one side lacks
