@@ -3,9 +3,9 @@ package kernel
 import (
 	"context"
 	"fmt"
-	"log/slog"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/point/audit"
 )
 
 const (
@@ -59,15 +59,12 @@ func (t *Task) introspect(call Call, q Query, read func(caller *Task) error) err
 }
 
 func (t *Task) report(call Call, q Query, allowed bool) {
-	level, message := slog.LevelWarn, "denied"
+	event := audit.Event{Outcome: audit.Denied, Point: pointName, Capability: kinds.Introspect, Request: "TaskStat", Task: t.name, Slot: t.slot}
 	if allowed {
-		level, message = slog.LevelInfo, "allowed"
+		event.Outcome = audit.Allowed
 	}
-	request := "TaskStat"
 	if call == CallInspectKernel {
-		request = fmt.Sprintf("InspectKernel(%d)", q)
+		event.Request = fmt.Sprintf("InspectKernel(%d)", q)
 	}
-	t.k.logger.LogAttrs(context.Background(), level, message,
-		slog.String("point", pointName), slog.String("capability", kinds.Introspect),
-		slog.String("request", request), slog.String("task", t.name), slog.Int("slot", t.slot))
+	event.Record(context.Background(), t.k.logger)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/launch"
 	"github.com/skillhold/skillhold/internal/launch/plan"
+	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 )
@@ -42,7 +42,6 @@ type Cmd struct {
 
 	started, waited atomic.Bool
 	running         atomic.Pointer[launch.Process]
-	logger          *slog.Logger
 }
 
 // ExitError says that a process started, and ended without success.
@@ -98,18 +97,22 @@ func (c *Cmd) Start() error {
 	if c.started.Swap(true) {
 		return errors.New("the command has already been started")
 	}
+	program, err := c.start()
+	if err != nil {
+		c.record(audit.Event{Outcome: audit.NotStarted, Reason: err.Error()})
+		return err
+	}
+	c.record(audit.Event{Outcome: audit.Started, Program: program, Tier: string(c.runner.machine.Probed.Tier)})
+	return nil
+}
+
+func (c *Cmd) record(event audit.Event) {
 	var names []string
 	for _, skill := range c.grant.Skills() {
 		names = append(names, skill.Name)
 	}
-	c.logger = c.runner.machine.Logger.With("point", shipped.Sandbox, "skill", strings.Join(names, ","))
-	program, err := c.start()
-	if err != nil {
-		c.logger.WarnContext(c.ctx, "not started", "reason", err.Error())
-		return err
-	}
-	c.logger.InfoContext(c.ctx, "started", "program", program, "tier", string(c.runner.machine.Probed.Tier))
-	return nil
+	event.Point, event.Skill = shipped.Sandbox, strings.Join(names, ",")
+	event.Record(c.ctx, c.runner.machine.Logger)
 }
 
 func (c *Cmd) start() (program string, err error) {
@@ -155,7 +158,7 @@ func (c *Cmd) Wait() error {
 	if err != nil {
 		result = err.Error()
 	}
-	c.logger.InfoContext(c.ctx, "ended", "result", result)
+	c.record(audit.Event{Outcome: audit.Ended, Result: result})
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"syscall"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/registry"
 )
 
@@ -68,18 +68,21 @@ func (f *runFlags) run(command *cobra.Command, args []string) error {
 	if err := f.validate(command, args); err != nil {
 		return exit(exitNotStarted, err)
 	}
-	audit, err := openAudit(f.audit)
+	log, err := openAudit(f.audit)
 	if err != nil {
 		return exit(exitNotStarted, err)
 	}
 	stderr := command.ErrOrStderr()
-	defer audit.close(stderr)
-	r, grant, err := f.admit(command, args[0], audit)
+	defer log.close()
+	r, grant, err := f.admit(command, args[0], log)
 	if err != nil {
 		return exit(exitNotStarted, err)
 	}
 
-	ctx := command.Context()
+	ctx, err := log.guard(command.Context(), grant)
+	if err != nil {
+		return exit(exitNotStarted, err)
+	}
 	if f.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, errTimedOut)
@@ -98,6 +101,9 @@ func (f *runFlags) run(command *cobra.Command, args []string) error {
 	}
 	relay.to(cmd)
 	err = cmd.Wait()
+	if failure := log.close(); failure != nil {
+		return exit(exitRefused, failure)
+	}
 	if err == nil {
 		return nil
 	}
@@ -117,7 +123,7 @@ func (f *runFlags) validate(command *cobra.Command, args []string) error {
 }
 
 // admit returns a grant that the host has made and, where it must be asked, the user has approved.
-func (f *runFlags) admit(command *cobra.Command, path string, audit *auditLog) (*runner.Runner, *enforce.Grant, error) {
+func (f *runFlags) admit(command *cobra.Command, path string, log *auditLog) (*runner.Runner, *enforce.Grant, error) {
 	cfg, err := f.config()
 	if err != nil {
 		return nil, nil, err
@@ -125,7 +131,7 @@ func (f *runFlags) admit(command *cobra.Command, path string, audit *auditLog) (
 	if cfg.Registry, err = withoutPoints(cfg.Registry); err != nil {
 		return nil, nil, err
 	}
-	r, err := newRunner(command.Context(), cfg, audit.logger)
+	r, err := newRunner(command.Context(), cfg, log.logger)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,10 +144,10 @@ func (f *runFlags) admit(command *cobra.Command, path string, audit *auditLog) (
 		return nil, nil, err
 	}
 	if grant == nil {
-		audit.logger.Warn("not started", slog.String("skill", skill.Name), slog.String("reason", string(skill.Verdict)))
+		audit.Event{Outcome: audit.NotStarted, Skill: skill.Name, Reason: string(skill.Verdict)}.Record(command.Context(), log.logger)
 		return nil, nil, fmt.Errorf("%s is %s, and was not started", skill.Path, skill.Verdict)
 	}
-	audit.warnIfWritable(stderr, grant)
+	log.warnIfWritable(stderr, grant)
 	if !f.yes && cfg.Allow == nil {
 		err = confirm(command.InOrStdin(), stderr, grant)
 	}

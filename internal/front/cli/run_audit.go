@@ -1,22 +1,28 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/point/audit"
 )
 
 // auditLog is the file of --audit. Without that flag it has only a logger, which discards.
 type auditLog struct {
 	logger *slog.Logger
 	file   *os.File
-	err    error // the first failed write, which slog would drop
+
+	mu   sync.Mutex
+	err  error       // the first failed write
+	stop func(error) // ends the skill
 }
 
 func openAudit(name string) (*auditLog, error) {
@@ -27,18 +33,50 @@ func openAudit(name string) (*auditLog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--audit: %w", err)
 	}
-	audit := &auditLog{file: file}
-	audit.logger = slog.New(slog.NewJSONHandler(audit, nil))
-	return audit, nil
+	log := &auditLog{file: file, stop: func(error) {}}
+	log.logger = slog.New(slog.NewJSONHandler(log, nil))
+	return log, nil
 }
 
-// Write is called by the handler, one line at a time.
+// guard writes a record before the skill starts, and returns a context that ends if a later one cannot be written.
+func (a *auditLog) guard(ctx context.Context, grant *enforce.Grant) (context.Context, error) {
+	ctx, a.stop = context.WithCancelCause(ctx)
+	return ctx, audit.Event{Outcome: audit.Starting, Skill: grant.Skills()[0].Name}.RecordFirst(ctx, a.logger)
+}
+
+// Write is called by the handler, one line at a time. After one failure it writes no more.
 func (a *auditLog) Write(line []byte) (int, error) {
-	n, err := a.file.Write(line)
-	if a.err == nil {
-		a.err = err
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.err != nil {
+		return 0, a.err
 	}
-	return n, err
+	text := line
+	if a.endsInTornLine() {
+		text = append([]byte{'\n'}, line...)
+	}
+	if _, err := a.file.Write(text); err != nil {
+		a.err = fmt.Errorf("the run was stopped, as the audit log cannot be written: %w; make room, or name another file with --audit", err)
+		a.stop(a.err)
+		return 0, a.err
+	}
+	return len(line), nil
+}
+
+// endsInTornLine is asked before each record, since other runs may share the file.
+func (a *auditLog) endsInTornLine() bool {
+	info, err := a.file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	file, err := os.Open(a.file.Name())
+	if err != nil {
+		return false // a log may be open to writing alone
+	}
+	defer file.Close()
+	last := []byte{'\n'}
+	_, _ = file.ReadAt(last, info.Size()-1)
+	return last[0] != '\n'
 }
 
 func (a *auditLog) warnIfWritable(stderr io.Writer, grant *enforce.Grant) {
@@ -50,11 +88,16 @@ func (a *auditLog) warnIfWritable(stderr io.Writer, grant *enforce.Grant) {
 	}
 }
 
-func (a *auditLog) close(stderr io.Writer) {
+// close returns why a record is missing, if one is. It may be called again.
+func (a *auditLog) close() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if a.file == nil {
-		return
+		return nil
 	}
-	if err := errors.Join(a.err, a.file.Close()); err != nil {
-		printError(stderr, fmt.Errorf("the audit log is incomplete: %w", err))
+	err := a.file.Close()
+	if a.err == nil && err != nil && !errors.Is(err, os.ErrClosed) {
+		a.err = fmt.Errorf("the audit log is incomplete: %w", err)
 	}
+	return a.err
 }

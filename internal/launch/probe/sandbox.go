@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/launch"
 	"github.com/skillhold/skillhold/internal/launch/serve"
+	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 )
@@ -24,7 +25,7 @@ func (p *Prober) probeSandbox(ctx context.Context, tiers []sandbox.Tier) Result 
 		if result.Err == nil {
 			return result
 		}
-		p.Log.WarnContext(ctx, "probe failed", "point", shipped.Sandbox, "tier", string(tier), "reason", result.Err.Error())
+		audit.Event{Outcome: audit.ProbeFailed, Point: shipped.Sandbox, Tier: string(tier), Reason: result.Err.Error()}.Record(ctx, p.Log)
 		reasons = append(reasons, fmt.Sprintf("the %s tier failed its probe: %s", tier, strings.ReplaceAll(result.Err.Error(), "\n", ": ")))
 	}
 	if !slices.Contains(tiers, sandbox.Landlock) && p.probeTier(ctx, sandbox.Landlock).Err == nil {

@@ -12,22 +12,30 @@ import (
 const errorPrefix = "skillhold: "
 
 // An attempt is one request of a skill, whose refusal goes both to the skill and to the log.
-type attempt struct{ audit.Attempt }
-
-func newAttempt(log *slog.Logger, capability, request string) attempt {
-	return attempt{audit.Attempt{Log: log, Point: "egress-proxy", Capability: capability, Request: request}}
+type attempt struct {
+	audit.Event
+	log *slog.Logger
 }
 
-func (a attempt) allow(ctx context.Context) { a.Record(ctx, audit.Allowed, "") }
+func newAttempt(log *slog.Logger, capability, request string) attempt {
+	return attempt{audit.Event{Point: "egress-proxy", Capability: capability, Request: request}, log}
+}
+
+func (a attempt) record(ctx context.Context, outcome audit.Outcome, reason string) {
+	a.Outcome, a.Reason = outcome, reason
+	a.Record(ctx, a.log)
+}
+
+func (a attempt) allow(ctx context.Context) { a.record(ctx, audit.Allowed, "") }
 
 // deny refuses the request.
 func (a attempt) deny(ctx context.Context, w http.ResponseWriter, status int, reason string) {
-	a.Record(ctx, audit.Denied, reason)
+	a.record(ctx, audit.Denied, reason)
 	http.Error(w, errorPrefix+reason, status)
 }
 
 // fail reports a request that the grant covers, but that could not be carried out.
 func (a attempt) fail(ctx context.Context, w http.ResponseWriter, status int, reason string) {
-	a.Record(ctx, audit.Failed, reason)
+	a.record(ctx, audit.Failed, reason)
 	http.Error(w, errorPrefix+reason, status)
 }

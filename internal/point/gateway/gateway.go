@@ -128,7 +128,10 @@ func (g *Gateway) handler(t Tool, capability string) mcp.ToolHandler {
 		if wanted, ok := ctx.Value(wantedKey{}).(context.Context); ok {
 			defer context.AfterFunc(wanted, cancel)()
 		}
-		g.record(ctx, audit.Allowed, capability, request, "")
+		allowed := audit.Event{Outcome: audit.Allowed, Point: pointName, Capability: capability, Request: request}
+		if err := allowed.RecordFirst(ctx, g.log); err != nil {
+			return nil, refusal(jsonrpc.CodeInternalError, audit.Unrecorded)
+		}
 		result, err := t.call(ctx, req)
 
 		var answer serverError
@@ -147,8 +150,10 @@ func (g *Gateway) handler(t Tool, capability string) mcp.ToolHandler {
 	}
 }
 
+const pointName = "rpc-authorizer"
+
 func (g *Gateway) record(ctx context.Context, o audit.Outcome, capability, request, reason string) {
-	audit.Attempt{Log: g.log, Point: "rpc-authorizer", Capability: capability, Request: request}.Record(ctx, o, reason)
+	audit.Event{Outcome: o, Point: pointName, Capability: capability, Request: request, Reason: reason}.Record(ctx, g.log)
 }
 
 func refusal(code int64, reason string) *jsonrpc.Error {
