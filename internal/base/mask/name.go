@@ -1,0 +1,37 @@
+package mask
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// matches reports whether one name of a pattern matches one of a path.
+// path.Match would not do: brackets are literal here.
+func matches(glob, name string) bool {
+	if name == "" {
+		return false
+	}
+	star, retry := -1, 0
+	for g, n := 0, 0; ; {
+		switch {
+		case strings.HasPrefix(glob[g:], "*"):
+			g++
+			star, retry = g, n
+		case n == len(name):
+			return g == len(glob)
+		case strings.HasPrefix(glob[g:], "?"):
+			_, size := utf8.DecodeRuneInString(name[n:])
+			g, n = g+1, n+size
+		case g < len(glob) && glob[g] != '\\' && glob[g] == name[n]:
+			g, n = g+1, n+1
+		case g+1 < len(glob) && glob[g] == '\\' && glob[g+1] == name[n]:
+			g, n = g+2, n+1
+		case star < 0:
+			return false
+		default:
+			_, size := utf8.DecodeRuneInString(name[retry:])
+			retry += size
+			g, n = star, retry
+		}
+	}
+}
