@@ -2,6 +2,7 @@ package enforce
 
 import (
 	"context"
+	"slices"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
@@ -125,6 +126,10 @@ func (l *load) verify(ctx context.Context, it *item) {
 	})
 	it.Point, it.Boundary, it.Basis = holding.Point, holding.Boundary, holding.Basis
 	it.Enforced, it.byPrefix, it.declined = holding.Point != "", holding.OnlyByPrefix, holding.Declined
+	// Only the gateway is probed. Any other tool is left to the host's dispatcher.
+	if it.Kind == kinds.Tool && it.Basis == registry.Probed && slices.ContainsFunc(it.Resources, func(tool selector.Resource) bool { return !l.host.serves(tool) }) {
+		it.Basis = registry.Shipped
+	}
 
 	switch {
 	case err != nil:

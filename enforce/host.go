@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/point/shipped"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -29,6 +30,7 @@ type Host struct {
 	base            []manifest.Declaration
 	skills          map[string][]manifest.Declaration
 	tools           toolMap
+	servers         []string
 }
 
 // NewHost checks cfg and returns its host, which keeps no reference to cfg. A
@@ -54,6 +56,7 @@ func NewHost(cfg Config) (*Host, error) {
 		base:            c.declarations("base", cfg.Base),
 		skills:          make(map[string][]manifest.Declaration, len(cfg.Skills)),
 		tools:           c.toolMap(),
+		servers:         slices.Collect(maps.Keys(cfg.Servers)),
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Skills)) {
 		h.skills[name] = c.declarations("skills."+name, cfg.Skills[name])
@@ -116,6 +119,13 @@ func (c *configReader) serviceKinds() []string {
 		}
 	}
 	return kinds
+}
+
+// serves reports whether one of the profile's servers stands behind a tool.
+func (h *Host) serves(tool selector.Resource) bool {
+	return slices.ContainsFunc(h.servers, func(server string) bool {
+		return tool.Form() == selector.Any || strings.HasPrefix(tool.String(), dialect.MCPPrefix+server+dialect.MCPSeparator)
+	})
 }
 
 // Registry returns the host's points and kinds.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 )
 
@@ -34,6 +35,9 @@ func (r *Runner) Report() Report {
 				probe.Limits = m.Probed.Tier.Limits()
 			} else {
 				probe.Limits = m.Services.Limits(point.Name)
+			}
+			if kind == kinds.Write && m.Unprotected != "" {
+				probe.Limits = append(probe.Limits, m.Unprotected)
 			}
 			report.Probes = append(report.Probes, probe)
 		}

@@ -46,7 +46,7 @@ func (m *Machine) checkGrant(ctx context.Context, grant *enforce.Grant) error {
 		if c.Status != enforce.Granted || c.Basis == registry.Probed || c.Kind == kinds.Tool && !m.Services.Offers(c) {
 			continue
 		}
-		if err := m.alsoHolds(ctx, c); err != nil {
+		if err := m.alsoHolds(ctx, grant, c); err != nil {
 			errs = append(errs, fmt.Errorf("capability %q is granted, but no shipped point enforces it: %w", c.Declaration, err))
 		}
 	}
@@ -57,15 +57,35 @@ func (m *Machine) checkGrant(ctx context.Context, grant *enforce.Grant) error {
 }
 
 // alsoHolds returns why the runner cannot hold a capability that another point, or none, took at load.
-func (m *Machine) alsoHolds(ctx context.Context, c enforce.Capability) error {
-	request := registry.Request{Kind: c.Kind, Selector: c.Selector, Resources: c.Resources, Skill: c.Skill}
-	if len(c.Resources) > 0 {
-		request.Form = c.Resources[0].Form()
-	}
+func (m *Machine) alsoHolds(ctx context.Context, grant *enforce.Grant, c enforce.Capability) error {
+	request := requestFor(grant, c)
 	for _, point := range m.Points {
 		if slices.Contains(point.Holds, c.Kind) && (request.Form == selector.Closed || slices.Contains(point.Forms, request.Form)) {
 			return point.Accept(ctx, request)
 		}
 	}
 	return errors.New("a point that the host only describes cannot hold a process; load the skill without the capability")
+}
+
+// requestFor returns what the load asked its points. Skills can share a name, so it protects the files of all.
+func requestFor(grant *enforce.Grant, c enforce.Capability) registry.Request {
+	request := registry.Request{Kind: c.Kind, Selector: c.Selector, Resources: c.Resources, Live: true, Skill: c.Skill}
+	for _, skill := range grant.Skills() {
+		request.Protected = append(request.Protected, skill.Protected...)
+		if skill.Name == c.Skill {
+			request.SkillDir = skill.Dir
+		}
+	}
+	if len(c.Resources) > 0 {
+		request.Form = c.Resources[0].Form()
+	}
+	if request.Form == selector.Subdomain {
+		// Every name below a public suffix needs more of a point than its form shows.
+		resolution, err := new(selector.Resolver).Resolve(selector.Host, c.Resources[0].String())
+		request.Form = resolution.Needs
+		if err != nil {
+			request.Form = selector.Any
+		}
+	}
+	return request
 }

@@ -34,6 +34,8 @@ type Machine struct {
 	Services *serve.Services
 	Probed   probe.Result
 	Points   []registry.Point // the shipped ones
+	// Unprotected says why the profile's file is not protected, if it has a name and is not.
+	Unprotected string
 }
 
 // New probes this machine. It fails on a bad profile, or if ctx ends.
@@ -51,6 +53,10 @@ func New(ctx context.Context, cfg Config) (*Machine, error) {
 		return nil, err
 	}
 	m := &Machine{Logger: cfg.Logger}
+	cfg.Profile.File, err = m.findProfile(ctx, cfg.Profile.File)
+	if err != nil {
+		return nil, err
+	}
 	if err := m.makeHost(cfg.Profile, points); err != nil {
 		return nil, err
 	}
@@ -88,14 +94,30 @@ func (cfg Config) withDefaults() (Config, error) {
 		}
 		cfg.Profile.Path = usual.Path
 	}
-	// A profile that was parsed from bytes has a name, and no file to protect.
-	if _, err := os.Lstat(cfg.Profile.File); errors.Is(err, os.ErrNotExist) {
-		cfg.Profile.File = ""
-		return cfg, nil
+	return cfg, nil
+}
+
+// findProfile returns the absolute path of the profile's file. One that was parsed
+// from bytes has only a name. So has one that was named from another folder, and a
+// write grant could change it, so the host is told.
+func (m *Machine) findProfile(ctx context.Context, name string) (string, error) {
+	if name == "" {
+		return "", nil
 	}
-	var err error
-	cfg.Profile.File, err = filepath.Abs(cfg.Profile.File)
-	return cfg, err
+	file, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Lstat(file); !errors.Is(err, os.ErrNotExist) {
+		return file, nil
+	}
+	m.Unprotected = fmt.Sprintf("there is no file %q, so no profile is kept from write grants; set the profile's File to its absolute path, or to nothing if it has no file", file)
+	log := m.Logger
+	if !log.Enabled(ctx, slog.LevelWarn) {
+		log = slog.Default()
+	}
+	log.WarnContext(ctx, "profile not protected", "reason", m.Unprotected)
+	return "", nil
 }
 
 func acceptedTiers(names []string) ([]sandbox.Tier, error) {
