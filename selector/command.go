@@ -3,6 +3,7 @@ package selector
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,10 +34,26 @@ func (r *Resolver) resolveCommand(text string) (Resolution, error) {
 	if resource.form == Prefix && withoutAssignments(resource.key.name) == "" {
 		return Resolution{}, unresolvable("assignments and a star stand for any command", "name the program before the star")
 	}
+	if slices.Contains(variables.used, skillDirVariable) {
+		resource.route = r.respell(text, resource)
+	}
 	resolution := single(resource)
 	resolution.Canonical = resolution.Canonical && len(variables.used) == 0
 	resolution.Variables = variables.used
 	return resolution, nil
+}
+
+// respell lets a command match with the skill's folder as it was named, which is how an agent writes it.
+func (r *Resolver) respell(text string, command Resource) *route {
+	named := expansion{resolver: r, asNamed: true}
+	words, err := named.declaredWords(text)
+	if command.form == Prefix {
+		words = strings.TrimSuffix(words, starWord)
+	}
+	if err != nil || words == command.key.name || hasDotDot(filepath.ToSlash(r.SkillDir)) {
+		return nil
+	}
+	return &route{respelled: words}
 }
 
 func (e *expansion) declaredWords(text string) (string, error) {

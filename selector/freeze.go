@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 )
 
@@ -61,6 +60,12 @@ func (s *globSearch) descend(at string, parts []pathPart) error {
 	if err != nil {
 		return err
 	}
+	return s.match(at, entries, parts)
+}
+
+// match tries the first part, which is a glob, on a folder's entries.
+func (s *globSearch) match(at string, entries []fs.DirEntry, parts []pathPart) error {
+	part, rest := parts[0], parts[1:]
 	if part.text == "**" {
 		return s.descendDeep(at, entries, parts)
 	}
@@ -76,15 +81,32 @@ func (s *globSearch) descend(at string, parts []pathPart) error {
 
 // descendDeep lets ** stand for any number of folders. It enters no link.
 func (s *globSearch) descendDeep(at string, entries []fs.DirEntry, parts []pathPart) error {
-	if err := s.descend(at, parts[1:]); err != nil {
+	var err error
+	if rest := parts[1:]; len(rest) > 0 && rest[0].isGlob {
+		err = s.matchAgain(at, entries, rest)
+	} else {
+		err = s.descend(at, rest)
+	}
+	if err != nil {
 		return err
 	}
-	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
 		if err := s.descend(child(at, entry.Name()), parts); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// matchAgain is work, but looks at no further file.
+func (s *globSearch) matchAgain(at string, entries []fs.DirEntry, parts []pathPart) error {
+	if err := s.resolver.Budget.spend(len(entries)); err != nil {
+		return err
+	}
+	return s.match(at, entries, parts)
 }
 
 // list returns nothing for what is not a folder.
@@ -121,6 +143,7 @@ func (s *globSearch) add(file string) error {
 	if err != nil {
 		return err
 	}
+	s.resolver.markFile(&resource, false)
 	if s.found = append(s.found, resource); len(s.found) > maxGlobMatches {
 		return unresolvable(fmt.Sprintf("the pattern matches over %d files", maxGlobMatches), s.hint)
 	}

@@ -2,9 +2,12 @@ package selector
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // spelledPath is a path selector with its variables expanded.
@@ -31,7 +34,23 @@ func (r *Resolver) resolvePath(text string) (Resolution, error) {
 	if len(spelled.rest) > 0 {
 		return r.freeze(spelled)
 	}
-	return r.resolveFile(Path, spelled)
+	resolution, err := r.resolveFile(Path, spelled)
+	if err == nil {
+		r.markFile(&resolution.Resources[0], strings.HasSuffix(filepath.ToSlash(trimEverythingBelow(text)), "/"))
+	}
+	return resolution, err
+}
+
+// markFile notes what a live host finds at a declared path now.
+func (r *Resolver) markFile(resource *Resource, saysFolder bool) {
+	if !r.Live {
+		return
+	}
+	if info, err := os.Lstat(resource.key.name); err == nil {
+		resource.isFile = !info.IsDir()
+	} else {
+		resource.isFile = !saysFolder && pathname.LooksLikeFile(resource.key.name)
+	}
 }
 
 func (r *Resolver) pathPattern(text string) (Resource, error) {

@@ -24,8 +24,12 @@ func (r *Resolver) resolveProgram(text string) (Resolution, error) {
 	if err := checkPathSyntax(filepath.ToSlash(text)); err != nil {
 		return Resolution{}, err
 	}
-	if hasGlob(text) {
-		return Resolution{}, unresolvable("a program is one file, never a pattern", "declare each program by itself")
+	folder, isFolder := strings.CutSuffix(filepath.ToSlash(text), "/**")
+	if hasGlob(folder) {
+		return Resolution{}, unresolvable("a program is one file, never a pattern", "declare each program by itself, or all of a folder as FOLDER/**")
+	}
+	if isFolder {
+		return r.resolveProgramFolder(folder + "/")
 	}
 	spelled, err := r.spellPath(text)
 	if err != nil {
@@ -34,10 +38,24 @@ func (r *Resolver) resolveProgram(text string) (Resolution, error) {
 	if r.Live {
 		if info, err := os.Stat(spelled.fixed); err == nil && info.IsDir() {
 			return Resolution{}, unresolvable(fmt.Sprintf("a program is one file, and %s is a folder", spelled.fixed),
-				"declare each program in it by itself")
+				"declare each program in it by itself, or add /** for all of them")
 		}
 	}
 	return r.resolveFile(Program, spelled)
+}
+
+func (r *Resolver) resolveProgramFolder(text string) (Resolution, error) {
+	spelled, err := r.spellPath(text)
+	if err != nil {
+		return Resolution{}, err
+	}
+	resolution, err := r.resolveFile(Program, spelled)
+	if err != nil {
+		return Resolution{}, err
+	}
+	resolution.Resources[0].form, resolution.Resources[0].span = Prefix, below
+	resolution.Needs, resolution.Canonical = Prefix, false
+	return resolution, nil
 }
 
 // findProgram pins a bare name to a file on a live host. A described host keeps

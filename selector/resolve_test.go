@@ -65,7 +65,7 @@ func TestResolve(t *testing.T) {
 		},
 		selector.Program: {
 			"git": "git", "/usr//bin/git": "/usr/bin/git", "~/bin/x": "/home/a/bin/x", "*": "*",
-			"git*": unresolvable, "/usr/bin/**": unresolvable, "bin/x": unresolvable, "$USER": unresolvable,
+			"git*": unresolvable, "/usr/bin/**": "/usr/bin/**", "/usr/*/**": unresolvable, "bin/x": unresolvable, "$USER": unresolvable,
 			"..": malformed, "/usr/../x": malformed, "~root": malformed,
 		},
 		selector.Variable: {

@@ -17,7 +17,9 @@ type Resource struct {
 	isGlob bool
 	// everyPort marks a policy entry for a host that gave no port.
 	everyPort bool
-	route     *route
+	// isFile marks a declared path that has nothing below it.
+	isFile bool
+	route  *route
 	// also holds the further commands of a query that joins several.
 	also []key
 }
@@ -28,6 +30,8 @@ type route struct {
 	// stops are the other files that decide where named leads: the links
 	// followed, or the places where a described host would look for a program.
 	stops []string
+	// respelled is a command's key with the skill's folder as it was named, through its links.
+	respelled string
 }
 
 // key places a resource in its type's tree, whose root is the zero key.
@@ -70,6 +74,8 @@ func (r Resource) String() string {
 		return text
 	case r.typ == Command:
 		return r.commandText()
+	case r.isProgramFolder():
+		return child(r.key.name, "**")
 	case r.form == Prefix:
 		return r.key.name + "*"
 	}
@@ -80,11 +86,22 @@ func (r Resource) String() string {
 // followed. A virtualenv's interpreter works only when started by that name.
 // For any other resource it is the same as String.
 func (r Resource) Named() string {
-	if r.route != nil {
-		return r.route.named
+	switch {
+	case r.route == nil || r.typ == Command:
+		return r.String()
+	case r.isProgramFolder():
+		return child(r.route.named, "**")
 	}
-	return r.String()
+	return r.route.named
 }
+
+// IsFile reports whether a live host took a declared path for a single file: it was one
+// at the load, or was missing and named like one. Such a path covers nothing below
+// it, even if a folder takes its place. A final slash says that a folder is meant.
+func (r Resource) IsFile() bool { return r.isFile }
+
+// isProgramFolder reports whether r stands for all the programs below a folder.
+func (r Resource) isProgramFolder() bool { return r.typ == Program && r.form == Prefix }
 
 // parent returns the key that k lies directly below. The root has none.
 func (t Type) parent(k key) (parent key, ok bool) {
@@ -94,6 +111,10 @@ func (t Type) parent(k key) (parent key, ok bool) {
 	switch t {
 	case Path:
 		return key{name: parentFolder(k.name)}, true
+	case Program:
+		if isAbsolute(k.name) {
+			return key{name: parentFolder(k.name)}, true
+		}
 	case Host:
 		if _, domain, found := strings.Cut(k.name, "."); found {
 			return key{domain, k.port}, true
@@ -113,11 +134,13 @@ func (r Resource) aliases() []key {
 	if r.form == Any {
 		return nil
 	}
-	switch r.typ {
-	case Path:
-		if r.route != nil {
-			return []key{{name: r.route.named}}
+	if r.typ == Path || r.isProgramFolder() {
+		if r.route == nil {
+			return nil
 		}
+		return []key{{name: r.route.named}}
+	}
+	switch r.typ {
 	case Program:
 		return []key{{name: path.Base(r.key.name)}, {name: path.Base(r.Named())}}
 	case Tool:

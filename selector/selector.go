@@ -21,7 +21,7 @@ type Type string
 const (
 	Path         Type = "path"          // a file or folder, and all below it
 	Variable     Type = "variable"      // an environment variable
-	Program      Type = "program"       // one executable file
+	Program      Type = "program"       // one executable file, or FOLDER/** for all below a folder
 	Host         Type = "host"          // a network destination and its port
 	Name         Type = "name"          // one exact name
 	OptionalName Type = "optional-name" // one exact name, or the whole service
@@ -48,7 +48,7 @@ type Form string
 const (
 	Closed    Form = ""
 	Subdomain Form = "subdomain" // *.example.com
-	Prefix    Form = "prefix"    // git *, mcp__notes__*
+	Prefix    Form = "prefix"    // git *, mcp__notes__*, ./bin/**
 	Any       Form = "any"       // *
 )
 

@@ -20,6 +20,8 @@ type Set struct {
 // node is what the set's members take at one key.
 type node struct {
 	covered span
+	// file covers the key, whatever is asked of it, and nothing below.
+	file bool
 	// These name a member that touches the key itself, all below it, and
 	// something further down. Touching is wider than covering: aliases count.
 	here, allBelow, deeper *Resource
@@ -43,10 +45,10 @@ func NewSet(resources ...Resource) *Set {
 }
 
 func (s *Set) add(r *Resource) {
-	n := s.nodes[r.key]
-	n.covered |= r.span
-	s.nodes[r.key] = n
-
+	s.cover(r, r.key)
+	if r.route != nil && r.route.respelled != "" {
+		s.cover(r, key{name: r.route.respelled})
+	}
 	s.touch(r, r.key)
 	for _, alias := range r.aliases() {
 		s.touch(r, alias)
@@ -54,6 +56,17 @@ func (s *Set) add(r *Resource) {
 	if r.everyPort {
 		s.touch(r, key{name: r.key.name})
 	}
+}
+
+func (s *Set) cover(r *Resource, k key) {
+	s.longest = max(s.longest, len(k.name))
+	n := s.nodes[k]
+	if r.isFile {
+		n.file = true
+	} else {
+		n.covered |= r.span
+	}
+	s.nodes[k] = n
 }
 
 func (s *Set) touch(r *Resource, k key) {
@@ -99,6 +112,9 @@ func (s *Set) Covers(r Resource) bool {
 }
 
 func (s *Set) covers(t Type, k key, want span) bool {
+	if t == Path && s.nodes[k].file {
+		return true
+	}
 	for ok := true; ok; k, ok = t.parent(k) {
 		if len(k.name) <= s.longest && s.nodes[k].covered&want == want {
 			return true
@@ -115,6 +131,9 @@ func (s *Set) covers(t Type, k key, want span) bool {
 func (s *Set) Overlap(r Resource) (member Resource, found bool) {
 	if s == nil || r.span == 0 {
 		return Resource{}, false
+	}
+	if r.isProgramFolder() {
+		r = Everything(Program) // any program can be put there, under any name
 	}
 	keys := append(append([]key{r.key}, r.aliases()...), r.also...)
 	if r.typ == Host {

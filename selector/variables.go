@@ -2,6 +2,7 @@ package selector
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -12,6 +13,8 @@ const skillDirVariable = "SKILL_DIR"
 type expansion struct {
 	resolver *Resolver
 	used     []string
+	// asNamed leaves the links in the skill's folder.
+	asNamed bool
 }
 
 func (e *expansion) lookup(name string) (string, error) {
@@ -21,7 +24,9 @@ func (e *expansion) lookup(name string) (string, error) {
 	if !slices.Contains(e.used, name) {
 		e.used = append(e.used, name)
 	}
-	if name == skillDirVariable {
+	if name == skillDirVariable && e.asNamed {
+		return clean(filepath.ToSlash(e.resolver.SkillDir)), nil
+	} else if name == skillDirVariable {
 		return e.resolver.skillFolder()
 	}
 	value, bound := e.resolver.Variables[name]

@@ -57,7 +57,7 @@ func New(grant *enforce.Grant) (*FS, error) {
 			if err := checkGranted(resource); err != nil {
 				return nil, failure("confine to", kind, resource.String(), err)
 			}
-			fsys.granted[kind] = append(fsys.granted[kind], top{resource.String(), isFile(resource)})
+			fsys.granted[kind] = append(fsys.granted[kind], top{resource.String(), resource.IsFile()})
 		}
 	}
 	fsys.protected = protected.withOtherManifests(fsys.granted[kinds.Write])

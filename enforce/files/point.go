@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
@@ -48,13 +47,4 @@ func checkHoldable(resource selector.Resource) error {
 		}
 	}
 	return nil
-}
-
-// isFile reports whether a granted path is one file, and has nothing below it.
-func isFile(resource selector.Resource) bool {
-	info, err := os.Stat(resource.String())
-	if err != nil {
-		return pathname.HasExtension(resource.String())
-	}
-	return !info.IsDir()
 }

@@ -62,7 +62,7 @@ func attempts() map[string]string {
 		"signal the host":               `os.kill(HOST, 23)`,
 		"use an inherited descriptor":   `os.pread(INHERITED, 1, 0)`,
 		"open an inherited descriptor":  `open(f"/dev/fd/{INHERITED}").read()`,
-		"read the list of users":        `open("/etc/passwd").read()`,
+		"read the list of users":        `open("/etc/passwd").readlines()[1:] or sys.exit(13)`,
 	}
 }
 

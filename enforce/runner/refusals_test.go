@@ -38,16 +38,15 @@ func TestTheSandboxRefusesAtLoad(t *testing.T) {
 		s.write("notes", "", 0o644)
 		s.write("private/deploy", "#!/bin/sh\n", 0o755)
 		for capability, reason := range map[string]string{
-			"filesystem:read:/":                 "overlaps /proc",
-			"filesystem:read:/sys/kernel":       "overlaps /sys",
-			"filesystem:write:/dev/shm":         "overlaps /dev",
-			"filesystem:write:$SITE/report.pdf": "grant its folder",
-			"env:read:PATH":                     "the runner sets",
-			"env:read:https_proxy":              "the runner sets",
-			"env:read:SKILLHOLD_SHIM":           "the runner sets",
-			"exec:run:$SITE/notes":              "is not executable",
-			"exec:run:$SITE/absent":             "there is no program",
-			"exec:run:$SITE/private/deploy":     "forbids reading it",
+			"filesystem:read:/":             "overlaps /proc",
+			"filesystem:read:/sys/kernel":   "overlaps /sys",
+			"filesystem:write:/dev/shm":     "overlaps /dev",
+			"env:read:PATH":                 "the runner sets",
+			"env:read:https_proxy":          "the runner sets",
+			"env:read:SKILLHOLD_SHIM":       "the runner sets",
+			"exec:run:$SITE/notes":          "is not executable",
+			"exec:run:$SITE/absent":         "there is no program",
+			"exec:run:$SITE/private/deploy": "forbids reading it",
 		} {
 			requireRefusedByName(s, capability, reason)
 		}
@@ -136,7 +135,7 @@ func TestOnlyWhatShippedPointsEnforceStarts(t *testing.T) {
 
 	lenient := newSite(t, sandbox.Namespaces, func(_ string, profile *enforce.Config) { profile.Rule = enforce.Conjunction })
 	lenient.refuses("no shipped point enforces it", lenient.grant("hook:run"), "true")
-	lenient.fails(lenient.grant("filesystem:read:*"), "cat", "/etc/passwd") // admitted, and allows nothing
+	lenient.fails(lenient.grant("filesystem:read:*"), "cat", s.path("in/file")) // admitted, and allows nothing
 }
 
 func TestForbidAppliesToWhatIsGivenUnasked(t *testing.T) {

@@ -4,6 +4,7 @@ package pathname
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -14,7 +15,23 @@ func Within(name, folder string) bool {
 	return ok && (rest == "" || rest[0] == '/' || strings.HasSuffix(folder, "/"))
 }
 
-// HasExtension takes a name such as .cache for a folder's.
-func HasExtension(name string) bool {
-	return path.Ext(strings.TrimLeft(path.Base(name), ".")) != ""
+// LooksLikeFile guesses whether a path that does not exist is meant as a file. A name such as out,
+// .cache, conf.d or v1.2 is a folder's, and out.pdf, .gitignore, Makefile or LICENSE a file's.
+func LooksLikeFile(name string) bool {
+	base := path.Base(name)
+	word := strings.TrimLeft(base, ".")
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+	}
+	switch extension := path.Ext(word); {
+	case extension != "":
+		return !slices.Contains([]string{".d", ".git", ".egg-info"}, extension) && strings.Trim(extension, ".0123456789") != ""
+	case word != base:
+		return word == "env" || word != "config" && endsIn(
+			"ignore", "rc", "config", "attributes", "modules", "keep", "file", "history", "version", "versions", "-format", "-tidy", "mailmap", "nojekyll")
+	}
+	return endsIn("file") && !endsIn("profile") || slices.Contains(wellKnownFiles, word)
 }
+
+var wellKnownFiles = strings.Fields(`AUTHORS BUILD CHANGELOG CHANGES CNAME CODEOWNERS CONTRIBUTING CONTRIBUTORS COPYING
+	HEAD HISTORY INSTALL LICENCE LICENSE MAINTAINERS MANIFEST NEWS NOTES NOTICE OWNERS README TODO VERSION WORKSPACE`)

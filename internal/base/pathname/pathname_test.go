@@ -1,6 +1,7 @@
 package pathname
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,8 +24,11 @@ func TestWithinComparesWholeComponents(t *testing.T) {
 	}
 }
 
-func TestHasExtension(t *testing.T) {
-	for name, want := range map[string]bool{"/a/out.pdf": true, "/a/.env.local": true, "/a/.cache": false, "/a.b/out": false} {
-		assert.Equal(t, want, HasExtension(name), name)
+func TestLooksLikeFile(t *testing.T) {
+	for name := range strings.FieldsSeq("out.pdf .env .env.local .gitignore .npmrc .editorconfig .python-version Makefile justfile LICENSE a.mp3 a.7z") {
+		assert.True(t, LooksLikeFile("/a/"+name), name)
+	}
+	for name := range strings.FieldsSeq("out .cache .config .venv .github .git conf.d v1.2 python3.12 profile src Documents node_modules") {
+		assert.False(t, LooksLikeFile("/a.b/"+name), name)
 	}
 }

@@ -112,6 +112,9 @@ func granted(grant *enforce.Grant) iter.Seq2[string, selector.Resource] {
 // addGranted gives access to the path that was found at load, and lets the declared name lead there.
 func (b *builder) addGranted(resource selector.Resource, p sandbox.Path) {
 	p.Path = resource.String()
+	if resource.IsFile() {
+		p.Access |= sandbox.File
+	}
 	b.include(view{paths: []sandbox.Path{p}, links: linksTo(resource)})
 }
 

@@ -75,9 +75,7 @@ func commonDenials() []denial {
 		deny(unix.SYS_UNSHARE, hasAnyOf(0, namespaces|unix.CLONE_NEWTIME)),
 		// Typing into the terminal, or changing what reads it.
 		deny(unix.SYS_IOCTL, isOneOf(1, unix.TIOCSTI, unix.TIOCLINUX, unix.TIOCSETD)),
-		// One of a datagram pair can still send to any named socket.
 		deny(unix.SYS_SOCKETPAIR, isNoneOf(0, unix.AF_UNIX)),
-		deny(unix.SYS_SOCKETPAIR, condition{1, socketType, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, false}),
 		// Landlock does not see the execution of a memory file.
 		denial{unix.SYS_MEMFD_CREATE, unix.ENOSYS, []condition{{1, unix.MFD_NOEXEC_SEAL, []uint32{0}, true}}},
 		// A process group can be shared with the host, even across a PID namespace.
@@ -93,10 +91,19 @@ func commonDenials() []denial {
 	return append(denials, legacySetIDDenials()...)
 }
 
+// unixSocketDenials leave only a connected pair, which can reach no socket of the host's.
+func unixSocketDenials() []denial {
+	return []denial{
+		deny(unix.SYS_SOCKET, isOneOf(0, unix.AF_UNIX)),
+		// One of a datagram pair can still send to any named socket.
+		deny(unix.SYS_SOCKETPAIR, condition{1, socketType, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, false}),
+	}
+}
+
 // namespaceDenials leave the socket families that a network namespace confines.
 func namespaceDenials() []denial {
 	return []denial{
-		deny(unix.SYS_SOCKET, isNoneOf(0, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)),
+		deny(unix.SYS_SOCKET, isNoneOf(0, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK, unix.AF_UNIX)),
 		deny(unix.SYS_SOCKET, isOneOf(0, unix.AF_NETLINK), isNoneOf(2, unix.NETLINK_ROUTE)),
 	}
 }

@@ -15,17 +15,17 @@ import (
 const namespaceAdvice = "allow unprivileged user namespaces (docs/enforcement.md has the steps for Docker and Ubuntu)"
 
 // landlockABI returns the kernel's Landlock ABI, or why it will not do.
-func landlockABI() (int, error) {
+func landlockABI() (shim.ABI, error) {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	switch {
 	case errno == unix.EOPNOTSUPP:
 		return 0, errors.New("the kernel was started without Landlock; add landlock to its lsm= parameter")
 	case errno != 0:
 		return 0, fmt.Errorf("no Landlock (%w); it needs Linux 6.2 or later, and in a container a seccomp profile that allows it", errno)
-	case abi < minimumABI:
+	case shim.ABI(abi) < shim.DeniesTruncation:
 		return 0, fmt.Errorf("the kernel has Landlock ABI %d, which cannot deny truncation; use Linux 6.2 or later", abi)
 	}
-	return int(abi), nil
+	return shim.ABI(abi), nil
 }
 
 // explainSpawn is for a first stage that did not start.

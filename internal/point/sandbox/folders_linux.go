@@ -5,10 +5,8 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -17,11 +15,11 @@ import (
 
 // folders are those that the host makes for one process.
 type folders struct {
-	private string   // in the landlock tier; the other has its own file systems
-	made    []string // writable paths that were missing, parents first
+	private string // in the landlock tier; the other has its own file systems
+	placeholders
 }
 
-func (f *folders) makePrivate(root string) error {
+func (f *folders) makePrivate(root string, settings []Setting) error {
 	root, _, err := Resolve(root)
 	if err == nil {
 		f.private, err = os.MkdirTemp(root, "skillhold-")
@@ -29,55 +27,25 @@ func (f *folders) makePrivate(root string) error {
 	if err == nil {
 		err = errors.Join(os.Mkdir(f.private+shim.HomeDir, 0o700), os.Mkdir(f.private+shim.TempDir, 0o700))
 	}
+	for _, setting := range settings {
+		if err == nil {
+			file := path.Join(f.private, shim.HomeDir, setting.Name)
+			err = errors.Join(os.MkdirAll(path.Dir(file), 0o700), os.WriteFile(file, []byte(setting.Content), 0o600))
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("make the private HOME and TMPDIR: %w; set TMPDIR to a writable folder", err)
 	}
 	return nil
 }
 
-func (f *folders) removePrivate() error {
+// remove leaves only what the process has written to its paths.
+func (f *folders) remove() error {
+	f.release()
 	if f.private == "" {
 		return nil
 	}
 	return shim.RemoveTree(f.private)
-}
-
-// ensure makes name and its parents, where they are missing, and follows no link on the way.
-func (f *folders) ensure(name string) error {
-	fd, err := shim.OpenPath(unix.AT_FDCWD, name, 0)
-	if err == nil {
-		return unix.Close(fd)
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		return explainOpen(name, err)
-	}
-	if err := f.ensure(path.Dir(name)); err != nil {
-		return err
-	}
-	err = inParent(name, func(dir int, base string) error { return unix.Mkdirat(dir, base, 0o777) })
-	if err == nil {
-		f.made = append(f.made, name)
-	} else if !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("make the writable folder %q: %w", name, err)
-	}
-	return nil
-}
-
-// undo removes all that a failed start made. A folder that someone has put to use stays.
-func (f *folders) undo() error {
-	for _, name := range slices.Backward(f.made) {
-		_ = inParent(name, func(dir int, base string) error { return unix.Unlinkat(dir, base, unix.AT_REMOVEDIR) })
-	}
-	return f.removePrivate()
-}
-
-func inParent(name string, do func(dir int, base string) error) error {
-	dir, err := shim.OpenPath(unix.AT_FDCWD, path.Dir(name), unix.O_DIRECTORY)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(dir)
-	return do(dir, path.Base(name))
 }
 
 func explainOpen(name string, err error) error {

@@ -82,13 +82,7 @@ func (t Tier) CheckPath(p Path, protected []string) error {
 	if tree, ok := reserved(p.Path); ok {
 		return fmt.Errorf("%q overlaps %s, through which a process reaches beyond its grant; name a narrower path", p.Path, tree)
 	}
-	if p.Access&Write == 0 {
-		return nil
-	}
-	if _, err := os.Lstat(p.Path); errors.Is(err, fs.ErrNotExist) && pathname.HasExtension(p.Path) {
-		return fmt.Errorf("%q does not exist and looks like a file, and only a folder is made at start; grant its folder, or create the file first", p.Path)
-	}
-	if t != Landlock {
+	if p.Access&Write == 0 || t != Landlock {
 		return nil
 	}
 	for _, file := range protected {

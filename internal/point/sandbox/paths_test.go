@@ -43,7 +43,7 @@ func TestCheckPath(t *testing.T) {
 		{Namespaces, Path{Path: "/sys/class", Access: Read}, "overlaps /sys"},
 		{Namespaces, Path{Path: "/process", Access: Read}, ""},
 		{Namespaces, Path{Path: "/absent/.cache", Access: Write}, ""},
-		{Namespaces, Path{Path: "/absent/report.pdf", Access: Write}, "looks like a file"},
+		{Namespaces, Path{Path: "/absent/report.pdf", Access: Write | File}, ""},
 		{Namespaces, Path{Path: "/absent/report.pdf", Access: Read}, ""},
 		{Namespaces, Path{Path: "/absent", Access: Write}, ""},
 		{Landlock, Path{Path: "/absent", Access: Write}, "cannot keep"},

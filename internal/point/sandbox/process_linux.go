@@ -27,7 +27,8 @@ type Process struct {
 	input   input
 	folders folders
 
-	listener listener
+	listener  listener
+	discarded []string
 }
 
 // Signal sends a signal to the first process. Without a terminal, SIGINT and
@@ -65,6 +66,7 @@ func (p *Process) Wait() (Status, error) {
 		// the guard and the supervisor may hold the output pipes open.
 		ended, p.stage.WaitDelay = syscall.WaitStatus(syscall.SIGKILL), time.Second
 	}
+	p.discarded = report.Left
 	status := Status{Code: ended.ExitStatus()}
 	if ended.Signaled() {
 		status.Signal = ended.Signal()
@@ -73,8 +75,12 @@ func (p *Process) Wait() (Status, error) {
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = nil // only a kill, too late to matter, ends a stage that has reported
 	}
-	return status, errors.Join(err, p.input.finish(), p.folders.removePrivate())
+	return status, errors.Join(err, p.input.finish(), p.folders.remove())
 }
+
+// Discarded names, once Wait has returned, the first entries of the [ScratchFolders]
+// in which the process left files. A folder's name ends in a slash.
+func (p *Process) Discarded() []string { return p.discarded }
 
 func (p *Process) reap() error {
 	// The socket closes with the last stage, which may outlive the host's own child.

@@ -31,11 +31,14 @@ const (
 	Read  = shim.Read
 	Write = shim.Write
 	Exec  = shim.Exec
+	// File qualifies the others: they hold only while the path is no folder.
+	File = shim.File
 )
 
 // Path gives access to a file or a tree. Its path is absolute and has no link
 // in it; one that has a link by the time of the start fails the start. A missing
-// path that is writable is made as a folder.
+// path that is writable is made, as a folder unless its access has [File], and is
+// removed at the end if it is still empty.
 type Path = shim.Rule
 
 // Link is a symbolic link, or a folder, that a name leads through. It gives no access.
@@ -51,12 +54,23 @@ type Spec struct {
 
 	Paths     []Path
 	Links     []Link   // as [Resolve] gives them, so that those names work in the sandbox too
-	Protected []string // files that stay as they are, even inside a writable path
-	Ports     []int    // loopback ports inside the sandbox on which the host listens
-	TempRoot  string   // where the landlock tier keeps the private folders
+	Protected []string // files and folders that stay as they are, even inside a writable path
+	Hidden    []string // link-free paths that cannot be opened, even inside a path; namespaces tier only
+	Pinned    []string // folders and links that cannot be renamed or removed; namespaces tier only
+	RunsAll   bool     // whatever can be read can be executed
+	Settings  []Setting
+	Resources Resources
+	Ports     []int  // loopback ports inside the sandbox on which the host listens
+	TempRoot  string // where the landlock tier keeps the private folders
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+}
+
+// Setting is a file that the private HOME starts with.
+type Setting struct {
+	Name, Content string
+	Variable      string // if any, it is set to the file's path, unless the environment has it
 }
 
 // Status is how a process ended. The zero Status is success.
@@ -70,27 +84,5 @@ func Devices() []string {
 	return []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 }
 
-// Limits lists what the tier does not stop, or stops although it is granted, on this kernel.
-func (t Tier) Limits() []string {
-	limits := []string{
-		"bounds which files start, not what they compute",
-		"a hard link that is already inside a grant stays open",
-		"no limit on CPU, memory or disk",
-	}
-	if t != Landlock {
-		return limits
-	}
-	limits = append(limits,
-		"stat works outside the grant",
-		"chmod, chown, utime and xattrs are denied inside the grant too",
-		"no sockets, so no proxy or gateway")
-	if abi, err := landlockABI(); err == nil && abi < scopedABI {
-		limits = append(limits, "signals reach the user's other processes, the host and the sandbox's own among them")
-	}
-	return limits
-}
-
-const (
-	minimumABI = 3 // the first that can deny truncation
-	scopedABI  = 6 // the first that can deny signals
-)
+// ScratchFolders lists the places that are private in the namespaces tier, unless a path shows the host's.
+func ScratchFolders() []string { return []string{"/tmp", "/var/tmp"} }

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
 // Offsets in the kernel's struct seccomp_data. Both architectures are little-endian.
@@ -51,12 +53,15 @@ func rulesOf(denials []denial) []rule {
 	return rules
 }
 
-// denialsOf returns what the tier refuses. With sharedGroup, the process is in
-// the host's process group and Landlock cannot scope its signals.
-func denialsOf(tier Tier, sharedGroup bool) []denial {
+// denialsOf returns what the tier refuses, on a kernel with that Landlock. With
+// terminal, the process is in the host's process group.
+func denialsOf(tier Tier, abi shim.ABI, terminal bool) []denial {
 	denials := commonDenials()
-	if sharedGroup {
+	if terminal && abi < shim.DeniesSignals {
 		denials = append(denials, deny(unix.SYS_KILL, isOneOf(0, 0)))
+	}
+	if tier != Namespaces || abi < shim.DeniesForeignSockets {
+		denials = append(denials, unixSocketDenials()...)
 	}
 	if tier == Namespaces {
 		return append(denials, namespaceDenials()...)

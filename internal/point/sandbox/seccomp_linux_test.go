@@ -12,6 +12,8 @@ import (
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
 // verdict runs the compiled rules on one call. The library's machine loads big-endian words.
@@ -64,10 +66,14 @@ func TestFilter(t *testing.T) {
 		{"an x32 call", 0x40000000 | unix.SYS_SOCKET, nil, enosys, enosys},
 	} {
 		for tier, want := range map[Tier]uint32{Namespaces: test.namespaces, Landlock: test.landlock} {
-			assert.Equal(t, want, verdict(t, rulesOf(denialsOf(tier, false)), nativeArch, test.call, test.args...), "%s: %s", tier, test.name)
+			assert.Equal(t, want, verdict(t, rulesOf(denialsOf(tier, shim.DeniesTruncation, false)), nativeArch, test.call, test.args...), "%s: %s", tier, test.name)
 		}
 	}
-	program := rulesOf(denialsOf(Namespaces, true))
+	for tier, want := range map[Tier]uint32{Namespaces: allow, Landlock: eperm} {
+		newer := rulesOf(denialsOf(tier, shim.DeniesForeignSockets, false))
+		assert.Equal(t, want, verdict(t, newer, nativeArch, unix.SYS_SOCKET, unix.AF_UNIX), "%s: a unix socket, where Landlock tells them apart", tier)
+	}
+	program := rulesOf(denialsOf(Namespaces, shim.DeniesTruncation, true))
 	assert.Equal(t, eperm, verdict(t, program, nativeArch, unix.SYS_KILL, 0), "a group shared with the host")
 	assert.Equal(t, uint32(unix.SECCOMP_RET_KILL_PROCESS), verdict(t, program, unix.AUDIT_ARCH_I386, unix.SYS_READ))
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -36,7 +37,7 @@ func (p *Process) start(ctx context.Context, spec Spec) (*Process, error) {
 		for _, listener := range p.Listeners {
 			_ = listener.Close()
 		}
-		return nil, errors.Join(err, p.folders.undo())
+		return nil, errors.Join(err, p.folders.remove())
 	}
 	p.input.feed()
 	return p, nil
@@ -56,22 +57,23 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("working directory: %w", err)
 	}
+	spec.Paths = slices.DeleteFunc(slices.Clone(spec.Paths), becameFolder)
 	for _, path := range spec.Paths {
-		if path.Access&Write != 0 {
-			if err := p.folders.ensure(path.Path); err != nil {
+		if path.Access&Write != 0 && !isDevice(path.Path) {
+			if err := p.folders.provide(path.Path, path.Access&File != 0); err != nil {
 				return nil, err
 			}
 		}
 	}
 	private := shim.PrivateRoot
 	if spec.Tier == Landlock {
-		if err := p.folders.makePrivate(spec.TempRoot); err != nil {
+		if err := p.folders.makePrivate(spec.TempRoot, spec.Settings); err != nil {
 			return nil, err
 		}
 		private = p.folders.private
 	}
 	plan := newPlan(spec, abi, private, usesTerminal(spec))
-	return plan, p.listener.plan(plan, denialsOf(spec.Tier, plan.Terminal && abi < scopedABI))
+	return plan, p.listener.plan(plan, denialsOf(spec.Tier, abi, plan.Terminal))
 }
 
 func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error {

@@ -199,7 +199,6 @@ func TestAFailedStartLeavesNothing(t *testing.T) {
 			{"replaced by a link", add(sandbox.Path{Path: other + "/link", Access: sandbox.Read, Optional: true})},
 			{"replaced by a link", add(sandbox.Path{Path: other + "/link/new", Access: sandbox.Write})},
 			{"no such file", add(sandbox.Path{Path: other + "/gone", Access: sandbox.Read})},
-			{"looks like a file", add(sandbox.Path{Path: other + "/out.txt", Access: sandbox.Write})},
 			{"overlaps /proc", add(sandbox.Path{Path: "/", Access: sandbox.Read})},
 			{"not a clean", add(sandbox.Path{Path: "/usr/../proc", Access: sandbox.Read})},
 			{"missing from the sandbox", func(s *sandbox.Spec) { s.Program = "/usr/bin/no-such-program" }},
@@ -208,7 +207,8 @@ func TestAFailedStartLeavesNothing(t *testing.T) {
 			{"unknown sandbox tier", func(s *sandbox.Spec) { s.Tier = "" }},
 		} {
 			work := sandboxtest.TempDir(t)
-			spec := shell(t, tier, "echo started", sandbox.Path{Path: work + "/a/b", Access: sandbox.Write})
+			spec := shell(t, tier, "echo started", sandbox.Path{Path: work + "/a/b", Access: sandbox.Write},
+				sandbox.Path{Path: work + "/c/file", Access: sandbox.Write | sandbox.File})
 			test.change(&spec)
 			output, err := run(t.Context(), spec)
 			assert.ErrorContains(t, err, test.want)

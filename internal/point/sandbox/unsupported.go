@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 	"runtime"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
 // Process is a confined process. There are none on this system.
@@ -22,6 +24,9 @@ func (*Process) Signal(os.Signal) error { return Supported() }
 // Wait always fails on this system.
 func (*Process) Wait() (Status, error) { return Status{}, Supported() }
 
+// Discarded is empty on this system.
+func (*Process) Discarded() []string { return nil }
+
 // InForeground is false on this system.
 func InForeground(...*os.File) bool { return false }
 
@@ -30,4 +35,4 @@ func Supported() error {
 	return fmt.Errorf("there is no sandbox for %s/%s; run skills on Linux, on amd64 or arm64", runtime.GOOS, runtime.GOARCH)
 }
 
-func landlockABI() (int, error) { return 0, Supported() }
+func landlockABI() (shim.ABI, error) { return 0, Supported() }

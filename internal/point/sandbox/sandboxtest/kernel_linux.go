@@ -28,7 +28,7 @@ func Lacks(tier sandbox.Tier) error {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
 		return fmt.Errorf("no Landlock: %w", errno)
-	} else if abi < 3 {
+	} else if shim.ABI(abi) < shim.DeniesTruncation {
 		return fmt.Errorf("only Landlock ABI %d", abi)
 	}
 	if tier == sandbox.Landlock {
@@ -86,9 +86,23 @@ func (f Fault) Inject(t testing.TB) {
 func RequireScopedSignals(t testing.TB, tier sandbox.Tier) {
 	t.Helper()
 	abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if tier == sandbox.Landlock && abi < 6 {
+	if tier == sandbox.Landlock && shim.ABI(abi) < shim.DeniesSignals {
 		t.Skipf("Landlock ABI %d cannot deny signals", abi)
 	}
+}
+
+// RequireOwnSockets skips the test where the tier states that it has no unix sockets.
+func RequireOwnSockets(t testing.TB, tier sandbox.Tier) {
+	t.Helper()
+	if !HasOwnSockets(tier) {
+		t.Skip("the tier has no unix sockets on this kernel")
+	}
+}
+
+// HasOwnSockets reports whether a process in the tier can make unix sockets.
+func HasOwnSockets(tier sandbox.Tier) bool {
+	abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return tier == sandbox.Namespaces && shim.ABI(abi) >= shim.DeniesForeignSockets
 }
 
 // Find returns the living processes that have marker among their arguments.

@@ -5,7 +5,6 @@ package shim
 import (
 	"errors"
 	"io"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,10 +20,14 @@ func OpenPath(dir int, path string, flags int) (int, error) {
 // IsMissing reports whether err says that there is nothing at a path.
 func IsMissing(err error) bool { return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) }
 
-func isDir(fd int) bool {
+// kindOf returns a file's type, such as S_IFDIR, or zero.
+func kindOf(fd int) uint32 {
 	var stat unix.Stat_t
-	return unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFDIR
+	_ = unix.Fstat(fd, &stat)
+	return stat.Mode & unix.S_IFMT
 }
+
+func isDir(fd int) bool { return kindOf(fd) == unix.S_IFDIR }
 
 func readFile(path string) (string, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
@@ -55,40 +58,4 @@ func readNames(dir int) (names []string, err error) {
 		}
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
-}
-
-// RemoveTree removes a folder that a skill has filled. It follows no link, and
-// opens up folders that were made without the right to list or change them.
-func RemoveTree(path string) error { return failed("remove", path, removeAt(unix.AT_FDCWD, path)) }
-
-func removeAt(parent int, name string) error {
-	err := unix.Unlinkat(parent, name, 0)
-	if errors.Is(err, unix.EISDIR) {
-		if err = emptyAt(parent, name); err == nil {
-			err = unix.Unlinkat(parent, name, unix.AT_REMOVEDIR)
-		}
-	}
-	if errors.Is(err, unix.ENOENT) {
-		return nil
-	}
-	return err
-}
-
-func emptyAt(parent int, name string) error {
-	handle, err := OpenPath(parent, name, unix.O_DIRECTORY)
-	if err != nil {
-		return err
-	}
-	_ = unix.Chmod("/proc/self/fd/"+strconv.Itoa(handle), 0o700) // if this mattered, the next call fails
-	dir, err := unix.Openat(handle, ".", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	_ = unix.Close(handle)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(dir)
-	names, err := readNames(dir)
-	for _, name := range names {
-		err = errors.Join(err, removeAt(dir, name))
-	}
-	return err
 }

@@ -9,23 +9,23 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// listOnly lets folders be listed, and no file be read.
-const listOnly Access = 1 << 7
-
 const (
 	readRights  = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
 	writeRights = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_REFER |
 		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG |
-		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
+		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK
 	deviceRights = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 	// fileRights are those that mean something on a file that is not a folder.
 	fileRights = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | deviceRights
 )
 
 func (a Access) rights() uint64 {
-	if a == listOnly {
+	switch a {
+	case ListOnly:
 		return unix.LANDLOCK_ACCESS_FS_READ_DIR
+	case ExecOnly:
+		return unix.LANDLOCK_ACCESS_FS_EXECUTE
 	}
 	rights := uint64(readRights)
 	if a&Write != 0 {
@@ -48,23 +48,27 @@ type ruleset struct {
 	handled uint64
 }
 
-// newRuleset denies all that the plan's ABI can deny of files and signals, apart from the rules.
-// Sockets are left to seccomp and the network namespace, which cover more than Landlock does.
-func newRuleset(plan *Plan, more ...Rule) (ruleset, error) {
+// newRuleset denies all that the plan's ABI can deny of files, signals and unix sockets, apart from the
+// rules. Other sockets are left to seccomp and the network namespace, which cover more than Landlock does.
+func newRuleset(plan *Plan) (ruleset, error) {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1}
-	if plan.ABI >= 5 {
+	if plan.ABI >= DeniesDeviceRequests {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 	}
-	if plan.ABI >= 6 {
+	if plan.ABI >= DeniesSignals {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+	}
+	if plan.ABI >= DeniesForeignSockets {
+		// No rule has this right, which leaves the sockets that the skill has made itself.
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return ruleset{}, failed("create a Landlock ruleset", "", errno)
 	}
 	r := ruleset{fd: int(fd), handled: attr.Handled_access_fs}
-	more = append(more, Rule{Path: plan.Private + HomeDir, Access: Write}, Rule{Path: plan.Private + TempDir, Access: Write})
-	for _, rule := range append(more, plan.Rules...) {
+	private := []Rule{{Path: plan.Private + HomeDir, Access: Write}, {Path: plan.Private + TempDir, Access: Write}}
+	for _, rule := range append(private, plan.Rules...) {
 		if err := r.allow(rule); err != nil {
 			return r, err
 		}
@@ -89,6 +93,8 @@ func (r ruleset) allow(rule Rule) error {
 	rights := rule.Access.rights()
 	if !isDir(fd) {
 		rights &= fileRights
+	} else if rule.Access&File != 0 {
+		return nil
 	}
 	return failed("add a Landlock rule for", rule.Path, r.add(fd, rights))
 }

@@ -28,7 +28,8 @@ const (
 // Report is one message from a stage.
 type Report struct {
 	Event  Event
-	Status int // of Exited: the wait status
+	Status int      // of Exited: the wait status
+	Left   []string // of Exited: what the skill left in the scratch folders
 	Failure
 }
 
@@ -78,6 +79,7 @@ func failed(op, path string, err error) error {
 func (r *Report) fields(c *codec) {
 	number(c, &r.Event)
 	number(c, &r.Status)
+	list(c, &r.Left, c.text)
 	c.text(&r.Op)
 	c.text(&r.Path)
 	number(c, &r.Errno)

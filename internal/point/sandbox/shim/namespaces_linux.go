@@ -3,6 +3,7 @@
 package shim
 
 import (
+	"errors"
 	"runtime"
 	"strconv"
 	"syscall"
@@ -23,14 +24,23 @@ func startInNamespaces(plan *Plan) (int, error) {
 	if err := raiseLoopback(); err != nil {
 		return 0, failed(OpLoopback, "", err)
 	}
+	// Programs look their own host's name up, and the sandbox knows only this one.
+	if err := unix.Sethostname([]byte("localhost")); err != nil {
+		return 0, failed("name the host", "", err)
+	}
 	if err := enterRoot(plan); err != nil {
 		return 0, err
 	}
-	rules, err := newRuleset(plan, ownRules()...)
-	if err != nil {
+	if err := handOverListeners(plan.Ports); err != nil {
 		return 0, err
 	}
-	if err := handOverListeners(plan.Ports); err != nil {
+	if len(plan.Limits) > 0 {
+		// They bind a whole process, and must not bind this one.
+		spareOwnThreads(plan.Limits)
+		return reaper{}.startConfineStage(plan)
+	}
+	rules, err := newRuleset(plan)
+	if err != nil {
 		return 0, err
 	}
 	return forkConfined(plan, rules)
@@ -102,6 +112,7 @@ func handOverListeners(ports []int) error {
 // then ends. Until it has, the skill shares its Landlock domain, which gives it
 // nothing: PID 1 is not dumpable, and whatever kills PID 1 kills the skill.
 func forkConfined(plan *Plan, rules ruleset) (pid int, err error) {
+	terminal, supplied := suppliedTerminal(plan)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -109,11 +120,13 @@ func forkConfined(plan *Plan, rules ruleset) (pid int, err error) {
 		if err = confineThread(plan, rules); err != nil {
 			return
 		}
-		pid, err = syscall.ForkExec(plan.Program, plan.Args, &syscall.ProcAttr{
-			Env:   plan.Env,
-			Files: []uintptr{0, 1, 2},
-			Sys:   &syscall.SysProcAttr{Setsid: !plan.Terminal},
-		})
+		attr := &syscall.ProcAttr{Env: plan.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: !plan.Terminal}}
+		attr.Sys.Ctty, attr.Sys.Setctty = terminal, supplied
+		pid, err = syscall.ForkExec(plan.Program, plan.Args, attr)
+		if supplied && errors.Is(err, unix.EPERM) { // another session controls that terminal
+			attr.Sys.Setctty = false
+			pid, err = syscall.ForkExec(plan.Program, plan.Args, attr)
+		}
 		err = failed(OpExec, plan.Program, err)
 	}()
 	<-done

@@ -9,6 +9,15 @@ const (
 	Write
 	Exec
 	Device // read and write a device node
+	// File qualifies the others: they hold only while the path is no folder.
+	File
+)
+
+// These stand alone, and include no reading.
+const (
+	ListOnly Access = (iota + 1) << 5 // list folders
+	ExecOnly                          // execute what another rule lets be read
+	Hide                              // of a cover: nothing at all
 )
 
 // PrivateRoot holds the private folders in the namespaces tier.
@@ -18,6 +27,12 @@ const PrivateRoot = "/.skillhold"
 const (
 	HomeDir = "/home"
 	TempDir = "/tmp"
+)
+
+// The other folders that are the sandbox's own in the namespaces tier.
+const (
+	SharedMemory = "/dev/shm"
+	Terminals    = "/dev/pts"
 )
 
 // Plan is all that a stage needs. The host has made every decision in it.
@@ -31,7 +46,8 @@ type Plan struct {
 	// signals reach it. Otherwise it has a session of its own.
 	Terminal bool
 
-	ABI    int    // the Landlock ABI to enforce
+	Limits []Limit
+	ABI    ABI    // the Landlock ABI to enforce
 	Rules  []Rule // what Landlock allows
 	Filter string // the seccomp program, as the kernel reads it
 	// ListenerFilter, if any, takes the place of Filter, and passes some calls to the host.
@@ -40,11 +56,21 @@ type Plan struct {
 	NeedsListener  bool
 
 	// The rest is for the namespaces tier.
-	UID, GID int
-	Links    []Link
-	Mounts   []Rule // in the order of mounting
-	Ports    []int  // to listen on, for the host
+	UID, GID    int
+	Links       []Link
+	Mounts      []Rule // in the order of mounting
+	Covers      []Rule // put on top of the mounts, each with Read or Hide
+	Ports       []int  // to listen on, for the host
+	Files       []OwnFile
+	Scratch     []string // private folders in places that programs know, such as /tmp
+	PrivateSize int      // of all private folders together, in bytes, or zero
 }
+
+// OwnFile is a file that exists only in the sandbox.
+type OwnFile struct{ Path, Content string }
+
+// Limit is a resource limit, as for setrlimit(2).
+type Limit struct{ Resource, Value int }
 
 // Rule gives access to a path that has no link in it.
 type Rule struct {
@@ -81,6 +107,7 @@ func (p *Plan) fields(c *codec) {
 	c.text(&p.Dir)
 	c.text(&p.Private)
 	c.flag(&p.Terminal)
+	list(c, &p.Limits, func(l *Limit) { number(c, &l.Resource); number(c, &l.Value) })
 	number(c, &p.ABI)
 	rule := func(r *Rule) { c.text(&r.Path); number(c, &r.Access); c.flag(&r.Optional) }
 	list(c, &p.Rules, rule)
@@ -91,5 +118,9 @@ func (p *Plan) fields(c *codec) {
 	number(c, &p.GID)
 	list(c, &p.Links, func(l *Link) { c.text(&l.Path); c.text(&l.Target) })
 	list(c, &p.Mounts, rule)
+	list(c, &p.Covers, rule)
+	list(c, &p.Files, func(f *OwnFile) { c.text(&f.Path); c.text(&f.Content) })
+	list(c, &p.Scratch, c.text)
+	number(c, &p.PrivateSize)
 	list(c, &p.Ports, func(port *int) { number(c, port) })
 }

@@ -100,9 +100,15 @@ func becomeSkill() int {
 			return control.sendFailure(failed("enter the working directory", plan.Dir, err))
 		}
 	}
+	if terminal, supplied := suppliedTerminal(plan); supplied {
+		_ = unix.IoctlSetInt(terminal, unix.TIOCSCTTY, 0) // fails where another session controls it
+	}
 	rules, err := newRuleset(plan)
 	if err == nil {
 		err = confineThread(plan, rules)
+	}
+	if err == nil {
+		err = applyLimits(plan.Limits)
 	}
 	if err == nil {
 		err = failed(OpExec, plan.Program, syscall.Exec(plan.Program, plan.Args, plan.Env))

@@ -29,7 +29,11 @@ func supervise(start func(*Plan) (pid int, err error), end func(*Plan)) int {
 
 	skill := child{pid: pid, leader: !plan.Terminal}
 	go skill.relaySignals()
-	control.send(Report{Event: Exited, Status: int(skill.wait())})
+	if len(plan.Covers) > 0 {
+		go keepCovered(plan.Covers)
+	}
+	status := skill.wait()
+	control.send(Report{Event: Exited, Status: int(status), Left: leftIn(plan.Scratch)})
 	return 0
 }
 

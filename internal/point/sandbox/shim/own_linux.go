@@ -1,0 +1,122 @@
+//go:build linux && (amd64 || arm64)
+
+package shim
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// This file mounts what is the sandbox's own, and shows nothing of the host's.
+
+func newFileSystem(kind string, attributes int, options ...string) (int, error) {
+	context, err := unix.Fsopen(kind, unix.FSOPEN_CLOEXEC)
+	if err != nil {
+		return -1, failed(OpMount, kind, err)
+	}
+	defer unix.Close(context)
+	for _, option := range options {
+		name, value, _ := strings.Cut(option, "=")
+		err = errors.Join(err, unix.FsconfigSetString(context, name, value))
+	}
+	if err := errors.Join(err, unix.FsconfigCreate(context)); err != nil {
+		return -1, failed(OpMount, kind, err)
+	}
+	fd, err := unix.Fsmount(context, unix.FSMOUNT_CLOEXEC, attributes|unix.MOUNT_ATTR_NOSUID)
+	return fd, failed(OpMount, kind, err)
+}
+
+// newRootFileSystem holds every private folder too, so that one size bounds them all.
+func newRootFileSystem(plan *Plan) (int, error) {
+	options := []string{"mode=0755"}
+	if plan.PrivateSize > 0 {
+		// An empty file takes no space but the kernel's, so their number has a bound too.
+		const bytesPerFile, ownFiles = 1024, 1024
+		files := plan.PrivateSize/bytesPerFile + ownFiles + len(plan.Links) + len(plan.Mounts)
+		size := plan.PrivateSize + len(plan.Files)*unix.Getpagesize()
+		options = append(options, "size="+strconv.Itoa(size), "nr_inodes="+strconv.Itoa(files))
+	}
+	return newFileSystem("tmpfs", unix.MOUNT_ATTR_NODEV, options...)
+}
+
+func (r root) mountNew(path, kind string, attributes int, options ...string) error {
+	fd, err := newFileSystem(kind, attributes, options...)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	return failed(OpMount, path, r.attach(fd, path))
+}
+
+// mountProc shows the skill its own processes. Files that describe the whole
+// machine, some of them to root alone, read as empty.
+func (r root) mountProc() error {
+	const attributes = unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOEXEC | unix.MOUNT_ATTR_NODEV
+	if err := r.mountNew("/proc", "proc", attributes|accessTimesOfProc(), "hidepid=ptraceable"); err != nil {
+		return err
+	}
+	for name := range strings.FieldsSeq("cmdline keys interrupts timer_list vmallocinfo slabinfo kpagecount kpageflags kpagecgroup") {
+		if unix.Faccessat(r.fd, "proc/"+name, unix.F_OK, 0) != nil {
+			continue // this kernel has no such file
+		}
+		if err := r.bind(Rule{Path: "/dev/null", Access: Device}, "/proc/"+name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// accessTimesOfProc returns how the host's /proc keeps access times. The kernel mounts no other that differs.
+func accessTimesOfProc() (attributes int) {
+	var host unix.Statfs_t
+	if unix.Statfs("/proc", &host) != nil {
+		return 0
+	}
+	if host.Flags&unix.ST_NODIRATIME != 0 {
+		attributes = unix.MOUNT_ATTR_NODIRATIME
+	}
+	switch {
+	case host.Flags&unix.ST_NOATIME != 0:
+		return attributes | unix.MOUNT_ATTR_NOATIME
+	case host.Flags&unix.ST_RELATIME == 0:
+		return attributes | unix.MOUNT_ATTR_STRICTATIME
+	}
+	return attributes
+}
+
+// mountTerminals gives the skill pseudo-terminals of its own, and a bounded share of the machine's.
+func (r root) mountTerminals() error {
+	return r.mountNew(Terminals, "devpts", unix.MOUNT_ATTR_NOEXEC, "ptmxmode=0666", "max=256")
+}
+
+// mountPrivate makes a folder of the root a mount, which stays writable when the root no longer is.
+func (r root) mountPrivate(path string, mode uint32) error {
+	if err := errors.Join(r.link(Link{Path: path}), unix.Fchmodat(r.bare, path[1:], mode, 0)); err != nil {
+		return failed("create", path, err)
+	}
+	return r.mountOnItself(path, Write)
+}
+
+func (r root) mountOnItself(path string, access Access) error {
+	folder, err := OpenPath(r.fd, path[1:], unix.O_DIRECTORY)
+	if err != nil {
+		return failed(OpMount, path, err)
+	}
+	defer unix.Close(folder)
+	return failed(OpMount, path, mountOver(folder, folder, access))
+}
+
+func (r root) write(file OwnFile) error {
+	return failed("create", file.Path, r.create(file.Path, func(dir int, name string) error {
+		fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o644)
+		if err != nil {
+			return err
+		}
+		defer unix.Close(fd)
+		_, err = descriptor(fd).Write([]byte(file.Content))
+		return err
+	}))
+}
