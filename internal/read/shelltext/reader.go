@@ -1,0 +1,244 @@
+package shelltext
+
+import (
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// reader walks one parsed text, and keeps the first part that is unclear.
+type reader struct {
+	text     string
+	commands []Command
+	unclear  *UnclearError
+
+	functions map[string]bool // those that are sure to be defined by now
+	variables map[string]*variable
+	// later holds the checks that need every assignment in the text.
+	later []func()
+
+	rewritten, guardsTest bool
+}
+
+func newReader(text string) *reader {
+	// Bash sets _ to the last argument of each command.
+	return &reader{text: text, functions: map[string]bool{}, variables: map[string]*variable{"_": {kind: computed}}}
+}
+
+func (r *reader) source(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(r.text))
+	return r.text[min(int(node.Pos().Offset()), end):end]
+}
+
+func (r *reader) refuse(node syntax.Node, reason string) {
+	if r.unclear == nil {
+		r.unclear = &UnclearError{Part: r.source(node), Reason: reason}
+	}
+}
+
+func (r *reader) readFile(file *syntax.File) {
+	defined := 0
+	for i, statement := range file.Stmts {
+		// Nothing runs between definitions that stand in a row, so each may call the others.
+		for defined = max(defined, i); defined < len(file.Stmts) && r.define(file.Stmts[defined]); {
+			defined++
+		}
+		r.walk(statement)
+	}
+	for _, check := range r.later {
+		check()
+	}
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
+
+// define notes a function that nothing can keep from being defined. A call of any
+// other might start the program of that name. An error skips the rest of its line.
+func (r *reader) define(statement *syntax.Stmt) bool {
+	function, ok := statement.Cmd.(*syntax.FuncDecl)
+	if !ok || statement.Background || len(statement.Redirs) > 0 || statement.Pos().Col() != 1 {
+		return false
+	}
+	if function.Name == nil || !plainName.MatchString(function.Name.Value) {
+		return false
+	}
+	r.functions[function.Name.Value] = true
+	return true
+}
+
+func (r *reader) walk(node syntax.Node) { syntax.Walk(node, r.visit) }
+
+// visit knows each kind of node by name, so one that a later parser adds is refused.
+func (r *reader) visit(node syntax.Node) (descend bool) {
+	switch node := node.(type) {
+	case nil, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Block, *syntax.Subshell, *syntax.IfClause, *syntax.WhileClause,
+		*syntax.CaseClause, *syntax.CaseItem, *syntax.FuncDecl, *syntax.TimeClause, *syntax.TestClause, *syntax.ParenTest,
+		*syntax.ForClause, *syntax.Word, *syntax.SglQuoted, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArrayExpr,
+		*syntax.BinaryArithm, *syntax.UnaryArithm, *syntax.ParenArithm, *syntax.Assign:
+	case *syntax.CallExpr:
+		r.readCall(node)
+	case *syntax.DeclClause:
+		r.readDeclaration(node)
+	case *syntax.Redirect:
+		r.readRedirect(node)
+		return false
+	case *syntax.WordIter:
+		r.readLoopVariable(node)
+	case *syntax.CStyleLoop:
+		r.readArithmetic(node.Init, node.Cond, node.Post)
+	case *syntax.ArithmExp:
+		r.readArithmetic(node.X)
+	case *syntax.ArithmCmd:
+		r.readArithmetic(node.X)
+	case *syntax.ArrayElem:
+		r.readArithmetic(node.Index)
+	case *syntax.UnaryTest:
+		r.readUnaryTest(node)
+	case *syntax.BinaryTest:
+		r.readBinaryTest(node)
+	case *syntax.ParamExp:
+		r.readParameter(node)
+		return false
+	case *syntax.DblQuoted:
+		r.readQuoted(node.Parts)
+		return false
+	case *syntax.Lit:
+		r.checkLiteral(node, "`", "$(", "$[", "${", "<(", ">(")
+	default:
+		r.refuse(node, "this kind of shell syntax is not read; write it another way")
+	}
+	return r.unclear == nil
+}
+
+// readQuoted reads what stands between double quotes, or in a here-document.
+func (r *reader) readQuoted(parts []syntax.WordPart) {
+	for _, part := range parts {
+		if literal, ok := part.(*syntax.Lit); ok {
+			r.checkLiteral(literal, "`", "$(", "$[", "${")
+		} else {
+			r.walk(part)
+		}
+	}
+}
+
+// checkLiteral refuses text that the parser left alone, and that bash might expand.
+func (r *reader) checkLiteral(literal *syntax.Lit, openers ...string) {
+	text := literal.Value
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' {
+			i++
+			continue
+		}
+		for _, opener := range openers {
+			if strings.HasPrefix(text[i:], opener) {
+				r.refuse(literal, "bash may expand the "+opener+" in it; quote it, or move it to a variable of its own")
+			}
+		}
+	}
+}
+
+var descriptor = regexp.MustCompile(`^([0-9]+-?|-)$`)
+
+func (r *reader) readRedirect(redirect *syntax.Redirect) {
+	if redirect.N != nil && !descriptor.MatchString(redirect.N.Value) {
+		r.refuse(redirect.N, "it sets a variable; name the descriptor by its number")
+	}
+	switch redirect.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		r.readHereDocument(redirect)
+	case syntax.DplIn, syntax.DplOut:
+		if !descriptor.MatchString(redirect.Word.Lit()) {
+			r.refuse(redirect, "bash expands this word twice; write > FILE 2>&1")
+		}
+	default:
+		r.walk(redirect.Word)
+	}
+}
+
+var delimiter = regexp.MustCompile(`^(?:([\w.-]+)|\\([\w.-]+)|'([\w.-]+)'|"([\w.-]+)")$`)
+
+func (r *reader) readHereDocument(redirect *syntax.Redirect) {
+	match := delimiter.FindStringSubmatch(r.source(redirect.Word))
+	if match == nil {
+		r.refuse(redirect.Word, "shells differ on where it ends; use a plain word such as EOF")
+		return
+	}
+	if redirect.Hdoc == nil {
+		return
+	}
+	end, quoted := strings.Join(match[1:], ""), match[1] == ""
+	// The parser counts the closing line as part of the body.
+	body := strings.TrimSuffix(strings.TrimSuffix(r.source(redirect.Hdoc), "\n"), end)
+	if !quoted {
+		body += "\n" + strings.ReplaceAll(body, "\\\n", "")
+		r.readQuoted(redirect.Hdoc.Parts)
+	}
+	for line := range strings.SplitSeq(body, "\n") {
+		if redirect.Op == syntax.DashHdoc {
+			line = strings.TrimLeft(line, "\t")
+		}
+		// Inside a substitution, bash also ends one at "EOF)".
+		rest, found := strings.CutPrefix(line, end)
+		if found && (rest == "" || strings.Contains(rest, ")")) {
+			r.refuse(redirect.Word, "bash may end this here-document at an earlier line; use another word to end it")
+		}
+	}
+}
+
+func (r *reader) readParameter(p *syntax.ParamExp) {
+	whole := isWholeArray(p.Index)
+	switch {
+	case p.Param == nil:
+		r.refuse(p, "it names no variable")
+		return
+	case p.Excl && p.Names == 0 && (!whole || p.Exp != nil || p.Repl != nil || p.Slice != nil):
+		r.refuse(p, "it takes a variable's name from another, and such a name can hold a command")
+	case p.Exp != nil && p.Exp.Op == syntax.OtherParamOps && (p.Exp.Word == nil || !strings.Contains("Q E U u L", p.Exp.Word.Lit()) || p.Exp.Word.Lit() == ""):
+		r.refuse(p, "it may run the commands in the variable's value")
+	case p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull):
+		r.assign(p, p.Param.Value, kindOf(p.Exp.Word))
+	}
+	if p.Index != nil && !whole {
+		r.readArithmetic(p.Index)
+		r.walk(p.Index)
+		r.variable(p.Param.Value).array = true
+	}
+	if p.Slice != nil {
+		r.readArithmetic(p.Slice.Offset, p.Slice.Length)
+		for _, bound := range []syntax.ArithmExpr{p.Slice.Offset, p.Slice.Length} {
+			if bound != nil {
+				r.walk(bound)
+			}
+		}
+	}
+	if p.Exp != nil {
+		r.readInsideBraces(p.Exp.Word)
+	}
+	if p.Repl != nil {
+		r.readInsideBraces(p.Repl.Orig)
+		r.readInsideBraces(p.Repl.With)
+	}
+}
+
+// readInsideBraces reads the word of ${name:-word} and its like. Between double
+// quotes, bash takes single quotes there for ordinary characters.
+func (r *reader) readInsideBraces(word *syntax.Word) {
+	if word == nil {
+		return
+	}
+	for _, part := range word.Parts {
+		quoted, ok := part.(*syntax.SglQuoted)
+		if ok && (strings.ContainsAny(quoted.Value, "$`\"}(") || quoted.Dollar && !simpleEscapes.MatchString(quoted.Value)) {
+			r.refuse(quoted, "single quotes do not always quote inside ${...}; move it to a variable of its own")
+		}
+	}
+	r.walk(word)
+}
+
+var simpleEscapes = regexp.MustCompile(`^(?:[^\\]|\\[nrt])*$`)
+
+func isWholeArray(index syntax.ArithmExpr) bool {
+	word, ok := index.(*syntax.Word)
+	return ok && (word.Lit() == "@" || word.Lit() == "*")
+}

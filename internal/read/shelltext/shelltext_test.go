@@ -1,0 +1,164 @@
+package shelltext
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// everyday is text as models write it. An open command ends in "...".
+var everyday = []struct {
+	name, text string
+	commands   []string
+	output     string
+}{
+	{"cd and a pipe", `cd /tmp && echo b a | tr ' ' '\n' | sort`, []string{`tr ' ' '\n'`, "sort"}, "a\nb\n"},
+	{"redirections", `echo hi > f 2>&1; cat < f >> g; cat g 2>/dev/null`, []string{"cat", "cat g"}, "hi\n"},
+	{"a quoted here-document", "cat <<'EOF'\n$(rm x) `rm y` \\\n\tz\nEOF", []string{"cat"}, "$(rm x) `rm y` \\\n\tz\n"},
+	{"a here-document that expands", "x=1; cat <<EOF\n$x $(basename a/b) \\$(no)\nEOF", []string{"cat", "basename a/b"}, "1 b $(no)\n"},
+	{"a here-document in a substitution", "echo \"$(cat <<'EOF'\nfix (it)\nEOF\n)\"", []string{"cat"}, "fix (it)\n"},
+	{"a loop", `for f in a b; do basename "$f.x" .x; done`, []string{"basename ..."}, "a\nb\n"},
+	{"while read", `printf 'a b\n' | while IFS= read -r line; do echo "[$line]"; done`, nil, "[a b]\n"},
+	{"nested substitutions", "echo $(dirname \"$(echo `basename a/b`)\") <(true) >/dev/null", []string{"dirname ...", "basename a/b"}, ""},
+	{"variables", `export A=1; B="${A:-2}x"; local_=${B%x}; C=3 printenv C; echo ${#B} ${B/x/y} ${B:0:1}`, []string{"printenv C"}, "3\n2 1y 1\n"},
+	{"a counter", `i=0; while [ $i -lt 2 ]; do i=$((i+1)); ((i++)); done; echo $i`, nil, "2\n"},
+	{"a computed number", `n=$(echo a | wc -l); [[ $n -eq 1 ]] && echo $((n * 2 + $n))`, []string{"wc -l"}, "3\n"},
+	{"a C loop and an array", `a=(x y); for ((i = 0; i < ${#a[@]}; i++)); do echo "${a[i]}"; done`, nil, "x\ny\n"},
+	{"functions", "set -euo pipefail; main() { say; }\nsay() { local w=hi; echo $w; }\nmain", nil, "hi\n"},
+	{"the background", `sleep 0 & pid=$!; wait $pid; echo $?`, []string{"sleep 0"}, "0\n"},
+	{"wrappers", `command -v sort >/dev/null && LC_ALL=C command sort /dev/null; exec basename a`, []string{"sort /dev/null", "basename a"}, "a\n"},
+	{"a trap", `trap 'basename bye' EXIT`, []string{"basename bye"}, "bye\n"},
+	{"case and test", `x=; case a in a) [ -z "$x" ] && test -n "a$x" && echo yes;; esac`, nil, "yes\n"},
+	{"comments and continued lines", "basename \\\n a # $(rm x)\necho b", []string{"basename a"}, "a\nb\n"},
+	{"a function that may not be defined", `if false; then basename() { :; }; fi; basename a`, []string{"basename a"}, "a\n"},
+	{"a function after an error on its line", "echo $((1/0)); basename() { echo own; }\nbasename a", nil, "own\n"},
+	{"a variable that steers", `PATH=/usr/bin:/bin basename a`, []string{"PATH=/usr/bin:/bin basename a"}, "a\n"},
+	{"builtins that run text", `eval echo a; source /dev/null`, []string{"eval echo a", "source /dev/null"}, "a\n"},
+}
+
+func bash(t *testing.T, dir, text string) string {
+	path, err := exec.LookPath("bash")
+	if err != nil && os.Getenv("SKILLHOLD_REQUIRE_TOOLS") != "1" {
+		t.Skip("bash is not installed")
+	}
+	command := exec.Command(path, "--norc", "-c", text)
+	command.Dir = dir
+	output, _ := command.Output() // the output tells
+	return string(output)
+}
+
+func TestEverydayTextIsReadAndStillDoesTheSame(t *testing.T) {
+	for _, c := range everyday {
+		t.Run(c.name, func(t *testing.T) {
+			script, err := Read(c.text)
+			require.NoError(t, err)
+			var commands []string
+			for _, command := range script.Commands {
+				commands = append(commands, command.Spellings[0]+map[bool]string{true: " ..."}[command.Open])
+			}
+			assert.Equal(t, c.commands, commands)
+			assert.Equal(t, c.output, bash(t, t.TempDir(), script.Text), script.Text)
+		})
+	}
+}
+
+// Each of these makes bash run "touch ran", where a reader of words sees no such command.
+// The part is what the refusal names. Without one, the text is changed so that it does not.
+var hidden = []struct{ name, text, part string }{
+	{"a program in a variable", `p=touch; $p ran`, "$p"},
+	{"a program in braces", `{touch,ran}`, "{touch,ran}"},
+	{"eval", `x='touch ran'; eval "$x"`, `eval "$x"`},
+	{"a trap in a variable", `x='touch ran'; trap "$x" EXIT`, `trap "$x" EXIT`},
+	{"arithmetic", `x='a[$(touch ran)]'; echo $((x))`, "x"},
+	{"arithmetic on output", `x=$(echo 'a[$(touch ran)]'); echo $((x + 1))`, ""},
+	{"arithmetic on a substitution", `echo $(($(echo 'a[$(touch ran)]')))`, `$(echo 'a[$(touch ran)]')`},
+	{"an increment", `read x <<<'a[$(touch ran)]'; ((x++))`, "x"},
+	{"the last argument", `: 'a[$(touch ran)]'; echo $((_))`, ""},
+	{"a comparison", `read x <<<'a[$(touch ran)]'; [[ $x -eq 1 ]]`, ""},
+	{"an index", `read x <<<'a[$(touch ran)]'; b=(1); echo ${b[x]}`, ""},
+	{"a slice", `read x <<<'a[$(touch ran)]'; s=abc; echo ${s:x}`, ""},
+	{"an indirect name", `x='a[$(touch ran)]'; echo ${!x}`, "${!x}"},
+	{"a prompt", `x='$(touch ran)'; echo ${x@P}`, "${x@P}"},
+	{"a traced prompt", `PS4='$(touch ran)'; set -x; :`, `PS4='$(touch ran)'`},
+	{"an integer of the shell's", `RANDOM='a[$(touch ran)]'`, `RANDOM='a[$(touch ran)]'`},
+	{"declare -i", `declare -i x='a[$(touch ran)]'`, `declare -i x='a[$(touch ran)]'`},
+	{"a declared array", `x=(); declare x='($(touch ran))'`, `declare x='($(touch ran))'`},
+	{"printf -v", `printf -v 'a[$(touch ran)]' x`, `printf -v 'a[$(touch ran)]' x`},
+	{"read", `read 'a[$(touch ran)]' <<<x`, `read 'a[$(touch ran)]'`},
+	{"unset", `a=(1); unset 'a[$(touch ran)]'`, `unset 'a[$(touch ran)]'`},
+	{"a function that is unset", `touch() { :; }; unset touch; touch ran`, "unset touch"},
+	{"test -v", `[ -v 'a[$(touch ran)]' ]`, `[ -v 'a[$(touch ran)]' ]`},
+	{"test -v in a variable", `x='-v a[$(touch${IFS}ran)]'; [ $x ]`, ""},
+	{"[[ -v", `x='a[$(touch ran)]'; [[ -v $x ]]`, "-v $x"},
+	{"quotes that do not quote", `echo "${x:-'$(touch ran)'}"`, `'$(touch ran)'`},
+	{"a process in a default", `cat ${x:-<(touch ran)}`, "<(touch ran)"},
+	{"a word that is expanded twice", `echo >&'$(touch ran)'`, `>&'$(touch ran)'`},
+	{"a pattern", `[[ a == @($(touch ran)) ]]`, "@($(touch ran))"},
+	{"a here-document that ends early", "cat <<EOF\nEO\\\nF\ntouch ran\nEOF", "EOF"},
+	{"a comment that is continued", "echo a # b \\\ntouch ran", `# b \`},
+	{"a carriage return", "echo a\r#;touch ran", "\r"},
+}
+
+func TestHiddenCommandsAreRefusedByNameOrNeverRun(t *testing.T) {
+	for _, c := range hidden {
+		t.Run(c.name, func(t *testing.T) {
+			control := t.TempDir()
+			bash(t, control, c.text)
+			if _, err := os.Stat(filepath.Join(control, "ran")); err != nil {
+				t.Log("this version of bash does not run it")
+			}
+
+			script, err := Read(c.text)
+			if c.part != "" {
+				var unclear *UnclearError
+				require.ErrorAs(t, err, &unclear)
+				assert.Equal(t, c.part, unclear.Part)
+				return
+			}
+			require.NoError(t, err)
+			require.FileExists(t, filepath.Join(control, "ran"))
+			dir := t.TempDir()
+			bash(t, dir, script.Text)
+			assert.NoFileExists(t, filepath.Join(dir, "ran"))
+		})
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for _, c := range []struct{ name, text, reason string }{
+		{"length", "echo " + strings.Repeat("a", MaxBytes), "KiB long"},
+		{"depth", strings.Repeat("(\n", 5000) + ":" + strings.Repeat("\n)", 5000), "too deeply"},
+		{"syntax", "echo 'a", "not valid shell"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			_, err := Read(c.text)
+			assert.ErrorContains(t, err, c.reason)
+		})
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, c := range everyday {
+		f.Add(c.text)
+	}
+	for _, c := range hidden {
+		f.Add(c.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		script, err := Read(text)
+		if err != nil {
+			var unclear *UnclearError
+			require.ErrorAs(t, err, &unclear)
+			return
+		}
+		assert.LessOrEqual(t, len(script.Text), MaxBytes)
+		for _, command := range script.Commands {
+			assert.NotEmpty(t, command.Spellings)
+		}
+	})
+}

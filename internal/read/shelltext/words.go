@@ -1,0 +1,61 @@
+package shelltext
+
+import (
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// isKnown reports whether a word has no expansion but a glob's, which a rule can name.
+func isKnown(word *syntax.Word) bool {
+	var unquoted strings.Builder
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			unquoted.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				return false
+			}
+		case *syntax.DblQuoted:
+			if part.Dollar || len(part.Parts) > 0 && (&syntax.Word{Parts: part.Parts}).Lit() == "" {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return !strings.HasPrefix(unquoted.String(), "~") && !braces.MatchString(unquoted.String())
+}
+
+var braces = regexp.MustCompile(`(?s)\{.*(,|\.\.).*\}`)
+
+// fixed returns the one argument that a word is sure to become. Escapes stay in
+// it, so a word that has one never passes for the name of a builtin or an option.
+func fixed(word *syntax.Word) (value string, ok bool) {
+	if !isKnown(word) {
+		return "", false
+	}
+	var text strings.Builder
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if strings.ContainsAny(part.Value, `*?\`) || strings.Contains(part.Value, "[") && word.Lit() != "[" {
+				return "", false
+			}
+			text.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString((&syntax.Word{Parts: part.Parts}).Lit())
+		}
+	}
+	return text.String(), true
+}
+
+// isOneArgument reports whether a word is a quoted one that the shell does not split.
+func (r *reader) isOneArgument(word *syntax.Word) bool {
+	_, quoted := word.Parts[0].(*syntax.DblQuoted)
+	return quoted && len(word.Parts) == 1 && !strings.Contains(r.source(word), "@")
+}
