@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/launch/plan"
@@ -39,7 +40,8 @@ type Machine struct {
 }
 
 // New probes this machine. It fails on a bad profile, or if ctx ends.
-func New(ctx context.Context, cfg Config) (*Machine, error) {
+// The fallback points count only where no sandbox passes, and so no process starts.
+func New(ctx context.Context, cfg Config, fallback ...registry.Point) (*Machine, error) {
 	cfg, err := cfg.withDefaults()
 	if err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func New(ctx context.Context, cfg Config) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := m.makeHost(cfg.Profile, points); err != nil {
+	if err := m.makeHost(cfg.Profile, points, nil); err != nil {
 		return nil, err
 	}
 	m.Planner, err = plan.New(m.Host, cfg.Profile, cfg.LookupEnv)
@@ -76,6 +78,9 @@ func New(ctx context.Context, cfg Config) (*Machine, error) {
 	m.Probed = prober.Run(ctx, tiers)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
+	}
+	if m.Probed.Err != nil && len(fallback) > 0 {
+		return m, m.makeHost(cfg.Profile, points, fallback)
 	}
 	return m, nil
 }
@@ -150,14 +155,14 @@ func shippedPoints(profile enforce.Config) ([]registry.Point, error) {
 }
 
 // makeHost gives the points their hooks, which are first asked after New has probed.
-func (m *Machine) makeHost(profile enforce.Config, points []registry.Point) (err error) {
+func (m *Machine) makeHost(profile enforce.Config, points, fallback []registry.Point) (err error) {
 	for i := range points {
 		name := points[i].Name
 		points[i].Basis = registry.Probed
 		points[i].Accept = func(_ context.Context, request registry.Request) error { return m.accept(name, request) }
 	}
 	m.Points = points
-	if profile.Registry, err = profile.Registry.With(points...); err != nil {
+	if profile.Registry, err = profile.Registry.With(slices.Concat(points, fallback)...); err != nil {
 		return err
 	}
 	profile.Described, profile.Shipped = false, false

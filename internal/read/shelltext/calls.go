@@ -75,5 +75,16 @@ func (r *reader) readProgram(call *syntax.CallExpr, args []*syntax.Word) {
 	if len(assigns) > 0 && literal {
 		command.Spellings = append(command.Spellings, strings.Join(append(assigns, known...), " "))
 	}
+	cut := slices.IndexFunc(known, func(word string) bool { return hasStarOrBreak(word) })
+	if cut > 0 && steering == nil {
+		command.Nameable = strings.Join(known[:cut], " ")
+	} else if cut > 0 {
+		command.Nameable = strings.Join(append(assigns, known[:cut]...), " ")
+	}
 	r.commands = append(r.commands, command)
+}
+
+func hasStarOrBreak(word string) bool {
+	quoted := strings.ContainsAny(word[:1], `'"`) && strings.Count(word, word[:1]) == 2 && strings.HasSuffix(word, word[:1])
+	return strings.ContainsAny(word, "\n\t") || !quoted && strings.Contains(word, "*")
 }

@@ -36,6 +36,9 @@ type Command struct {
 	Spellings []string
 	// Open is set if words that the shell works out follow the literal ones.
 	Open bool
+	// Nameable is the first spelling up to a word with a star or a line break, which
+	// no rule can hold. It is empty if there is no such word after the program.
+	Nameable string
 }
 
 // UnclearError names a part of the text whose commands cannot be told.

@@ -1,0 +1,94 @@
+package active
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// Approval is capabilities that have met the rule and the policy, and have been
+// resolved. Made before the user is asked, it cannot grow while they think.
+type Approval struct {
+	// Capabilities is all that it adds, with whatever the profile makes them bring.
+	Capabilities []string
+	grant        *enforce.Grant
+}
+
+// Prepare returns the approval that would add capabilities to the call's grant.
+func (c *Call) Prepare(capabilities ...string) (*Approval, error) {
+	host := c.set.machine.Host
+	grant, err := host.Load(c.Context, &manifest.Manifest{Declared: true}, enforce.WithCapabilities(capabilities...))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := host.Combine(c.Grant, grant); err != nil {
+		return nil, err
+	}
+	a := &Approval{Capabilities: slices.Clone(capabilities), grant: grant}
+	had := c.Grant.Capabilities()
+	for _, added := range grant.Capabilities() {
+		text := added.Declaration.String()
+		isSame := func(old enforce.Capability) bool {
+			return old.Status == enforce.Granted && old.Declaration.String() == text
+		}
+		if added.Status != enforce.Granted || slices.ContainsFunc(had, isSame) {
+			continue
+		}
+		if added.Origin != enforce.FromCaller && !slices.Contains(a.Capabilities, text) {
+			a.Capabilities = append(a.Capabilities, text)
+		}
+		for _, resource := range added.Resources {
+			if (added.Kind == kinds.Read || added.Kind == kinds.Write) && resource.Named() != resource.String() {
+				return nil, fmt.Errorf("%q leads through a link, so it would grant another path than it shows", text)
+			}
+		}
+	}
+	return a, nil
+}
+
+// Extend adds an approval to this call alone.
+func (c *Call) Extend(a *Approval) error {
+	parts := append(slices.Clip(c.parts), a.grant)
+	grant, err := c.set.machine.Host.Combine(parts...)
+	if err != nil {
+		return err
+	}
+	c.Grant, c.parts = grant, parts
+	return nil
+}
+
+// Keep adds an approval to this call, and to the conversation.
+func (c *Call) Keep(a *Approval) error {
+	err := c.set.change(func(skills []Skill, approvals []*enforce.Grant) ([]Skill, []*enforce.Grant, error) {
+		return skills, append(approvals, a.grant), nil
+	})
+	if err != nil {
+		return err
+	}
+	return c.Extend(a)
+}
+
+// Approve adds capabilities until [Set.Reset], under the same rule and policy as a skill's.
+func (s *Set) Approve(ctx context.Context, capabilities ...string) error {
+	c, err := s.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.End()
+	a, err := c.Prepare(capabilities...)
+	if err != nil {
+		return err
+	}
+	return c.Keep(a)
+}
+
+// Denial returns the denial that err is or wraps, or nil.
+func Denial(err error) *enforce.DeniedError {
+	denied, _ := errors.AsType[*enforce.DeniedError](err)
+	return denied
+}

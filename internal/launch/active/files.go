@@ -1,0 +1,103 @@
+package active
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/enforce/files"
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// The points in the host's own process.
+const (
+	FilesPoint = "files"
+	ToolsPoint = "conversation"
+)
+
+// inProcessPoints hold what needs no process, on a machine that can start none.
+func inProcessPoints() []registry.Point {
+	return []registry.Point{
+		files.Point(),
+		{Name: ToolsPoint, Boundary: registry.RPC, Holds: []string{kinds.Connect}, Forms: []selector.Form{selector.Subdomain}},
+		{Name: ToolsPoint, Boundary: registry.RPC, Holds: []string{kinds.Tool}, Forms: []selector.Form{selector.Prefix}},
+	}
+}
+
+// ownHost has none of the profile's policy. A skill's own folder is no capability:
+// it counts against no ceiling and no forbid_together, as in the sandbox.
+func ownHost(profile enforce.Config) (*enforce.Host, error) {
+	points, err := registry.New(files.Point())
+	if err != nil {
+		return nil, err
+	}
+	return enforce.NewHost(enforce.Config{Registry: points, Variables: profile.Variables})
+}
+
+// ownGrant allows reading what a command sees of the active skills' folders. It is nil if that is nothing.
+func (c *Call) ownGrant() *enforce.Grant {
+	var options []enforce.LoadOption
+	m := &manifest.Manifest{Declared: true}
+	paths := c.set.machine.Planner.OwnPaths(c.Grant)
+	for i, path := range paths {
+		// In a variable, no character of a path is a pattern.
+		name := fmt.Sprintf("OWN_%d", i)
+		options = append(options, enforce.WithVariable(name, path))
+		m.Capabilities = append(m.Capabilities, manifest.Declaration{Kind: kinds.Read, Selector: "${" + name + "}"})
+	}
+	grant, err := c.set.own.Load(c.Context, m, options...)
+	if err != nil {
+		return nil
+	}
+	for i, capability := range grant.Capabilities()[:len(paths)] {
+		if len(capability.Resources) != 1 || capability.Resources[0].String() != filepath.ToSlash(paths[i]) {
+			return nil // it has become a link since
+		}
+	}
+	return grant
+}
+
+// Files returns the file system of the call's grant. The caller closes it.
+func (c *Call) Files() (*files.FS, error) {
+	if err := c.Grant.Unchanged(); err != nil {
+		return nil, err
+	}
+	return files.New(c.Grant)
+}
+
+// A View is a file system that may be read, with the paths at its top.
+type View struct {
+	*files.FS
+	Grant *enforce.Grant
+	Tops  []string
+}
+
+// Views returns all that the call may read: the grant's files, and then the skills'
+// own folders. The caller closes each.
+func (c *Call) Views() ([]View, error) {
+	granted, err := c.Files()
+	if err != nil {
+		return nil, err
+	}
+	ownGrant := c.ownGrant()
+	own, err := files.New(ownGrant)
+	if err != nil {
+		_ = granted.Close()
+		return nil, err
+	}
+	return []View{{granted, c.Grant, readable(c.Grant)}, {own, ownGrant, readable(ownGrant)}}, nil
+}
+
+func readable(grant *enforce.Grant) (paths []string) {
+	for _, capability := range grant.Capabilities() {
+		for _, resource := range capability.Resources {
+			if capability.Status == enforce.Granted && (capability.Kind == kinds.Read || capability.Kind == kinds.Write) {
+				paths = append(paths, resource.String())
+			}
+		}
+	}
+	return paths
+}

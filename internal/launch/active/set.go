@@ -1,0 +1,189 @@
+// Package active holds what one conversation may do: its active skills, what its
+// user has approved, and the sandbox that its commands share. enforce/conversation
+// puts tools on a [Set], and guard an agent's hooks.
+package active
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/launch/machine"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+)
+
+// ErrClosed is the error of a call that begins after [Set.Close], and the cause of one that it ends.
+var ErrClosed = errors.New("the conversation has ended")
+
+// Config sets up a [Set].
+type Config struct {
+	Profile enforce.Config
+	// Project is PROJECT_DIR, unless the profile binds that. The default is the working directory.
+	Project   string
+	LookupEnv func(name string) (string, bool)
+	Logger    *slog.Logger
+	// ID is the "conversation" of each record. The default is random.
+	ID string
+}
+
+// Set is safe for concurrent use.
+type Set struct {
+	machine *machine.Machine
+	project string
+	own     *enforce.Host // holds file tools to the skills' own folders
+	shells  shells
+
+	life  context.Context
+	end   context.CancelCauseFunc
+	calls sync.WaitGroup
+	count atomic.Int64
+
+	mu        sync.Mutex
+	skills    []Skill
+	approvals []*enforce.Grant
+	grant     *enforce.Grant // of both together
+}
+
+// New probes the machine, and returns a set with no active skill.
+func New(ctx context.Context, cfg Config) (*Set, error) {
+	project, err := findProject(cmp.Or(cfg.Project, cfg.Profile.Variables[dialect.ProjectDir]))
+	if err != nil {
+		return nil, err
+	}
+	variables := map[string]string{dialect.ProjectDir: project, "TMPDIR": os.TempDir()}
+	if home, err := os.UserHomeDir(); err == nil {
+		variables["HOME"] = home
+	}
+	maps.Copy(variables, cfg.Profile.Variables)
+	cfg.Profile.Variables = variables
+	log := cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)).With("conversation", cmp.Or(cfg.ID, rand.Text()))
+
+	s := &Set{project: project}
+	s.machine, err = machine.New(ctx, machine.Config{
+		Profile: cfg.Profile, LookupEnv: cfg.LookupEnv, Logger: slog.New(callHandler{Handler: log.Handler()}),
+	}, inProcessPoints()...)
+	if err != nil {
+		return nil, err
+	}
+	s.own, err = ownHost(cfg.Profile)
+	if err != nil {
+		return nil, err
+	}
+	s.grant, err = s.machine.Host.Combine()
+	if err != nil {
+		return nil, err
+	}
+	s.life, s.end = context.WithCancelCause(context.Background())
+	s.shells.init(s)
+	return s, nil
+}
+
+func findProject(dir string) (string, error) {
+	project, err := filepath.Abs(dir)
+	if err == nil {
+		project, err = filepath.EvalSymlinks(project)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the project's folder: %w", err)
+	}
+	if info, err := os.Stat(project); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("the project %q is not a folder", dir)
+	}
+	return project, nil
+}
+
+// Project returns the project's folder, with no link in it.
+func (s *Set) Project() string { return s.project }
+
+// Grant returns that of the active skills and the approvals together.
+func (s *Set) Grant() *enforce.Grant {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.grant
+}
+
+// Active returns the active skills, the earliest first.
+func (s *Set) Active() []Skill {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.skills)
+}
+
+// Deactivate withdraws one skill's grant.
+func (s *Set) Deactivate(name string) error {
+	return s.change(func(skills []Skill, approvals []*enforce.Grant) ([]Skill, []*enforce.Grant, error) {
+		i := slices.IndexFunc(skills, func(skill Skill) bool { return skill.Name == name })
+		if i < 0 {
+			return nil, nil, fmt.Errorf("the skill %q is not active", name)
+		}
+		return slices.DeleteFunc(skills, func(skill Skill) bool { return skill.Name == name }), approvals, nil
+	})
+}
+
+// Reset withdraws every skill and every approval.
+func (s *Set) Reset() error {
+	return s.change(func([]Skill, []*enforce.Grant) ([]Skill, []*enforce.Grant, error) { return nil, nil, nil })
+}
+
+// change alters nothing unless policy takes the result. What was started under a
+// grant that is now withdrawn ends, though not before a call that is in flight.
+func (s *Set) change(edit func([]Skill, []*enforce.Grant) ([]Skill, []*enforce.Grant, error)) error {
+	if err := s.replace(edit); err != nil {
+		return err
+	}
+	s.shells.endWithdrawn()
+	return nil
+}
+
+func (s *Set) replace(edit func([]Skill, []*enforce.Grant) ([]Skill, []*enforce.Grant, error)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return ErrClosed
+	}
+	skills, approvals, err := edit(slices.Clone(s.skills), slices.Clone(s.approvals))
+	if err != nil {
+		return err
+	}
+	grant, err := s.machine.Host.Combine(partsOf(skills, approvals)...)
+	if err != nil {
+		return err
+	}
+	s.skills, s.approvals, s.grant = skills, approvals, grant
+	return nil
+}
+
+func partsOf(skills []Skill, approvals []*enforce.Grant) []*enforce.Grant {
+	var parts []*enforce.Grant
+	for _, skill := range skills {
+		parts = append(parts, skill.grant)
+	}
+	return append(parts, approvals...)
+}
+
+// stillHas reports whether none of these grants has been withdrawn.
+func (s *Set) stillHas(parts []*enforce.Grant) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	current := partsOf(s.skills, s.approvals)
+	return s.life.Err() == nil && !slices.ContainsFunc(parts, func(part *enforce.Grant) bool { return !slices.Contains(current, part) })
+}
+
+// Close ends every call and process, and returns once they have ended. It may be called again.
+func (s *Set) Close() error {
+	s.mu.Lock()
+	s.end(ErrClosed)
+	s.mu.Unlock()
+	s.calls.Wait()
+	return s.shells.close()
+}
