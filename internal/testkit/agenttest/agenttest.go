@@ -48,6 +48,10 @@ check_for_update_on_startup = false
 name = "scripted"
 base_url = "http://` + modelAddress + `/v1"
 wire_api = "responses"
+
+# Or its sandbox leaves an empty .git in the machine's /tmp.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
 `
 
 // User is one person's machine: a home folder and a project, both empty at first.
