@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -29,6 +30,11 @@ type Declaration struct {
 	// Reason is the author's explanation, if any.
 	Reason   string
 	Position Position
+	// Pattern is set if the capability comes from a rule that an agent matches in a
+	// way of its own: a path as gitignore would and in any letter case, or a command
+	// in which a quoted star is any text. It is spelled like a selector. It may
+	// reach more than Selector does, and it is what policy judges.
+	Pattern string
 }
 
 // String returns the native spelling, "domain:action[:selector]".
@@ -93,7 +99,7 @@ func newDeclaration(text, kind, selector string) (Declaration, *flaw) {
 		}
 	}
 	kind = strings.ToLower(kind)
-	if kind == kinds.Tool && selector == "Bash" {
+	if kind == kinds.Tool && selector == dialect.Shell {
 		kind, selector = kinds.Shell, "*"
 	}
 	return Declaration{Kind: kind, Selector: selector}, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -27,7 +28,10 @@ func (s *skill) declare(d Declaration) {
 	if d.Kind != kinds.Tool {
 		d.Selector = withOwnVariables(d.Selector)
 	}
-	if earlier := s.findOrIndex(capabilityKey{d.Kind, d.Selector}); earlier != nil {
+	if earlier := s.declared(d); earlier != nil {
+		if len(d.Pattern) > len(earlier.Pattern) { // the longer one matches at any depth
+			earlier.Pattern = d.Pattern
+		}
 		earlier.Optional = earlier.Optional && d.Optional
 		earlier.Reason = cmp.Or(earlier.Reason, d.Reason)
 		return
@@ -40,14 +44,18 @@ func (s *skill) declare(d Declaration) {
 		s.full = true
 		return
 	}
+	if s.index != nil {
+		s.index[capabilityKey{d.Kind, d.Selector}] = len(s.Capabilities)
+	}
 	s.Capabilities = append(s.Capabilities, d)
 	if d.Kind == kinds.Tool {
 		s.checkToolName(d)
 	}
 }
 
-// findOrIndex returns the capability with a key, or notes that it comes next.
-func (s *skill) findOrIndex(key capabilityKey) *Declaration {
+// declared returns the capability that equals like, or nil.
+func (s *skill) declared(like Declaration) *Declaration {
+	key := capabilityKey{like.Kind, like.Selector}
 	const fasterWithoutMap = 64
 	if len(s.Capabilities) < fasterWithoutMap {
 		for i := range s.Capabilities {
@@ -66,9 +74,6 @@ func (s *skill) findOrIndex(key capabilityKey) *Declaration {
 	if i, ok := s.index[key]; ok {
 		return &s.Capabilities[i]
 	}
-	if len(s.Capabilities) < maxCapabilities {
-		s.index[key] = len(s.Capabilities)
-	}
 	return nil
 }
 
@@ -77,18 +82,16 @@ func (s *skill) expect(n int) {
 	s.Capabilities = slices.Grow(s.Capabilities, min(n, maxCapabilities))
 }
 
-// withOwnVariables renames Claude Code's variables to the ones that hosts bind.
+// withOwnVariables renames an agent's variables to the ones that hosts bind.
 func withOwnVariables(selector string) string {
-	if !strings.Contains(selector, "CLAUDE_") {
+	if !strings.Contains(selector, "$") {
 		return selector
 	}
 	parts := strings.Split(selector, "$")
 	for i, part := range parts[1:] {
 		unbraced := strings.TrimPrefix(part, "{")
 		name := unbraced[:len(unbraced)-len(strings.TrimLeftFunc(unbraced, isNameRune))]
-		if name == "CLAUDE_SKILL_DIR" || name == "CLAUDE_PROJECT_DIR" {
-			parts[i+1] = strings.Replace(part, "CLAUDE_", "", 1)
-		}
+		parts[i+1] = strings.Replace(part, name, dialect.Variable(name), 1)
 	}
 	return strings.Join(parts, "$")
 }

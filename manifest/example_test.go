@@ -16,7 +16,7 @@ func ExampleRead() {
 	err := afero.WriteFile(fsys, "skills/changelog/SKILL.md", []byte(`---
 name: changelog
 description: Writes a changelog from the git history.
-allowed-tools: Bash(git log:*) Edit(./CHANGELOG.md)
+allowed-tools: Bash(git log:*) Edit(/CHANGELOG.md)
 metadata:
   capabilities: env:read:TZ
 ---

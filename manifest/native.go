@@ -38,12 +38,13 @@ func (s *skill) readNative(file string, data []byte) {
 	if s.refuseEntryNearMisses(root.Get("capabilities")) {
 		return // the schema would only say that a key is missing
 	}
-	if problems := validate(root); len(problems) > 0 {
+	if problems := nativeSchema().Validate(root); len(problems) > 0 {
 		for _, problem := range problems {
 			s.failProblem(&problem)
 		}
 		return
 	}
+	s.warnOfCuts(&doc)
 	setOnce(&s.Description, root.Get("description"))
 	setOnce(&s.Version, root.Get("version"))
 	s.readEntrypoint(root.Get("entrypoint"))
@@ -51,23 +52,6 @@ func (s *skill) readNative(file string, data []byte) {
 		s.readCapabilityList(capabilities.Items)
 	}
 }
-
-// validate applies the schema. That asks nothing of a capability's string but
-// to be one, so the first string stands for the rest, which halves the cost of a
-// long list.
-func validate(root *document.Node) []document.Problem {
-	list := root.Get("capabilities")
-	if list != nil && len(list.Items) > 1 && !slices.ContainsFunc(list.Items, isNotText) {
-		shortRoot, shortList := *root, *list
-		shortList.Items = list.Items[:1]
-		shortRoot.Fields = slices.Clone(root.Fields)
-		shortRoot.Fields[slices.Index(root.Fields, root.Field("capabilities"))].Value = &shortList
-		root = &shortRoot
-	}
-	return nativeSchema().Validate(root)
-}
-
-func isNotText(n *document.Node) bool { return !isText(n) }
 
 func (s *skill) checkNativeKey(field document.Field) {
 	if field.Value.Kind == document.Null {

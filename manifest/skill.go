@@ -17,6 +17,9 @@ type skill struct {
 	*Manifest
 	file string // the one being read
 
+	// rules holds each entry of the list of tools, as written.
+	rules []string
+
 	errors []Finding
 	// Whether there were findings beyond maxFindings.
 	moreErrors, moreWarnings bool

@@ -13,7 +13,7 @@ const (
 	useAllowedTools = `to declare these tools, list them in a top-level "allowed-tools"`
 )
 
-var manifestReader = document.Reader{Prose: []string{"description", "argument-hint"}, Guarded: declares}
+var manifestReader = document.Reader{Guarded: declares}
 
 // declares reports whether a key, at any depth, may hold permissions.
 func declares(key string) bool {
@@ -56,13 +56,27 @@ func (s *skill) readMarkdown(file string, head []byte) {
 			s.readTopLevel(&doc, field.Key, field.Value)
 		}
 	}
+	s.warnOfCuts(&doc)
+	s.compareReadings(&doc, head, skillKeys)
+}
+
+// warnOfCuts leaves alone what is surely meant as a comment: a # and a space after a whole value.
+func (s *skill) warnOfCuts(doc *document.Document) {
+	for _, cut := range doc.Cuts() {
+		key, text := cut.Key.Text, strings.TrimLeft(cut.Comment, "#")
+		if text != "" && (key == "description" || text[0] != ' ' || strings.Count(text, ")") > strings.Count(text, "(")) {
+			s.warnAt(code.Portability, Position{s.file, cut.Line, cut.Column},
+				document.Quote(key)+" is cut short here, as YAML takes "+document.Quote(cut.Comment)+" for a comment",
+				"quote the value, or move the comment to a line of its own")
+		}
+	}
 }
 
 func (s *skill) readTopLevel(doc *document.Document, key, value *document.Node) {
 	switch key.Text {
 	case "name", "description":
 	case "allowed-tools":
-		s.readAllowedTools(doc, value)
+		s.readTools(doc, key.Text, value)
 	case "metadata":
 		s.readMetadata(doc, key, value)
 	case "capabilities":
@@ -91,6 +105,11 @@ func (s *skill) readMetadata(doc *document.Document, key, metadata *document.Nod
 		s.warn(code.UnreadDeclaration, key, `"metadata" is a string, so nothing in it is read`, "write it as a map, without quotes around it")
 	} else if len(metadata.Items) > 0 {
 		s.isMap(metadata, "metadata")
+	}
+	if comment := document.ForeignComment(metadata); comment != nil {
+		s.invalid(comment, `"metadata" has a // or /* comment, which YAML reads as text, so the declarations after it would be missed`,
+			"remove the comment or start it with #; quote the text if it is none")
+		return
 	}
 	s.refuseRunOnKeys(metadata)
 	for _, field := range metadata.Fields {

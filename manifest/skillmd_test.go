@@ -21,7 +21,7 @@ func TestAllowedToolsEntries(t *testing.T) {
 		"Bash(git:*)":                      "shell:run:git *",
 		"Bash( git * )":                    "shell:run:git *",
 		"Bash(npm run test:*)":             "shell:run:npm run test *",
-		"Bash(echo $(date), x)":            "shell:run:echo $(date), x",
+		"Bash(echo x, $(date))":            "shell:run:echo x, $(date)",
 		"Bash(${CLAUDE_SKILL_DIR}/a)":      "shell:run:${SKILL_DIR}/a",
 		"Bash($CLAUDE_PROJECT_DIR/a)":      "shell:run:$PROJECT_DIR/a",
 		"Bash($CLAUDE_SKILL_DIRS/a)":       "shell:run:$CLAUDE_SKILL_DIRS/a",
@@ -47,7 +47,7 @@ func TestAllowedToolsEntries(t *testing.T) {
 
 func TestFrontmatterFields(t *testing.T) {
 	for _, c := range []struct{ fields, want, warnings string }{
-		{"allowed-tools: Read,Grep , Bash(a, b c)\tRead", "tool:call:Read|tool:call:Grep|shell:run:a, b c", ""},
+		{"allowed-tools: Read,Grep , Bash(a, b c)\tRead", "tool:call:Read|tool:call:Grep|shell:run:a, b c", "portability@4:1"},
 		{"allowed-tools: >\n  Read\n  Grep", "tool:call:Read|tool:call:Grep", ""},
 		{"allowed-tools: Read(/srv)", "filesystem:read:${PROJECT_DIR}/srv", "portability@4:16"},
 		{"allowed-tools: read Raed Raed Bsh(x) Task", "tool:call:read|tool:call:Raed|tool:call:Bsh(x)|tool:call:Task", "unknown-tool@4:21 unknown-tool@4:31"},
@@ -108,7 +108,7 @@ func TestFrontmatterRefusals(t *testing.T) {
 		{"allowed-tools: Bash (git *)", "malformed-capability@4:21", "remove the space"},
 		{"allowed-tools: Bash()", "malformed-capability@4:16", "empty argument"},
 		{"allowed-tools: WebFetch(domain:)", "malformed-capability@4:16", "empty argument"},
-		{"allowed-tools:\n- Bash(a), Bash(b)", "malformed-capability@5:3", "entry of its own"},
+		{"allowed-tools:\n- Bash(a)Bash(b)", "malformed-capability@5:3", "entry of its own"},
 		{"allowed-tools: ['']", "malformed-capability@4:17", "no name"},
 		{"allowed-tools: true", "invalid-manifest@4:16", "a string or a list"},
 		{"allowed-tools: [[Read]]", "invalid-manifest@4:17", "not a list"},
@@ -130,7 +130,7 @@ func TestFrontmatterRefusals(t *testing.T) {
 		{"metadata: {openclaw: {requires: {env: {A: b}}}}", "invalid-manifest@4:39", "must be a list"},
 		{"metadata: {openclaw: {primaryEnv: [A]}}", "invalid-manifest@4:35", "must be text"},
 		{"metadata: {gaia: {permissions: [network]}}", "malformed-capability@4:33", "no action"},
-		{"license: a: b", "invalid-manifest@4:11", "quote the value"},
+		{"allowed-tools: a: b", "invalid-manifest@4:17", "quote the value"},
 	} {
 		t.Run(c.fields, func(t *testing.T) { refused(t, "s/SKILL.md", skillMD(c.fields), c.want, c.says) })
 	}

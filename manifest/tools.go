@@ -6,20 +6,25 @@ import (
 	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/spell"
+	"github.com/skillhold/skillhold/internal/read/claudecode"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 const toolsExample = "list the tools, as in: allowed-tools: Read Bash(git status *)"
 
-// readAllowedTools reads a list of whole entries, or one string of them.
-func (s *skill) readAllowedTools(doc *document.Document, n *document.Node) {
+// readTools reads a list of tools, or one string of them.
+func (s *skill) readTools(doc *document.Document, key string, n *document.Node) {
 	switch {
 	case n.Kind == document.List:
 		s.expect(len(n.Items))
 		for _, item := range n.Items {
-			if !isText(item) {
-				s.wrongType(item, `an entry of "allowed-tools"`, "text", "write one tool for each entry, in quotes if it has a colon or brackets")
-			} else if s.exact(item) {
+			switch {
+			case !isText(item):
+				s.wrongType(item, "an entry of "+document.Quote(key), "text", "write one tool for each entry, in quotes if it has a colon or brackets")
+			case holdsSeveralTools(item.Text):
+				s.readTools(doc, key, item)
+			case s.exact(item):
 				s.declareTool(strings.TrimSpace(item.Text), s.at(item))
 			}
 		}
@@ -28,28 +33,35 @@ func (s *skill) readAllowedTools(doc *document.Document, n *document.Node) {
 			s.declareTool(entry, at)
 		}
 	default:
-		s.wrongType(n, `"allowed-tools"`, "a string or a list", toolsExample)
+		s.wrongType(n, document.Quote(key), "a string or a list", toolsExample)
 	}
 }
 
+// holdsSeveralTools tells "Read, Bash" from another vendor's "Cloud MCP/docs".
+func holdsSeveralTools(entry string) bool {
+	pieces, known := 0, false
+	for _, piece := range split(entry, '(', ')') {
+		if piece[0] == '(' {
+			return false
+		}
+		pieces, known = pieces+1, known || len(piece) < len(entry) && claudecode.NamesTool(piece)
+	}
+	return pieces > 0 && known
+}
+
 func (s *skill) declareTool(entry string, at Position) {
+	s.rules = append(s.rules, entry)
 	name, argument, flaw := splitTool(entry)
 	var d Declaration
 	if flaw == nil {
-		kind, selector := toolCapability(entry, name, argument)
-		d, flaw = newDeclaration(entry, kind, selector)
+		d, flaw = toolDeclaration(entry, name, argument)
 	}
 	if flaw != nil {
 		s.fail(at, flaw)
 		return
 	}
 	d.Position = at
-	if strings.HasPrefix(d.Kind, "filesystem:") && argument[0] == '/' && !strings.HasPrefix(argument, "//") {
-		d.Selector = withOwnVariables(d.Selector)
-		s.warnAbout(code.Portability, d,
-			"one leading slash in "+document.Quote(entry)+" means the project's folder, not the root of the file system",
-			"write "+document.Quote(name+"(/"+argument+")")+" for an absolute path, or "+document.Quote(name+"(."+argument+")")+" for the project's")
-	}
+	s.checkRule(d, name, argument)
 	s.declare(d)
 }
 
@@ -86,73 +98,31 @@ func splitTool(entry string) (name, argument string, _ *flaw) {
 	switch {
 	case name == "":
 		return bad("has no name", "remove the space between the tool's name and the parenthesis")
-	case argument == "", name == "WebFetch" && argument == "domain:":
+	case argument == "", argument == domainPrefix && ruleKind(name) == kinds.Connect:
 		return bad("has an empty argument", "fill it in, or remove the parentheses")
 	}
 	return name, argument, nil
 }
 
-// toolCapability translates an entry of allowed-tools.
-func toolCapability(entry, name, argument string) (kind, selector string) {
-	if argument == "" {
-		if server, ok := strings.CutPrefix(name, "mcp__"); ok && server != "" &&
-			!strings.Contains(server, "__") && !strings.ContainsAny(server, "*?") {
-			return kinds.Tool, name + "__*"
-		}
-		return kinds.Tool, name
-	}
-	switch name {
-	case "Bash":
-		if words, ok := strings.CutSuffix(argument, ":*"); ok && words != "" {
-			return kinds.Shell, strings.TrimSpace(words) + " *"
-		}
-		return kinds.Shell, argument
-	case "Read":
-		return kinds.Read, toolPath(argument)
-	case "Edit", "Write":
-		return kinds.Write, toolPath(argument)
-	case "WebFetch":
-		if host, ok := strings.CutPrefix(argument, "domain:"); ok {
-			return kinds.Connect, strings.TrimSpace(host)
-		}
-	}
-	return kinds.Tool, entry
-}
-
-// toolPath translates a path of a tool rule, where the project is the root.
-func toolPath(path string) string {
-	const project = "${PROJECT_DIR}"
-	switch {
-	case strings.HasPrefix(path, "//"):
-		return path[1:]
-	case path[0] == '~', path[0] == '$':
-		return path
-	case path[0] == '/':
-		return project + path
-	case path == ".", strings.HasPrefix(path, "./"):
-		return project + path[1:]
-	}
-	return project + "/" + path
-}
-
 // checkToolName warns of a name that is one typo from a common tool's.
 func (s *skill) checkToolName(d Declaration) {
 	name, _, _ := strings.Cut(d.Selector, "(")
-	common := [...]string{"Read", "Write", "Edit", "Glob", "Grep", "Bash", "WebFetch", "WebSearch"}
 	if len(name) > 2*len("WebSearch") || strings.ContainsAny(name, "*?") {
 		return
 	}
-	for _, tool := range common {
+	for _, tool := range dialect.CommonTools {
 		if len(name) == len(tool) && strings.EqualFold(name, tool) {
 			return
 		}
 	}
 	lower := strings.ToLower(name)
-	for i, tool := range [len(common)]string{"read", "write", "edit", "glob", "grep", "bash", "webfetch", "websearch"} {
+	for i, tool := range lowerCommonTools {
 		if spell.Near(lower, tool) {
 			s.warnAbout(code.UnknownTool, d, "tool "+document.Quote(name)+" may be a misspelling",
-				"did you mean "+document.Quote(common[i])+"?")
+				"did you mean "+document.Quote(dialect.CommonTools[i])+"?")
 			return
 		}
 	}
 }
+
+var lowerCommonTools = strings.Fields(strings.ToLower(strings.Join(dialect.CommonTools, " ")))

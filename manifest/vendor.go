@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -58,7 +59,7 @@ func (s *skill) readGAIA(doc *document.Document, block *document.Node) {
 		case d.Kind == "shell:execute":
 			d.Kind = kinds.Exec
 		case d.Kind == "mcp:connect" && d.Selector != "":
-			d.Kind, d.Selector = kinds.Tool, "mcp__"+d.Selector+"__*"
+			d.Kind, d.Selector = kinds.Tool, dialect.MCPPrefix+d.Selector+dialect.MCPSeparator+"*"
 		case strings.HasSuffix(d.Kind, ":none") && d.Selector == "":
 			continue
 		}

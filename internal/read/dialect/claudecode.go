@@ -6,15 +6,19 @@ import (
 	"github.com/skillhold/skillhold/internal/base/kinds"
 )
 
+// CommonTools lists the tools that nearly every skill names. A name that is one typo
+// from one of them is more likely a mistake than another host's tool.
+var CommonTools = []string{"Read", "Write", "Edit", "Glob", "Grep", Shell, "WebFetch", "WebSearch"}
+
 // ClaudeCode is Anthropic's agent, as of version 2.1.358. Its tools include the
 // earlier names that published skills still use.
 var ClaudeCode = Agent{
 	Name: "claude-code", Title: "Claude Code",
 	Tools: slices.Concat([]Tool{
 		checkable(Shell, kinds.Shell, "command", Command).withRule(),
-		checkable("Read", kinds.Read, "file_path", File).withRule(),
+		checkable("Read", kinds.Read, "file_path", File).withGitignoreRule(),
 		checkable("Write", kinds.Write, "file_path", File).withRule(),
-		checkable("Edit", kinds.Write, "file_path", File).withRule(),
+		checkable("Edit", kinds.Write, "file_path", File).withGitignoreRule(),
 		checkable("WebFetch", kinds.Connect, "url", URL).withRule(),
 		checkable("Glob", kinds.Read, "path", Folder), // its "pattern" may also be an absolute path
 		checkable("Grep", kinds.Read, "path", Folder),
@@ -37,7 +41,7 @@ var ClaudeCode = Agent{
 		withRole(Opaque, "CronCreate", "EnterWorktree", "ExitWorktree", "ListMcpResourcesTool", "PushNotification",
 			"ReadMcpResourceDirTool", "ReadMcpResourceTool", "RefreshMcpTools", "ScheduleWakeup", "SendMessage", "SlashCommand"),
 		withRole(Inert, "AskUserQuestion", "BashOutput", "CronDelete", "CronList", "EnterPlanMode", "ExitPlanMode", "KillBash",
-			"KillShell", "ProposeGoal", "ReadNotifications", "ReportFindings", "TaskCreate", "TaskGet", "TaskList", "TaskOutput",
+			"KillShell", "ListAgents", "ProposeGoal", "ReadNotifications", "ReportFindings", "TaskCreate", "TaskGet", "TaskList", "TaskOutput",
 			"TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch"),
 		withRole(StartsSkill, "Skill"),
 		withRole(Delegates, "Agent", "Task"),

@@ -20,6 +20,8 @@ type Tool struct {
 	Reaches []Reach
 	// Rule is the kind that a rule with an argument, Name(argument), declares, if any.
 	Rule string
+	// Gitignore is set if the agent matches that argument as a gitignore pattern.
+	Gitignore bool
 }
 
 // Role says how much of a call can be told from its input.
@@ -77,6 +79,11 @@ func opaque(name string, kinds ...string) Tool {
 func (t Tool) withRule() Tool {
 	t.Rule = t.Reaches[0].Kind
 	return t
+}
+
+func (t Tool) withGitignoreRule() Tool {
+	t.Gitignore = true
+	return t.withRule()
 }
 
 func withRole(role Role, names ...string) []Tool {

@@ -17,6 +17,7 @@ type builder struct {
 
 	count, depth int
 	problem      *Problem
+	usual        bool // see Document.Usual
 }
 
 var spareBuilders sync.Pool

@@ -94,6 +94,7 @@ func (c *converter) value(from *yaml.Node) *Node {
 		kind = List
 	}
 	n, mark := c.open(kind, from.Line, from.Column)
+	n.Flow = from.Style&yaml.FlowStyle != 0
 	c.deepest = max(c.deepest, c.depth)
 	merge := -1
 	for i := 0; i < len(from.Content) && c.problem == nil; i++ {

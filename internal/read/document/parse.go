@@ -17,11 +17,11 @@ func Parse(name string, data []byte) (root *Node, repairs []Problem, err *Proble
 
 // Reader reads documents of a format that has prose fields.
 type Reader struct {
-	// Prose lists the top-level YAML keys whose value is read as text where an
-	// unquoted colon or bracket in it would be a syntax error.
-	Prose []string
-	// Guarded, which Prose requires, reports whether a key matters too much to be
-	// taken for prose: a value is not repaired if a later line of it starts with that key.
+	// Guarded reports whether a key matters too much to be taken for prose. The value
+	// of any other YAML key is read as text where an unquoted colon or bracket in it
+	// would be a syntax error, unless a later line of it starts with a guarded key.
+	// Of what is below a guarded key, only that below "metadata" can be prose.
+	// Without Guarded, nothing is.
 	Guarded func(key string) bool
 }
 
@@ -29,6 +29,9 @@ type Reader struct {
 type Document struct {
 	Root    *Node
 	Repairs []Problem
+	// Usual is set for YAML that needed no repair, and keeps to the plain syntax
+	// that every reader takes alike.
+	Usual bool
 
 	source  string
 	builder *builder
@@ -94,6 +97,7 @@ func (r Reader) parse(as format, text string) (Document, *Problem) {
 		doc.Release()
 		return doc, err
 	}
+	doc.Usual = doc.builder.usual && len(doc.Repairs) == 0 && !clean.masked
 	if clean.masked {
 		unmask(doc.Root)
 		doc.source = strings.Map(unmaskRune, doc.source)

@@ -7,37 +7,20 @@ import (
 
 // brokenProse is a prose field that is not valid YAML as it stands.
 type brokenProse struct {
-	key, text    string
+	keys         []string // from the top
+	text         string
 	line, column int // of the value
 }
+
+// maxRepairs bounds the work. A file with more broken fields is not YAML.
+const maxRepairs = 100
 
 // repairProse reads a text that failed to parse once more, with its broken
 // prose fields blanked, and then puts their words back. No other line changes.
 func (r Reader) repairProse(b *builder, text string, failure *Problem) (*Node, []Problem, *Problem) {
 	lines := strings.Split(text, "\n")
-	var broken []brokenProse
-	for _, key := range r.Prose {
-		start := slices.IndexFunc(lines, func(line string) bool {
-			rest, ok := strings.CutPrefix(line, key)
-			return ok && (rest == ":" || strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, ":\t"))
-		})
-		if start < 0 {
-			continue
-		}
-		field := lines[start : start+1+continuation(lines[start+1:])]
-		words, ok := r.proseOf(field)
-		if !ok {
-			continue
-		}
-		if _, err := readYAML(b, strings.Join(field, "\n")); err == nil {
-			continue
-		}
-		column := 1 + len(field[0]) - len(strings.TrimLeft(field[0][len(key)+1:], " \t"))
-		broken = append(broken, brokenProse{key, words, start + 1, column})
-		clear(field)
-		field[0] = key + `: ""`
-	}
-	if broken == nil {
+	broken := r.blankProse(b, lines, 1, nil)
+	if len(broken) == 0 || len(broken) > maxRepairs || len(lines) > MaxNodes {
 		return nil, nil, failure
 	}
 	root, err := readYAML(b, strings.Join(lines, "\n"))
@@ -46,22 +29,72 @@ func (r Reader) repairProse(b *builder, text string, failure *Problem) (*Node, [
 	}
 	var repairs []Problem
 	for _, prose := range broken {
-		field := root.Field(prose.key)
+		field := Field{Value: root}
+		for _, key := range prose.keys {
+			field = field.Value.Field(key)
+		}
 		if field.Key == nil || field.Key.Line != prose.line {
 			return nil, nil, failure // the line only looked like a key: it is inside another value
 		}
 		field.Value.Text, field.Value.Column = prose.text, prose.column
 		repairs = append(repairs, *problemAt(field.Value,
-			Quote(prose.key)+" has an unquoted colon or bracket, which is not valid YAML; it was read as text",
+			Quote(field.Key.Text)+" has an unquoted colon or bracket, which is not valid YAML; it was read as text",
 			"quote the value, or stricter tools will reject the file"))
 	}
 	return root, repairs, nil
 }
 
-// continuation counts the leading lines that belong to the top-level key above them.
-func continuation(lines []string) int {
+// blankProse empties the broken prose among the fields of one map, whose lines
+// start at a line number and lie below some keys.
+func (r Reader) blankProse(b *builder, lines []string, number int, parents []string) (broken []brokenProse) {
+	for start, end := 0, 0; start < len(lines) && len(broken) <= maxRepairs; start = end {
+		key, value, indent, isField := cutField(lines[start])
+		if end = start + 1; !isField {
+			continue
+		}
+		end += continuation(lines[end:], indent)
+		field, keys := lines[start:end], append(slices.Clip(parents), key)
+		isParent := value == "" && key != "description" // which alone is known to be text
+		if r.Guarded(key) || isParent {
+			if isParent && (key == "metadata" || !r.Guarded(key)) && len(keys) < maxProseDepth {
+				broken = append(broken, r.blankProse(b, field[1:], number+start+1, keys)...)
+			}
+			continue
+		}
+		words, isProse := r.proseOf(field)
+		if !isProse {
+			continue
+		}
+		if _, err := readYAML(b, strings.Join(field, "\n")); err != nil {
+			broken = append(broken, brokenProse{keys, words, number + start, 1 + len(field[0]) - len(value)})
+			blank := field[0][:indent] + key + `: ""`
+			clear(field)
+			field[0] = blank
+		}
+	}
+	return broken
+}
+
+const maxProseDepth = 4
+
+// cutField reads a line that starts with a key of one word.
+func cutField(line string) (key, value string, indent int, isField bool) {
+	indent = indentOf(line)
+	end := indent
+	for end < len(line) && isWordByte(line[end]) {
+		end++
+	}
+	rest, hasColon := strings.CutPrefix(line[end:], ":")
+	value = strings.TrimLeft(rest, " \t")
+	return line[indent:end], value, indent, end > indent && hasColon && (rest == "" || value != rest)
+}
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+
+// continuation counts the leading lines that belong to a key above them, given its indent.
+func continuation(lines []string, indent int) int {
 	for i, line := range lines {
-		if line != "" && line[0] != ' ' {
+		if own := indentOf(line); own <= indent && own < len(line) {
 			return i
 		}
 	}

@@ -165,6 +165,7 @@ func (p *simpleParser) flow(parent int) *Node {
 		return p.flowPlain()
 	}
 	n, mark := p.open(kind, p.line, p.column())
+	n.Flow = true
 	p.pos++
 	for p.skipInFlow(parent) && p.peek() != closer {
 		if kind == List {

@@ -11,7 +11,7 @@ import (
 
 func (r Reader) parseYAML(b *builder, text string) (root *Node, repairs []Problem, err *Problem) {
 	root, err = readYAML(b, text)
-	if err == nil || err.Limit {
+	if err == nil || err.Limit || r.Guarded == nil {
 		return root, nil, err
 	}
 	return r.repairProse(b, text, err)
@@ -20,6 +20,7 @@ func (r Reader) parseYAML(b *builder, text string) (root *Node, repairs []Proble
 func readYAML(b *builder, text string) (*Node, *Problem) {
 	b.reset()
 	if root, ok := readSimpleYAML(b, text); ok {
+		b.usual = true
 		return root, b.problem
 	}
 	b.reset()
