@@ -17,7 +17,8 @@ type kindIndex struct {
 // Allows reports whether the grant covers one literal resource of a kind, such
 // as ("filesystem:write", "/tmp/out.txt"). The argument is never a pattern, and
 // no variable in it is expanded. It is empty for a bare kind. A relative path or
-// a malformed argument is denied.
+// a malformed argument is denied. So is what the host hides, and a write to what
+// it keeps read-only or to a skill's protected files (see [Skill]).
 //
 // On a live host a path's links are followed as they are now. They may change
 // before the file is opened: package files leaves no such gap.
@@ -29,7 +30,14 @@ func (g *Grant) Allows(kind, argument string) bool {
 		return lower != kind && g.Allows(lower, argument)
 	}
 	resource, err := g.query(index.typ, argument)
-	return err == nil && index.set.Covers(resource)
+	return err == nil && index.set.Covers(resource) && g.whyWithheld(kind, index.typ, argument, resource) == ""
+}
+
+func (g *Grant) whyWithheld(kind string, t selector.Type, argument string, found selector.Resource) string {
+	if t != selector.Path && t != selector.Program {
+		return ""
+	}
+	return g.withheld.why(kind, argument, found.String())
 }
 
 // shellForBash reads the tool Bash as what it is: any command.
@@ -50,6 +58,7 @@ func (g *Grant) lookup(kind string) (kindIndex, bool) {
 }
 
 func (g *Grant) buildIndex() {
+	g.withheld = withhold(g.loads)
 	held := kindLists{}
 	for i := range g.items {
 		if it := &g.items[i]; it.Status == Granted && len(it.held) > 0 {

@@ -13,6 +13,12 @@ import (
 // While it is described, HOME is /home/skill, TMPDIR /tmp/skill and PROJECT_DIR
 // /project, unless Variables says otherwise.
 //
+// "workspace" is "skillhold" for everyday work in one project. A skill that declares
+// nothing may run any command and change the project, and the tools and commands of
+// any other work on the project. Files such as .env are hidden, and those such as
+// git's hooks are read-only. A live host must bind PROJECT_DIR and HOME, and refuses
+// every skill if the first holds the second.
+//
 // "reference" has three points and nothing else. They hold filesystem:write,
 // mail:read and llm:invoke.
 func Builtin(name string) (Config, error) {
@@ -25,6 +31,9 @@ func Builtin(name string) (Config, error) {
 
 func (cfg *Config) extend(builtin string) (err error) {
 	switch builtin {
+	case "workspace":
+		cfg.addWorkspace()
+		return cfg.extend("skillhold")
 	case "skillhold":
 		cfg.Shipped = true
 		cfg.Path = append(cfg.Path, "/usr/local/bin", "/usr/bin", "/bin")
@@ -35,7 +44,7 @@ func (cfg *Config) extend(builtin string) (err error) {
 			registry.Point{Name: "egress-proxy", Boundary: registry.RPC, Holds: []string{kinds.Model}},
 		)
 	default:
-		err = fmt.Errorf("there is no built-in profile %q: use skillhold or reference", builtin)
+		err = fmt.Errorf("there is no built-in profile %q: use workspace, skillhold or reference", builtin)
 	}
 	return err
 }

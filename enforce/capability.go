@@ -22,7 +22,7 @@ type Origin string
 // The origins.
 const (
 	FromManifest Origin = "manifest"
-	FromProfile  Origin = "profile" // Base, Skills or ToolMap of the Config
+	FromProfile  Origin = "profile" // Base, Skills, Undeclared or ToolMap of the Config
 	FromLock     Origin = "lock"    // skillhold approve
 	FromCaller   Origin = "caller"  // WithCapabilities
 )
@@ -67,4 +67,10 @@ type Skill struct {
 	// for this skill. What a point gives unasked must leave them out. It is set on
 	// a live host.
 	Unreadable []string
+	// Hidden and ReadOnly are the host's Hide and ReadOnly, as they resolved for
+	// this skill: absolute patterns, in which a backslash makes a * or ? literal.
+	// [Grant.Allows] applies them.
+	Hidden, ReadOnly []string
+	// Limits is the host's.
+	Limits Limits
 }

@@ -15,9 +15,10 @@ import (
 // change, so after an error the conversation can go on with what it had.
 //
 // With no grants, the result has the host's base alone, for one nameless [Skill].
+// The host's entries that need a load's own variables, or a skill's folder, are left out.
 func (h *Host) Combine(grants ...*Grant) (*Grant, error) {
 	if len(grants) == 0 {
-		return h.Load(context.Background(), &manifest.Manifest{Declared: true})
+		return h.Load(context.Background(), &manifest.Manifest{Declared: true}, LoadOption{baseOnly: true})
 	}
 	combined := &Grant{host: h}
 	for i, g := range grants {

@@ -64,8 +64,20 @@ type Config struct {
 	// Skills adds capabilities to the skill that has the key as both its name
 	// and its folder's name.
 	Skills map[string][]string
-	// ToolMap says what declaring a tool also declares.
+	// Undeclared lists what a skill gets if it declares nothing, and Skills has
+	// nothing for it.
+	Undeclared []string
+	// ToolMap says what declaring a tool also declares. The key "shell:run" stands
+	// for declaring any command.
 	ToolMap map[string]ToolMapping
+
+	// Hide lists paths and patterns that are cut out of every grant, such as
+	// "${PROJECT_DIR}/**/.env". ReadOnly lists those that no write grant changes.
+	// Neither refuses a skill. An entry that starts with ! is an exception to
+	// those before it.
+	Hide, ReadOnly []string
+	// Limits bounds what each confined command may use.
+	Limits Limits
 
 	// Sandbox, Runtime, Upstreams and Servers set up the runner's points.
 	Sandbox Sandbox
@@ -79,6 +91,8 @@ type Config struct {
 
 	// positions says where in File each entry stands.
 	positions map[entryKey]manifest.Position
+	// sparesHome refuses every skill where the project holds the home folder.
+	sparesHome bool
 }
 
 // ToolMapping ties one tool to its other names and to what it reaches.
@@ -97,6 +111,8 @@ type Sandbox struct {
 	Tiers []string
 	// AnyCommand holds shell:run:*, with all of Path executable.
 	AnyCommand bool
+	// GitIdentity gives git the user's name and e-mail address, and no other setting.
+	GitIdentity bool
 }
 
 // Runtime extends what every confined skill has.

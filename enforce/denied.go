@@ -48,12 +48,29 @@ func (g *Grant) Check(kind, argument string) error {
 		return nil
 	}
 	denied := &DeniedError{Kind: strings.ToLower(kind), Argument: argument}
+	if why := g.withholds(denied.Kind, argument); why != "" {
+		denied.Reason = why + ", whatever is granted"
+		return denied
+	}
 	missing, whyNone := g.missing(denied.Kind, argument)
 	denied.Missing, denied.Reason = missing, g.explain(shellForBash(denied.Kind, argument))
 	if whyNone != "" {
 		denied.Reason += "; no grant can allow it: " + whyNone
 	}
 	return denied
+}
+
+// withholds is whyWithheld for an argument that has not been read yet.
+func (g *Grant) withholds(kind, argument string) string {
+	if g == nil || g.host == nil {
+		return ""
+	}
+	t, _ := g.host.registry.Type(kind) // an unknown kind has no type, and its query fails
+	found, err := g.query(t, argument)
+	if err != nil {
+		return ""
+	}
+	return g.whyWithheld(kind, t, argument, found)
 }
 
 func (g *Grant) explain(kind, argument string) string {

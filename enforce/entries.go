@@ -3,6 +3,7 @@ package enforce
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -26,11 +27,25 @@ type configReader struct {
 }
 
 func (c *configReader) fail(section, text string, err error) {
-	err = fmt.Errorf("%s entry %q: %w", section, text, err)
-	if position, known := c.positions[entryKey{section, text}]; known {
-		err = fmt.Errorf("%s: %w", position, err)
+	c.errs = append(c.errs, placed(c.positions[entryKey{section, text}], fmt.Errorf("%s entry %q: %w", section, text, err)))
+}
+
+// placed puts an entry's position before its error, if it came from a file.
+func placed(position manifest.Position, err error) error {
+	if position.File == "" {
+		return err
 	}
-	c.errs = append(c.errs, err)
+	return fmt.Errorf("%s: %w", position, err)
+}
+
+// exactNames refuses a pattern where only a name is compared, since it would match nothing.
+func (c *configReader) exactNames(section string, names []string, notIn, what string) {
+	for _, name := range names {
+		bare, _, _ := strings.Cut(name, "(")
+		if strings.ContainsAny(bare, notIn) || strings.TrimSpace(name) != name || name == "" {
+			c.fail(section, name, fmt.Errorf("it is not one exact name, so it can match nothing: %s", what))
+		}
+	}
 }
 
 func (c *configReader) err() error { return errors.Join(c.errs...) }

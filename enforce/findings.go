@@ -3,11 +3,14 @@ package enforce
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/mask"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -56,17 +59,34 @@ func (it *item) appendWarnings(findings []manifest.Finding) []manifest.Finding {
 				fmt.Sprintf("capability %q lets %s run whatever it is given", it.Declaration, resource.Words()[0]),
 				"put the script or subcommand before the star"))
 		}
-		if it.Kind == kinds.Write && it.load.holdsManifest(resource.String()) {
+		if it.Kind == kinds.Write && it.holdsManifest(resource.String()) {
 			findings = append(findings, it.warning(code.SelfWritable,
 				fmt.Sprintf("capability %q covers the skill's own manifest, so outside the sandbox the skill could widen its next grant", it.Declaration),
-				"write to a folder below it, such as ./out"))
+				"write to a narrower folder, such as ./out, or keep the skill outside the one that it writes"))
 		}
 	}
 	return findings
 }
 
-func (l *load) holdsManifest(written string) bool {
-	return l.folder != "" && (written == l.folder || slices.Contains(l.manifestFiles(), written))
+// holdsManifest reports whether a write grant reaches a manifest, its folder or a
+// link on the way to it, and the host does not keep that read-only.
+func (it *item) holdsManifest(written string) bool {
+	l := it.load
+	// On a described host, a folder such as /tmp is another machine's, even if this
+	// copy of the skill lies in ours. One that a variable names is the operator's word.
+	if l.folder == "" || !l.resolver.Live && len(it.variables) == 0 && !l.owns(written) {
+		return false
+	}
+	deciding := append(l.manifestFiles(), l.folder)
+	if l.resolver.Live {
+		for _, file := range l.files {
+			end, turns, _ := pathname.Follow(pathname.Child(l.namedFolder, filepath.Base(file))) // what was passed before an error still counts
+			deciding = append(append(deciding, end), pathname.Links(turns)...)
+		}
+	}
+	return slices.ContainsFunc(deciding, func(file string) bool {
+		return pathname.Within(file, written) && !mask.New(l.skill.ReadOnly, l.skill.Hidden).CoversNow(file)
+	})
 }
 
 // runsAnything reports a prefix that leaves the choice of code to its arguments.

@@ -17,6 +17,7 @@ type Grant struct {
 	// The index is built at the first question, which a check never asks.
 	indexOnce sync.Once
 	index     map[string]kindIndex
+	withheld  withheld
 }
 
 // Live reports whether the grant's paths were resolved on this machine. A point
@@ -53,6 +54,7 @@ func (g *Grant) Skills() []Skill {
 	for i, l := range g.loads {
 		skills[i] = l.skill
 		skills[i].Protected, skills[i].Unreadable = slices.Clone(l.skill.Protected), slices.Clone(l.skill.Unreadable)
+		skills[i].Hidden, skills[i].ReadOnly = slices.Clone(l.skill.Hidden), slices.Clone(l.skill.ReadOnly)
 	}
 	return skills
 }

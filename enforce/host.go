@@ -29,13 +29,18 @@ type Host struct {
 	policy          policy
 	base            []manifest.Declaration
 	skills          map[string][]manifest.Declaration
+	undeclared      []manifest.Declaration
 	tools           toolMap
+	hide, readOnly  []cutout
+	limits          Limits
+	sparesHome      bool
 	servers         []string
 }
 
 // NewHost checks cfg and returns its host, which keeps no reference to cfg. A
 // policy entry that cannot be resolved is an error: skipping it would forbid
-// less than the operator meant.
+// less than the operator meant. But an entry of Forbid, Hide or ReadOnly may use a
+// variable that only [WithVariable] binds. A load that does not bind it then fails.
 func NewHost(cfg Config) (*Host, error) {
 	rule := cmp.Or(cfg.Rule, Strict)
 	if rule != Strict && rule != Conjunction {
@@ -57,7 +62,14 @@ func NewHost(cfg Config) (*Host, error) {
 		skills:          make(map[string][]manifest.Declaration, len(cfg.Skills)),
 		tools:           c.toolMap(),
 		servers:         slices.Collect(maps.Keys(cfg.Servers)),
+		undeclared:      c.declarations("undeclared", cfg.Undeclared),
+		limits:          c.limits(),
+		sparesHome:      cfg.sparesHome,
 	}
+	h.hide, h.readOnly = c.cutouts("hide", cfg.Hide, h.resolver), c.cutouts("read_only", cfg.ReadOnly, h.resolver)
+	c.exactNames("skills", slices.Sorted(maps.Keys(cfg.Skills)), "*?/", "name one skill, or use base for every skill and undeclared for those that declare nothing")
+	c.exactNames("env", cfg.Env, "*?=", "list each variable")
+	c.exactNames("tools", cfg.Tools, "*?", "list each tool")
 	for _, name := range slices.Sorted(maps.Keys(cfg.Skills)) {
 		h.skills[name] = c.declarations("skills."+name, cfg.Skills[name])
 	}

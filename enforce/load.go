@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/manifest"
@@ -20,6 +17,8 @@ type LoadOption struct {
 	variable, value string
 	capabilities    []string
 	lock            string
+	// baseOnly marks the load of no skill at all.
+	baseOnly bool
 }
 
 // WithVariable binds a variable for this load alone, in place of the host's
@@ -36,7 +35,7 @@ func WithCapabilities(capabilities ...string) LoadOption {
 
 // Load grants all that the skill requires, or nothing. When it refuses, the
 // error joins one [*UnverifiableCapabilityError] or [*ForbiddenError] for each
-// refusal. A skill that declares nothing gets only the host's base.
+// refusal. A skill that declares nothing gets only the host's Base and Undeclared.
 func (h *Host) Load(ctx context.Context, m *manifest.Manifest, options ...LoadOption) (*Grant, error) {
 	l, err := h.load(ctx, m, options)
 	if err != nil {
@@ -89,7 +88,9 @@ type load struct {
 	files      []string
 	warnings   []manifest.Finding
 	declared   bool
+	baseOnly   bool
 	undeclared *ForbiddenError
+	atHome     *ForbiddenError
 	approval   approval
 	items      items
 }
@@ -107,9 +108,13 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 	if err != nil {
 		return nil, err
 	}
-	if l.moved, err = h.policy.at(&l.resolver, ownVariables); err != nil {
+	if l.moved, err = h.policy.at(l, ownVariables); err != nil {
 		return nil, err
 	}
+	if err := l.resolveCutouts(); err != nil {
+		return nil, err
+	}
+	l.atHome = l.refuseHomeAsProject(m)
 	if h.resolver.Live {
 		if err := l.pinFolder(); err != nil {
 			return nil, err
@@ -128,7 +133,11 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 			Hint:   "list what it needs under capabilities, or write an empty list if it needs nothing",
 		}
 	}
-	sources := []source{{FromManifest, m.Capabilities}, {FromProfile, h.base}, {FromProfile, byName}, {FromLock, approved}, {FromCaller, asked}}
+	// What a lock or the caller adds must not cost a skill what it had without.
+	if !m.Declared && len(m.Capabilities)+len(byName) == 0 && !h.requireDeclared {
+		byName = h.undeclared
+	}
+	sources := []source{{FromManifest, m.Capabilities}, {FromProfile, l.base()}, {FromProfile, byName}, {FromLock, approved}, {FromCaller, asked}}
 	if l.gather(ctx, sources); l.budget.Spent() {
 		// Now every glob fails, and not just those that were declared last.
 		l.gather(ctx, sources)
@@ -141,6 +150,13 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 	return l, nil
 }
 
+func (l *load) base() []manifest.Declaration {
+	if !l.baseOnly {
+		return l.host.base
+	}
+	return slices.DeleteFunc(slices.Clone(l.host.base), func(d manifest.Declaration) bool { return l.appliesNot(d.Selector) })
+}
+
 // apply sets the load's variables and folder, and returns the caller's requests.
 func (l *load) apply(m *manifest.Manifest, options []LoadOption) (asked []manifest.Declaration, ownVariables bool, err error) {
 	dir := m.Dir
@@ -148,6 +164,7 @@ func (l *load) apply(m *manifest.Manifest, options []LoadOption) (asked []manife
 		dir = l.resolver.Variables[skillDirVariable]
 	}
 	for _, option := range options {
+		l.baseOnly = l.baseOnly || option.baseOnly
 		if option.variable == skillDirVariable {
 			dir = option.value
 		} else if option.variable != "" {
@@ -166,79 +183,13 @@ func (l *load) apply(m *manifest.Manifest, options []LoadOption) (asked []manife
 		}
 	}
 	l.resolver.SkillDir = dir
-	l.skill = Skill{Name: m.Name, Dir: dir, Entrypoint: m.Entrypoint}
+	l.skill = Skill{Name: m.Name, Dir: dir, Entrypoint: m.Entrypoint, Limits: l.host.limits}
 	return asked, ownVariables, nil
-}
-
-// findFolder follows the links to the skill's folder, if it has one.
-func (l *load) findFolder() error {
-	if l.folder != "" || l.skill.Dir == "" {
-		return nil
-	}
-	onDisk := selector.Resolver{Live: true}
-	folder, err := onDisk.Query(selector.Path, l.skill.Dir)
-	if err != nil {
-		return fmt.Errorf("the skill's folder %q: %w", l.skill.Dir, err)
-	}
-	l.folder, l.namedFolder = folder.String(), path.Clean(filepath.ToSlash(l.skill.Dir))
-	return nil
-}
-
-// owns reports whether a path starts in the skill's folder.
-func (l *load) owns(file string) bool {
-	return l.folder != "" && (startsIn(file, l.folder) || startsIn(file, l.namedFolder))
-}
-
-func startsIn(file, folder string) bool {
-	rest, ok := strings.CutPrefix(file, strings.TrimSuffix(folder, "/"))
-	return ok && (rest == "" || rest[0] == '/')
-}
-
-// pinFolder fixes what a live host will later open, protect and hide.
-func (l *load) pinFolder() error {
-	if err := l.findFolder(); err != nil {
-		return err
-	}
-	if l.folder != "" {
-		l.skill.Dir = filepath.FromSlash(l.folder)
-		for _, file := range l.manifestFiles() {
-			l.skill.Protected = append(l.skill.Protected, filepath.FromSlash(file))
-			if l.namedFolder != l.folder {
-				// A link that leads to the folder decides which manifest the next load reads.
-				l.skill.Protected = append(l.skill.Protected, filepath.Join(filepath.FromSlash(l.namedFolder), path.Base(file)))
-			}
-		}
-		if l.skill.Entrypoint != "" {
-			l.skill.Protected = append(l.skill.Protected, filepath.Join(l.skill.Dir, l.skill.Entrypoint))
-		}
-	}
-	if l.moved != nil {
-		for _, resource := range l.moved.unreadable {
-			if resource.Form() == selector.Closed {
-				l.skill.Unreadable = append(l.skill.Unreadable, filepath.FromSlash(resource.String()))
-			}
-		}
-	}
-	if l.approval.lock != "" {
-		l.skill.Protected = append(l.skill.Protected, l.approval.lock)
-	}
-	if l.host.profileFile != "" {
-		l.skill.Protected = append(l.skill.Protected, l.host.profileFile)
-	}
-	return nil
-}
-
-func (l *load) manifestFiles() []string {
-	files := make([]string, len(l.files))
-	for i, file := range l.files {
-		files[i] = path.Join(l.folder, filepath.Base(file))
-	}
-	return files
 }
 
 // refusals returns those of the whole skill, and of no one capability.
 func (l *load) refusals() []*ForbiddenError {
-	return slices.DeleteFunc([]*ForbiddenError{l.undeclared, l.approval.refusal}, func(e *ForbiddenError) bool { return e == nil })
+	return slices.DeleteFunc([]*ForbiddenError{l.undeclared, l.atHome, l.approval.refusal}, func(e *ForbiddenError) bool { return e == nil })
 }
 
 func (l *load) grant() (*Grant, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -23,15 +24,17 @@ type policy struct {
 	// fixedAllow leaves out the entries that may mean something else at a load.
 	fixedAllow kindSets
 	// moving entries depend on variables, the skill's folder or live links.
-	moving       []policyEntry
-	usesSkillDir bool
+	moving []policyEntry
+	// anyDeferred is set if one of them means nothing until a load.
+	anyDeferred bool
 }
 
 type policyEntry struct {
 	manifest.Declaration
-	typ           selector.Type
-	forbids       bool
-	needsSkillDir bool
+	typ     selector.Type
+	forbids bool
+	// deferred is set if the entry lacks a variable, or the skill's folder, until a load.
+	deferred, needsSkillDir bool
 }
 
 // bounds is a list of entries, resolved.
@@ -101,12 +104,12 @@ func (c *configReader) policy(kinds *registry.Registry, resolver selector.Resolv
 			if !ok {
 				continue
 			}
-			if !entry.needsSkillDir {
+			if !entry.deferred {
 				all.add(entry, pattern)
 			}
 			if entry.moves(resolver.Live) {
 				p.moving = append(p.moving, entry)
-				p.usesSkillDir = p.usesSkillDir || entry.needsSkillDir
+				p.anyDeferred = p.anyDeferred || entry.deferred
 			} else if !entry.forbids {
 				fixed.add(entry, pattern)
 			}
@@ -150,21 +153,23 @@ func (c *configReader) policyEntry(section, text string, kinds *registry.Registr
 	if pattern, err = resolver.Pattern(entry.typ, entry.Selector); err == nil {
 		return entry, pattern, true
 	}
-	// An entry that only lacks a skill's folder gets one at each load.
-	resolver.SkillDir, resolver.Live = "/.skillhold-stand-in", false
-	if _, withFolder := resolver.Pattern(entry.typ, entry.Selector); withFolder != nil {
-		c.fail(section, text, withFolder)
-		return entry, pattern, false
+	lacking := unbound(&resolver, entry.Selector)
+	entry.deferred, entry.needsSkillDir = true, slices.Contains(lacking, dialect.SkillDir)
+	if !entry.forbids {
+		lacking = slices.DeleteFunc(lacking, func(name string) bool { return name != dialect.SkillDir })
 	}
-	if entry.needsSkillDir = strings.Contains(entry.Selector, skillDirVariable) || strings.HasPrefix(entry.Selector, "."); !entry.needsSkillDir {
+	if len(lacking) > 0 {
+		_, err = withStandIns(resolver, lacking).Pattern(entry.typ, entry.Selector)
+	}
+	if err != nil {
 		c.fail(section, text, err)
 	}
-	return entry, pattern, entry.needsSkillDir
+	return entry, pattern, err == nil
 }
 
 func (e policyEntry) moves(live bool) bool {
 	onDisk := e.typ == selector.Path || e.typ == selector.Program
-	return e.needsSkillDir || live && onDisk || strings.ContainsAny(e.Selector, "$~")
+	return e.deferred || live && onDisk || strings.ContainsAny(e.Selector, "$~")
 }
 
 func (c *configReader) togetherSets(kinds *registry.Registry) [][]string {
@@ -194,18 +199,17 @@ func (c *configReader) togetherSets(kinds *registry.Registry) [][]string {
 
 // at resolves the moving entries for one load. It returns nil where they mean
 // what they meant when the host was made.
-func (p *policy) at(resolver *selector.Resolver, ownVariables bool) (*bounds, error) {
-	if len(p.moving) == 0 || !resolver.Live && !ownVariables && !p.usesSkillDir {
+func (p *policy) at(l *load, ownVariables bool) (*bounds, error) {
+	if len(p.moving) == 0 || !l.resolver.Live && !ownVariables && !p.anyDeferred {
 		return nil, nil
 	}
 	builder := newBoundsBuilder()
 	for _, entry := range p.moving {
-		if entry.needsSkillDir && resolver.SkillDir == "" {
-			continue // no folder, so nothing to allow or forbid
-		}
-		pattern, err := resolver.Pattern(entry.typ, entry.Selector)
-		if err != nil {
-			return nil, fmt.Errorf("the policy entry %q cannot be resolved for this skill: %w", entry.Declaration, err)
+		pattern, err := l.resolver.Pattern(entry.typ, entry.Selector)
+		if err != nil && l.appliesNot(entry.Selector) {
+			continue
+		} else if err != nil {
+			return nil, placed(entry.Position, fmt.Errorf("the policy entry %q cannot be resolved for this skill: %w", entry.Declaration, err))
 		}
 		// The author's link must not move the ceiling, even within the skill's folder.
 		if entry.forbids || !entry.needsSkillDir || pattern.Named() == pattern.String() {

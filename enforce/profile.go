@@ -3,6 +3,7 @@ package enforce
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/skillhold/skillhold/internal/read/document"
@@ -34,12 +35,16 @@ func ParseProfile(name string, data []byte) (Config, error) {
 		RequireDeclared: root.Get("require_declared").True(),
 		Lock:            beside(name, text(root.Get("lock"))),
 		Variables:       mapOf(root.Get("variables"), text),
-		Env:             texts(root.Get("env")),
-		Tools:           texts(root.Get("tools")),
+		Env:             p.entries("env", root.Get("env")),
+		Tools:           p.entries("tools", root.Get("tools")),
 		Path:            p.entries("path", root.Get("path")),
 		Allow:           p.entries("allow", root.Get("allow")),
 		Forbid:          p.entries("forbid", root.Get("forbid")),
 		Base:            p.entries("base", root.Get("base")),
+		Undeclared:      p.entries("undeclared", root.Get("undeclared")),
+		Hide:            p.entries("hide", root.Get("hide")),
+		ReadOnly:        p.entries("read_only", root.Get("read_only")),
+		Limits:          p.limits(root.Get("limits")),
 		Sandbox:         decodeSandbox(root.Get("sandbox")),
 		Runtime:         decodeRuntime(root.Get("runtime")),
 		Upstreams:       mapOf(root.Get("upstreams"), decodeUpstream),
@@ -49,12 +54,25 @@ func ParseProfile(name string, data []byte) (Config, error) {
 	}
 	p.decodeNamedEntries(root, &cfg)
 	if extends := root.Get("extends"); extends != nil {
-		p.check(extends, cfg.extend(extends.Text))
+		p.extend(root, extends, &cfg)
 	}
 	if err := errors.Join(p.errs...); err != nil {
 		return Config{}, err
 	}
 	return cfg, nil
+}
+
+// extend adds a built-in profile. Lists add up, and a switch that the file sets stays so.
+func (p *profileDecoder) extend(root, extends *document.Node, cfg *Config) {
+	p.check(extends, cfg.extend(extends.Text))
+	if own := root.Get("undeclared"); own != nil && len(own.Items) == 0 && len(cfg.Undeclared) > 0 {
+		p.check(own, fmt.Errorf("an empty list takes nothing from %s's undeclared, since lists add up: set require_declared, or extend skillhold", extends.Text))
+	}
+	for key, value := range map[string]*bool{"any_command": &cfg.Sandbox.AnyCommand, "git_identity": &cfg.Sandbox.GitIdentity} {
+		if own := root.Get("sandbox").Get(key); own != nil {
+			*value = own.True()
+		}
+	}
 }
 
 // beside returns a file that a profile names from its own folder.
@@ -127,6 +145,7 @@ func (p *profileDecoder) decodeNamedEntries(root *document.Node, cfg *Config) {
 	}
 	cfg.Skills = map[string][]string{}
 	for _, skill := range fields(root.Get("skills")) {
+		p.note("skills", skill.Key)
 		cfg.Skills[skill.Key.Text] = p.entries("skills."+skill.Key.Text, skill.Value.Get("capabilities"))
 	}
 	cfg.ToolMap = map[string]ToolMapping{}
@@ -146,7 +165,7 @@ func (p *profileDecoder) decodeNamedEntries(root *document.Node, cfg *Config) {
 }
 
 func decodeSandbox(node *document.Node) Sandbox {
-	return Sandbox{Tiers: texts(node.Get("tiers")), AnyCommand: node.Get("any_command").True()}
+	return Sandbox{Tiers: texts(node.Get("tiers")), AnyCommand: node.Get("any_command").True(), GitIdentity: node.Get("git_identity").True()}
 }
 
 func decodeRuntime(node *document.Node) Runtime {

@@ -39,6 +39,9 @@ func (c *configReader) toolMap() toolMap {
 		tool := c.toolDeclaration("tool_map", name)
 		needs := c.declarations(section, mapping.Needs)
 		for _, alias := range mapping.As {
+			if name == kinds.Shell || alias == kinds.Shell {
+				c.fail(section, alias, errors.New("shell:run is no tool, and has no other name: give it only needs"))
+			}
 			brings[name] = append(brings[name], c.toolDeclaration(section, alias))
 			brings[alias] = append(brings[alias], tool)
 			aliases[name], aliases[alias] = append(aliases[name], alias), append(aliases[alias], name)
@@ -139,7 +142,9 @@ func (m toolMap) broughtBy(kind string, resources []selector.Resource) []manifes
 		switch {
 		case len(m) == 0:
 		case kind == kinds.Shell && resource.Form() == selector.Any:
-			brought = append(brought, m.find(shellTool).brings...)
+			brought = slices.Concat(brought, m.find(shellTool).brings, m.find(kinds.Shell).brings)
+		case kind == kinds.Shell:
+			brought = append(brought, m.find(kinds.Shell).brings...)
 		case kind == kinds.Tool && resource.Form() == selector.Closed:
 			brought = append(brought, m.find(resource.String()).brings...)
 		case kind == kinds.Tool:

@@ -126,7 +126,7 @@ func (f *diffFlags) compareWithBase(ctx context.Context, paths []string) (*diff.
 	defer os.RemoveAll(scratch)
 
 	file := cmp.Or(f.host, profile.DefaultFile)
-	isBuiltin := f.host == "skillhold" || f.host == "reference"
+	isBuiltin := isBuiltinHost(f.host)
 	if isBuiltin {
 		file = profile.DefaultFile
 	}

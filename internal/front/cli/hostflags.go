@@ -39,7 +39,7 @@ type hostFlags struct {
 
 func (f *hostFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.host, "host", "", "the host: skillhold, reference or a profile's `FILE` (default: ./skillhold.yaml unless live, else skillhold)")
+	flags.StringVar(&f.host, "host", "", "the host: skillhold, workspace, reference or a profile's `FILE` (default: ./skillhold.yaml unless live, else skillhold)")
 	flags.StringVar(&f.rule, "rule", "", "strict or conjunction, in place of the profile's `RULE`")
 	flags.StringArrayVar(&f.variables, "var", nil, "bind a variable for selectors, as `NAME=VALUE` (repeatable)")
 	flags.StringArrayVar(&f.grants, "grant", nil, "add a `CAPABILITY` to each skill, under the same rule and policy (repeatable)")
@@ -65,6 +65,9 @@ func (f *hostFlags) loader(ctx context.Context) (*survey.Loader, error) {
 		host, err = liveHost(ctx, cfg)
 	} else {
 		host, err = enforce.NewHost(cfg)
+	}
+	if err == nil {
+		err = survey.CheckBound(ctx, host)
 	}
 	if err != nil {
 		return nil, exit(exitUsage, err)
@@ -133,7 +136,7 @@ func (f *hostFlags) configWithUnreadLock() (enforce.Config, error) {
 
 func (f *hostFlags) profile() (enforce.Config, error) {
 	switch {
-	case f.host == "skillhold" || f.host == "reference":
+	case isBuiltinHost(f.host):
 		return enforce.Builtin(f.host)
 	case f.host != "":
 		return readProfile(f.host)
@@ -150,10 +153,15 @@ func (f *hostFlags) profile() (enforce.Config, error) {
 	return readProfile(profile.DefaultFile)
 }
 
+func isBuiltinHost(name string) bool {
+	_, err := enforce.Builtin(name)
+	return err == nil
+}
+
 func readProfile(name string) (enforce.Config, error) {
 	data, err := readAtMost(name, document.MaxBytes+1)
 	if err != nil {
-		return enforce.Config{}, fmt.Errorf("cannot read the profile: %w (hint: --host takes skillhold, reference or a file)", err)
+		return enforce.Config{}, fmt.Errorf("cannot read the profile: %w (hint: --host takes workspace, skillhold, reference or a file)", err)
 	}
 	cfg, err := enforce.ParseProfile(name, data)
 	if err != nil {

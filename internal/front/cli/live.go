@@ -57,7 +57,7 @@ func unlessIgnored(signals ...os.Signal) []os.Signal {
 func (f *hostFlags) registerLive(command *cobra.Command, hidden ...string) {
 	f.register(command)
 	flags := command.Flags()
-	flags.Lookup("host").Usage = "the `FILE` of a profile that extends skillhold (default: skillhold itself)"
+	flags.Lookup("host").Usage = "workspace, or the `FILE` of a profile that extends it or skillhold (default: skillhold)"
 	for _, name := range append(hidden, "live") {
 		flags.Lookup(name).Hidden = true
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -98,6 +99,13 @@ func (cfg Config) withDefaults() (Config, error) {
 			return cfg, err
 		}
 		cfg.Profile.Path = usual.Path
+	}
+	// A profile that gives git the user's name is for a person at this machine, and has to know their home.
+	home, err := os.UserHomeDir()
+	if _, bound := cfg.Profile.Variables["HOME"]; cfg.Profile.Sandbox.GitIdentity && !bound && err == nil {
+		variables := map[string]string{"HOME": home}
+		maps.Copy(variables, cfg.Profile.Variables)
+		cfg.Profile.Variables = variables
 	}
 	return cfg, nil
 }

@@ -1,0 +1,212 @@
+package enforce
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/mask"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// maxCutouts bounds what matching one name can cost.
+const maxCutouts = 1000
+
+// cutout is an entry of hide or read_only, before its variables have values.
+type cutout struct {
+	text                     string
+	position                 manifest.Position
+	isException, foldersOnly bool
+	// anchor is the root, or the variable that stands first. names are the rest.
+	anchor string
+	names  []string
+}
+
+func (c *configReader) cutouts(section string, texts []string, resolver selector.Resolver) []cutout {
+	if len(texts) > maxCutouts {
+		c.errs = append(c.errs, fmt.Errorf("%s has over %d entries: name folders, or use patterns", section, maxCutouts))
+		return nil
+	}
+	var entries []cutout
+	var earlier []string
+	for _, text := range texts {
+		entry, err := parseCutout(text)
+		var sample resolvedCutout
+		if err == nil {
+			sample, err = entry.resolve(withStandIns(resolver, unbound(&resolver, entry.path())))
+		}
+		if err == nil && entry.isException {
+			err = checkException(sample, earlier)
+		}
+		if err != nil {
+			c.fail(section, text, err)
+			continue
+		}
+		entry.position = c.positions[entryKey{section, text}]
+		entries, earlier = append(entries, entry), append(earlier, sample.pattern(sample.fixed))
+	}
+	return entries
+}
+
+func parseCutout(text string) (cutout, error) {
+	rest, isException := strings.CutPrefix(filepath.ToSlash(text), "!")
+	anchor, below, _ := strings.Cut(rest, "/")
+	entry := cutout{text: text, isException: isException, foldersOnly: strings.HasSuffix(rest, "/"), anchor: anchor + "/"}
+	entry.names = slices.DeleteFunc(strings.Split(below, "/"), func(name string) bool { return name == "" || name == "." })
+	isAnchored := pathname.IsAbs(rest) || anchor == "." || strings.HasPrefix(anchor, "~") || strings.HasPrefix(anchor, "$")
+	switch {
+	case !isAnchored:
+		return entry, fmt.Errorf("it is relative, so it can match nothing: write ${PROJECT_DIR}/**/%s for any depth of the project", strings.TrimPrefix(rest, "**/"))
+	case pathname.HasDotDot(rest):
+		return entry, errors.New("no path is matched with .. in it: write the path that is meant")
+	case strings.TrimSpace(text) != text || strings.ContainsRune(text, 0):
+		return entry, errors.New("it ends in a space, or has a NUL byte: remove that")
+	}
+	for _, name := range entry.names {
+		if strings.Contains(name, "[") || strings.Contains(name, "{") && strings.Contains(name, ",") {
+			return entry, errors.New("a pattern knows only *, ? and **: write an entry for each choice, or ? for a bracket that is part of a name")
+		}
+	}
+	return entry, nil
+}
+
+func (c cutout) path() string { return strings.TrimPrefix(c.text, "!") }
+
+func checkException(exception resolvedCutout, earlier []string) error {
+	if len(earlier) == 0 {
+		return errors.New("an exception lifts only the entries before it, and there is none: move it down")
+	}
+	folder := exception.fixed
+	if len(exception.globs) == 0 {
+		folder = pathname.Parent(folder)
+	}
+	if pattern, covered := mask.New(earlier).Covers(folder, true); covered {
+		return fmt.Errorf("it lies in a folder that an earlier entry covers whole, so it can match nothing: end that entry in %s/*", path.Base(pattern))
+	}
+	return nil
+}
+
+// resolvedCutout is a cutout with its variables filled in.
+type resolvedCutout struct {
+	cutout
+	// fixed is the path before the first glob, and globs is the rest, as patterns.
+	fixed string
+	globs []string
+	// nearest is the match with ** standing for no folder, if there is just one.
+	nearest string
+}
+
+// resolve keeps the value of a variable literal, whatever stars it has.
+func (c cutout) resolve(resolver *selector.Resolver) (resolvedCutout, error) {
+	anchor, err := resolver.Pattern(selector.Path, c.anchor)
+	if err != nil {
+		return resolvedCutout{}, err
+	}
+	r := resolvedCutout{cutout: c, fixed: anchor.String(), nearest: anchor.String()}
+	byText := selector.Resolver{Variables: resolver.Variables}
+	for _, name := range c.names {
+		isGlob := strings.ContainsAny(name, "*?")
+		if strings.Contains(name, "$") {
+			value, err := byText.Pattern(selector.Path, "/"+name)
+			if err != nil {
+				return resolvedCutout{}, err
+			}
+			name = value.String()[1:]
+		}
+		switch {
+		case isGlob:
+			r.globs = append(r.globs, strings.ReplaceAll(name, `\`, `\\`))
+		case len(r.globs) > 0:
+			r.globs = append(r.globs, mask.Literal(name))
+		default:
+			r.fixed = pathname.Clean(pathname.Child(r.fixed, name))
+		}
+		if isGlob && name != "**" {
+			r.nearest = ""
+		} else if !isGlob && r.nearest != "" {
+			r.nearest = pathname.Clean(pathname.Child(r.nearest, name))
+		}
+	}
+	return r, nil
+}
+
+// pattern spells the entry for package mask, starting at fixed.
+func (r resolvedCutout) pattern(fixed string) string {
+	text := path.Join(mask.Literal(fixed), path.Join(r.globs...))
+	if r.foldersOnly && !strings.HasSuffix(text, "/") {
+		text += "/"
+	}
+	if r.isException {
+		return "!" + text
+	}
+	return text
+}
+
+func (l *load) resolveCutouts() (err error) {
+	l.skill.Hidden, err = l.patterns("hide", l.host.hide)
+	if err == nil {
+		l.skill.ReadOnly, err = l.patterns("read_only", l.host.readOnly)
+	}
+	return err
+}
+
+// patterns resolves the entries for this load.
+func (l *load) patterns(section string, entries []cutout) ([]string, error) {
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	var patterns, targets []string
+	readLink := rememberLinks()
+	for _, entry := range entries {
+		r, err := entry.resolve(&l.resolver)
+		if err != nil && l.appliesNot(entry.path()) {
+			continue
+		} else if err != nil {
+			return nil, placed(entry.position, fmt.Errorf("the %s entry %q cannot be resolved for this skill: %w", section, entry.text, err))
+		}
+		patterns = append(patterns, r.pattern(r.fixed))
+		// A link must never move an exception, which could then lift another entry.
+		if !l.resolver.Live || entry.isException {
+			continue
+		}
+		if end, _, err := pathname.Walk(r.fixed, readLink); err == nil && end != r.fixed {
+			patterns = append(patterns, r.pattern(end))
+		}
+		if end, _, err := pathname.Walk(r.nearest, readLink); err == nil && len(r.globs) > 0 && r.nearest != "" && end != r.nearest {
+			targets = append(targets, r.nearest, end)
+		}
+	}
+	if len(targets) == 0 {
+		return patterns, nil
+	}
+	// Where the project's own .env or .git/hooks is a link, what it leads to counts too.
+	byName := mask.New(patterns)
+	for pair := range slices.Chunk(targets, 2) {
+		if byName.CoversNow(pair[0]) {
+			patterns = append(patterns, mask.Literal(pair[1]))
+		}
+	}
+	return patterns, nil
+}
+
+// rememberLinks looks at each entry once, since the patterns share their folders.
+func rememberLinks() pathname.LinkReader {
+	type answer struct {
+		target string
+		err    error
+	}
+	seen := map[string]answer{}
+	return func(entry string) (string, error) {
+		a, known := seen[entry]
+		if !known {
+			a.target, a.err = pathname.OnDisk(entry)
+			seen[entry] = a
+		}
+		return a.target, a.err
+	}
+}

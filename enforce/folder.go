@@ -1,0 +1,79 @@
+package enforce
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// findFolder follows the links to the skill's folder, if it has one.
+func (l *load) findFolder() error {
+	if l.folder != "" || l.skill.Dir == "" {
+		return nil
+	}
+	onDisk := selector.Resolver{Live: true}
+	folder, err := onDisk.Query(selector.Path, l.skill.Dir)
+	if err != nil {
+		return fmt.Errorf("the skill's folder %q: %w", l.skill.Dir, err)
+	}
+	l.folder, l.namedFolder = folder.String(), path.Clean(filepath.ToSlash(l.skill.Dir))
+	return nil
+}
+
+// owns reports whether a path starts in the skill's folder.
+func (l *load) owns(file string) bool {
+	return l.folder != "" && (pathname.Within(file, l.folder) || pathname.Within(file, l.namedFolder))
+}
+
+// pinFolder fixes what a live host will later open, protect and hide.
+func (l *load) pinFolder() error {
+	if err := l.findFolder(); err != nil {
+		return err
+	}
+	if l.folder != "" {
+		l.skill.Dir = filepath.FromSlash(l.folder)
+	}
+	l.skill.Protected = l.protectedFiles()
+	if l.moved != nil {
+		for _, resource := range l.moved.unreadable {
+			if resource.Form() == selector.Closed {
+				l.skill.Unreadable = append(l.skill.Unreadable, filepath.FromSlash(resource.String()))
+			}
+		}
+	}
+	return nil
+}
+
+// protectedFiles lists what decides the skill's next load.
+func (l *load) protectedFiles() []string {
+	var files []string
+	if l.folder != "" {
+		for _, file := range l.manifestFiles() {
+			files = append(files, filepath.FromSlash(file))
+			if l.namedFolder != l.folder {
+				// A link that leads to the folder decides which manifest the next load reads.
+				files = append(files, filepath.Join(filepath.FromSlash(l.namedFolder), path.Base(file)))
+			}
+		}
+		if l.skill.Entrypoint != "" {
+			files = append(files, filepath.Join(filepath.FromSlash(l.folder), l.skill.Entrypoint))
+		}
+	}
+	for _, file := range []string{l.approval.lock, l.host.profileFile} {
+		if file != "" {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (l *load) manifestFiles() []string {
+	files := make([]string, len(l.files))
+	for i, file := range l.files {
+		files[i] = path.Join(l.folder, filepath.Base(file))
+	}
+	return files
+}

@@ -1,0 +1,98 @@
+package enforce
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/selector"
+)
+
+const project = "${PROJECT_DIR}"
+
+// The built-in profile "workspace". Its paths start at the project.
+var (
+	workspaceHides = []string{
+		"**/.env", "**/.env.*",
+		"!**/.env.example", "!**/.env.sample", "!**/.env.template", "!**/.env.dist",
+		"!**/.env.*.example", "!**/.env.*.sample", "!**/.env.*.template",
+	}
+	// These act later, without the user starting them.
+	workspaceKeeps = []string{
+		// A .git that is a file or a link, and a commondir, say where the configuration is.
+		"**/.git", "!**/.git/",
+		"**/.git/hooks", "**/.git/config", "**/.git/config.worktree", "**/.git/commondir",
+		"**/.git/worktrees/*/config.worktree", "**/.git/worktrees/*/commondir",
+		"**/.git/modules/**/hooks", "**/.git/modules/**/config", "**/.git/modules/**/config.worktree", "**/.git/modules/**/commondir",
+		".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml",
+		// Agents' settings and skills.
+		"**/.claude", "**/.codex", "**/.agents", "**/.gemini", "**/.cursor", "**/.mcp.json",
+		".opencode", "opencode.json", ".windsurf", ".github/skills", ".github/agents", ".github/hooks",
+		// What an editor or a shell runs on entering the folder.
+		".vscode/settings.json", ".vscode/tasks.json", ".vscode/mcp.json", ".envrc",
+		"**/skillhold.yaml", "**/skillhold.lock",
+	}
+)
+
+// addWorkspace puts the built-in entries first, so that a profile's own exceptions lift them.
+func (cfg *Config) addWorkspace() {
+	cfg.sparesHome = true
+	cfg.Sandbox.AnyCommand, cfg.Sandbox.GitIdentity = true, true
+	cfg.Hide = append(inProject(workspaceHides), cfg.Hide...)
+	cfg.ReadOnly = append(inProject(workspaceKeeps), cfg.ReadOnly...)
+
+	undeclared := []string{kinds.Shell + ":*", kinds.Write + ":" + project}
+	cfg.addNeed(kinds.Shell, kinds.Write)
+	for tool := range dialect.Tools() {
+		isOffered := cfg.Tools == nil || slices.Contains(cfg.Tools, tool.Name)
+		if isOffered && tool.Role == dialect.Checkable && (tool.Touches(kinds.Read) || tool.Touches(kinds.Write)) {
+			cfg.addNeed(tool.Name, tool.Reaches[0].Kind)
+			undeclared = append(undeclared, kinds.Tool+":"+tool.Name)
+		}
+	}
+	cfg.Undeclared = append(undeclared, cfg.Undeclared...)
+}
+
+func (cfg *Config) addNeed(tool, kind string) {
+	if cfg.ToolMap == nil {
+		cfg.ToolMap = map[string]ToolMapping{}
+	}
+	mapping := cfg.ToolMap[tool]
+	mapping.Needs = append(mapping.Needs, kind+":"+project)
+	cfg.ToolMap[tool] = mapping
+}
+
+func inProject(patterns []string) []string {
+	entries := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		below := strings.TrimPrefix(pattern, "!")
+		entries[i] = strings.TrimSuffix(pattern, below) + project + "/" + below
+	}
+	return entries
+}
+
+// refuseHomeAsProject keeps "the project" from meaning all that the user has.
+func (l *load) refuseHomeAsProject(m *manifest.Manifest) *ForbiddenError {
+	if !l.host.sparesHome || l.baseOnly {
+		return nil
+	}
+	refusal := &ForbiddenError{Skill: m.Name, Position: manifest.Position{File: m.Path, Line: 1, Column: 1}, Code: code.Forbidden}
+	folder, projectErr := l.resolver.Pattern(selector.Path, project)
+	home, homeErr := l.resolver.Pattern(selector.Path, "~")
+	switch {
+	case projectErr != nil || homeErr != nil:
+		refusal.Reason = "the workspace profile cannot tell whether the project is the home folder"
+		refusal.Hint = "bind HOME and PROJECT_DIR to absolute paths"
+	case pathname.Within(home.String(), folder.String()) || pathname.Within(home.Named(), folder.String()):
+		refusal.Reason = fmt.Sprintf("the project, %s, is the home folder or lies above it, so the workspace profile would give away every key and setting in it", folder)
+		refusal.Hint = "start in the project's own folder, or bind PROJECT_DIR to it"
+	default:
+		return nil
+	}
+	return refusal
+}
