@@ -60,6 +60,15 @@ func (f *hostFlags) loader(ctx context.Context) (*survey.Loader, error) {
 	if err != nil {
 		return nil, exit(exitUsage, err)
 	}
+	loader, err := f.loaderOf(ctx, cfg)
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	return loader, nil
+}
+
+// loaderOf makes the host of a Config, described or live as the flags say.
+func (f *hostFlags) loaderOf(ctx context.Context, cfg enforce.Config) (_ *survey.Loader, err error) {
 	var host *enforce.Host
 	if f.live {
 		host, err = liveHost(ctx, cfg)
@@ -70,7 +79,7 @@ func (f *hostFlags) loader(ctx context.Context) (*survey.Loader, error) {
 		err = survey.CheckBound(ctx, host)
 	}
 	if err != nil {
-		return nil, exit(exitUsage, err)
+		return nil, err
 	}
 	return f.loaderFor(host, cfg), nil
 }

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
@@ -34,14 +32,11 @@ func writeGrant(w io.Writer, grant *enforce.Grant) {
 // confirm asks only at a terminal: anything else on standard input is the skill's.
 func confirm(stdin io.Reader, stderr io.Writer, grant *enforce.Grant) error {
 	writeGrant(stderr, grant)
-	terminal, ok := stdin.(*os.File)
-	if !ok || !isTerminal(terminal) {
+	yes, asked := ask(stdin, stderr, "Run it?")
+	switch {
+	case !asked:
 		return errors.New("cannot ask whether to run the skill, as standard input is not a terminal: pass --yes, or use a profile with an allow list")
-	}
-	fmt.Fprint(stderr, "Run it? [y/N] ")
-	// A terminal gives one line at a read, so what is typed ahead stays for the skill.
-	answer, _ := bufio.NewReader(terminal).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	case !yes:
 		return errors.New("the skill was not started")
 	}
 	return nil

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -16,6 +18,19 @@ func isTerminal(w io.Writer) bool {
 
 func wantsColour(w io.Writer) bool {
 	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(w)
+}
+
+// ask puts a question to which anything but yes is no. It asks only at a terminal.
+func ask(stdin io.Reader, stderr io.Writer, question string) (yes, asked bool) {
+	terminal, ok := stdin.(*os.File)
+	if !ok || !isTerminal(terminal) {
+		return false, false
+	}
+	fmt.Fprint(stderr, question+" [y/N] ")
+	// A terminal gives one line at a read, so what is typed ahead stays for the next reader.
+	answer, _ := bufio.NewReader(terminal).ReadString('\n')
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes", true
 }
 
 // progressEvery is also how long a check runs before it shows any progress.

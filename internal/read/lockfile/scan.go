@@ -30,7 +30,7 @@ const plainMode = "0644"
 // anything can be run or imported: only the lock itself is. What a link leads to
 // counts as the skill's own, wherever it lies.
 func Scan(dir, plugin, lock string) (Files, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := filepath.EvalSymlinks(Place(dir))
 	if err != nil {
 		return nil, err
 	}

@@ -7,24 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/base/stored"
 	"github.com/skillhold/skillhold/internal/read/lockfile"
-	"github.com/skillhold/skillhold/manifest"
 )
-
-// Approval is one skill as it is now, for a user to accept.
-type Approval struct {
-	Entry lockfile.Entry
-	// Previous is the approval that it had, if any.
-	Previous *lockfile.Entry
-
-	dir string
-}
 
 // Read returns a lock, which is empty if its file does not exist yet.
 func Read(file string) (*lockfile.Lock, error) {
@@ -33,53 +22,6 @@ func Read(file string) (*lockfile.Lock, error) {
 		return &lockfile.Lock{Version: lockfile.Version}, nil
 	}
 	return lock, err
-}
-
-// Prepare takes the fingerprint of a skill, and of the plugin's folder if one is
-// given. Grants that these very bytes already have are kept. Other bytes start with none.
-func Prepare(lock *lockfile.Lock, file string, m *manifest.Manifest, plugin string) (*Approval, error) {
-	a := &Approval{dir: m.Dir, Entry: lockfile.Entry{
-		Path: lockfile.Key(file, filepath.Join(m.Dir, filepath.Base(m.Path))), Name: m.Name, Declared: m.Declared,
-	}}
-	for _, d := range m.Capabilities {
-		a.Entry.Capabilities = append(a.Entry.Capabilities, d.String())
-	}
-	slices.Sort(a.Entry.Capabilities)
-	var err error
-	a.Entry.Plugin, err = wayUp(m.Dir, plugin)
-	if err != nil {
-		return nil, err
-	}
-	a.Entry.Files, err = lockfile.Scan(m.Dir, a.Entry.Plugin, file)
-	if err != nil {
-		return nil, fmt.Errorf("cannot approve %s: %w (hint: remove that from the skill, or from where its links lead)", m.Path, err)
-	}
-	a.Previous = lock.Previous(a.Entry.Path, m.Name)
-	if a.Previous != nil && maps.Equal(a.Previous.Files, a.Entry.Files) {
-		a.Grant(a.Previous.Grants...)
-	}
-	return a, nil
-}
-
-// wayUp returns the way from a skill's folder to its plugin's, or "" if there is none to go.
-func wayUp(dir, plugin string) (string, error) {
-	if plugin == "" {
-		return "", nil
-	}
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return "", err
-	}
-	way, err := filepath.Rel(dir, plugin)
-	if err != nil || way == "." {
-		return "", err
-	}
-	return filepath.ToSlash(way), nil
-}
-
-// Grant adds capabilities to what the skill declares.
-func (a *Approval) Grant(capabilities ...string) {
-	a.Entry.Grants = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Entry.Grants, capabilities))))
 }
 
 // Record adds approvals to a lock as it is now, so that two writers at once lose
@@ -125,7 +67,7 @@ func (a *Approval) enter(lock *lockfile.Lock) {
 		return
 	}
 	if maps.Equal(lock.Skills[at].Files, a.Entry.Files) {
-		a.Grant(lock.Skills[at].Grants...) // another approval may have come in between
+		a.grant(lock.Skills[at].Grants...) // another approval may have come in between
 	}
 	lock.Skills[at] = a.Entry
 }

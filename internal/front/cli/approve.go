@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/afero"
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/read/lockfile"
+	"github.com/skillhold/skillhold/internal/review/lock"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+type approveFlags struct {
+	hostFlags
+	yes, drafted bool
+}
+
+func newApproveCommand() *cobra.Command {
+	var flags approveFlags
+	command := &cobra.Command{
+		Use:   "approve [flags] SKILL...",
+		Short: "Record that you accept these very bytes of a skill",
+		Long: `Approve shows what each skill declares and uses, asks, and records its files and
+capabilities in a lock. It never edits the skill. A command that is given the lock
+then refuses every skill that is not approved, or has changed since.
+
+--grant and --drafted record further capabilities. They stay for as long as the skill's
+files do: after a change, give them again.
+
+Exit status: 0 if all are approved; 1 if one is refused or you decline; 2 for bad usage,
+a bad profile or a damaged lock; 3 if a path cannot be read or the lock cannot be written.`,
+		Example: `  skillhold approve --host workspace --drafted skills/pdf
+  skillhold approve --yes --grant network:connect:api.github.com skills/triage
+  skillhold run --host workspace --lock skillhold.lock --exec skills/pdf -- python3 fill.py`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: flags.run,
+	}
+	flags.register(command)
+	command.Flags().Lookup("lock").Usage = "record in this `FILE` (default: the profile's lock, else ./" + lockfile.DefaultName + ")"
+	command.Flags().Lookup("grant").Usage = "record a further `CAPABILITY` for each skill, under the same rule and policy (repeatable)"
+	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	command.Flags().BoolVar(&flags.drafted, "drafted", false, "also record what 'skillhold draft' finds and the skill does not declare")
+	return command
+}
+
+func (f *approveFlags) run(command *cobra.Command, paths []string) error {
+	reviewer, err := f.reviewer(command)
+	if err != nil {
+		return exit(exitUsage, err)
+	}
+	status := exitOK
+	var accepted []*lock.Approval
+	for m, readErr := range manifest.Find(afero.NewOsFs(), paths...) {
+		approval, err := f.offer(command, reviewer, m, readErr)
+		if err == nil {
+			accepted = append(accepted, approval)
+			continue
+		}
+		status = max(status, exitStatus(command, err))
+	}
+	if len(accepted) == 0 {
+		return exit(status, nil)
+	}
+	if err := lock.Record(reviewer.File, accepted); err != nil {
+		return exit(exitUnreadable, err)
+	}
+	fmt.Fprintf(command.OutOrStdout(), "Approved %s in %s.\n", plain.Plural(len(accepted), "skill"), plain.Text(reviewer.File))
+	return exit(status, nil)
+}
+
+func (f *approveFlags) reviewer(command *cobra.Command) (*lock.Reviewer, error) {
+	cfg, err := f.configWithUnreadLock()
+	if err != nil {
+		return nil, err
+	}
+	reviewer := &lock.Reviewer{File: cmp.Or(cfg.Lock, lockfile.DefaultName), Drafted: f.drafted}
+	reviewer.Lock, err = lock.Read(reviewer.File)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Lock = "" // what is to be approved is not approved yet
+	reviewer.Loader, err = f.loaderOf(command.Context(), cfg)
+	return reviewer, err
+}
+
+// offer shows one skill, and returns its approval if the host and the user both accept it.
+func (f *approveFlags) offer(command *cobra.Command, reviewer *lock.Reviewer, m *manifest.Manifest, readErr error) (*lock.Approval, error) {
+	approval, err := reviewer.Prepare(command.Context(), m, readErr)
+	if err != nil {
+		return nil, exit(exitUnreadable, errors.New(survey.Problem(err).Message))
+	}
+	stdout := command.OutOrStdout()
+	if err := (report.Text{Colour: wantsColour(stdout)}).WriteApproval(stdout, approval); err != nil {
+		return nil, exit(exitUnreadable, err)
+	}
+	if !approval.Loads {
+		return nil, exit(exitRefused, fmt.Errorf("%s is %s, and was not approved", approval.Skill.Path, approval.Skill.Verdict))
+	}
+	if f.yes {
+		return approval, nil
+	}
+	if err := confirmApproval(command.InOrStdin(), command.ErrOrStderr()); err != nil {
+		return nil, exit(exitRefused, fmt.Errorf("%s was not approved: %w", approval.Skill.Path, err))
+	}
+	return approval, nil
+}
+
+func confirmApproval(stdin io.Reader, stderr io.Writer) error {
+	yes, asked := ask(stdin, stderr, "Approve it?")
+	switch {
+	case !asked:
+		return errors.New("cannot ask, as standard input is not a terminal: pass --yes")
+	case !yes:
+		return errors.New("you declined")
+	}
+	return nil
+}

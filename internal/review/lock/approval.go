@@ -1,0 +1,124 @@
+package lock
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/lockfile"
+	"github.com/skillhold/skillhold/internal/review/result"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// Reviewer prepares approvals for one lock.
+type Reviewer struct {
+	// Loader has no lock. Its Grants are recorded for each skill.
+	Loader *survey.Loader
+	File   string
+	Lock   *lockfile.Lock
+	// Drafted also records what a skill uses and does not declare.
+	Drafted bool
+}
+
+// Approval is one skill as it is now, for a user to accept.
+type Approval struct {
+	// Skill is the host's decision, with all that would be recorded. Only one that Loads can be.
+	Skill result.Skill
+	Loads bool
+	Entry lockfile.Entry
+	// Since is how it differs from the approval that it had, if it had one.
+	Since *Difference
+
+	dir string
+}
+
+// Prepare takes what manifest.Read or Find gave for one skill. Grants that these
+// very bytes already have are kept, and other bytes start with none.
+func (r *Reviewer) Prepare(ctx context.Context, m *manifest.Manifest, readErr error) (*Approval, error) {
+	if readErr != nil {
+		skill, _, err := r.Loader.Decide(ctx, m, readErr)
+		return &Approval{Skill: skill}, err
+	}
+	// The files come first, so that Record notices a change to any that is read to be shown.
+	a, err := r.fingerprint(m)
+	if err != nil {
+		return nil, fmt.Errorf("cannot approve %s: %v (hint: remove that from the skill, or from where its links lead)", m.Path, err) //nolint:errorlint // a path error would lose these words
+	}
+	previous := r.Lock.Previous(a.Entry.Path, m.Name)
+	if previous != nil && maps.Equal(previous.Files, a.Entry.Files) {
+		a.grant(previous.Grants...)
+	}
+	a.grant(r.Loader.Grants...)
+
+	loader := *r.Loader
+	loader.Grants = a.Entry.Grants
+	skill, grant, err := loader.Decide(ctx, m, nil)
+	a.Skill, a.Loads = skill, grant != nil
+	if previous != nil {
+		since := Compare(previous, &a.Entry)
+		a.Since = &since
+	}
+	return a, err
+}
+
+func (r *Reviewer) fingerprint(m *manifest.Manifest) (*Approval, error) {
+	a := &Approval{dir: m.Dir, Entry: lockfile.Entry{
+		Path: lockfile.Key(r.File, filepath.Join(m.Dir, filepath.Base(m.Path))), Name: m.Name, Declared: m.Declared,
+	}}
+	for _, d := range m.Capabilities {
+		a.Entry.Capabilities = append(a.Entry.Capabilities, d.String())
+	}
+	slices.Sort(a.Entry.Capabilities)
+	var err error
+	a.Entry.Files, err = lockfile.Scan(m.Dir, "", r.File)
+	if err != nil {
+		return nil, err
+	}
+	a.Entry.Plugin, err = r.pluginOf(m, a.Entry.Files)
+	if err == nil && a.Entry.Plugin != "" {
+		a.Entry.Files, err = lockfile.Scan(m.Dir, a.Entry.Plugin, r.File)
+	}
+	return a, err
+}
+
+// pluginOf returns the way up to the skill's plugin, if a file or a grant names that folder.
+func (r *Reviewer) pluginOf(m *manifest.Manifest, files lockfile.Files) (string, error) {
+	dir, err := filepath.EvalSymlinks(m.Dir)
+	plugin := (&survey.Loader{BindsPluginRoot: true}).PluginRoot(m)
+	if err != nil || plugin == "" || plugin == dir {
+		return "", err
+	}
+	named := strings.Contains(strings.Join(r.Loader.Grants, " "), dialect.PluginRoot)
+	for name, file := range files {
+		if !named && err == nil && file.SHA256 != "" {
+			named, err = mentions(filepath.Join(dir, name), dialect.PluginRoot)
+		}
+	}
+	if err != nil || !named {
+		return "", err
+	}
+	way, err := filepath.Rel(dir, plugin)
+	return filepath.ToSlash(way), err
+}
+
+func mentions(file, word string) (bool, error) {
+	in, err := survey.OpenRegular(file)
+	if err != nil {
+		return false, err
+	}
+	defer in.Close()
+	const longestScript = 16 << 20
+	text, err := io.ReadAll(io.LimitReader(in, longestScript))
+	return bytes.Contains(text, []byte(word)), err
+}
+
+func (a *Approval) grant(capabilities ...string) {
+	a.Entry.Grants = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Entry.Grants, capabilities))))
+}
