@@ -23,6 +23,12 @@ func TestStoredManifestsGiveTheStoredReport(t *testing.T) {
 	assertKeeps(t, "report", stored, jsontext.Value(stdout))
 }
 
+func TestTheStoredLockStillApprovesItsSkill(t *testing.T) {
+	t.Chdir("../../../testdata/compat/lock-v1")
+	status, stdout, stderr := runMain("can", "--lock", "skillhold.lock", "skills/notes", "network:connect:api.test:443")
+	assert.Equal(t, exitOK, status, stdout+stderr)
+}
+
 func assertKeeps(t *testing.T, where string, stored, current jsontext.Value) {
 	require.Equal(t, stored.Kind(), current.Kind(), where)
 	switch stored.Kind() {
