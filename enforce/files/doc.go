@@ -24,6 +24,9 @@
 //   - A skill's protected files (see [enforce.Skill]) cannot be changed. Nor can
 //     the folders and links that lead to them be removed, renamed or given another mode.
 //     No second manifest can be made beside a skill's own.
+//   - What the host hides cannot be reached, and is left out of listings. What it
+//     keeps read-only cannot be changed or made. A folder that holds either cannot be
+//     removed or renamed.
 //   - No owner can be changed, no setuid or setgid mode set, and no file that has
 //     one opened for writing.
 //
@@ -42,7 +45,7 @@
 //     Whether it arrives can confirm a guess about them.
 //   - A write grant can change a skill's other files, and a skill that the grant is
 //     not for. Keep skills outside what they may write.
-//   - There is no limit on the size or number of files.
+//   - Of the host's limits, only that on a file's size applies.
 //
 // Except on Linux, the host's user must be allowed to list each folder above a
 // granted one.

@@ -13,10 +13,9 @@ import (
 
 // Mkdir makes one folder.
 func (fsys *FS) Mkdir(name string, perm fs.FileMode) error {
-	p, err := fsys.locateEntry(kinds.Write, name)
-	if err == nil {
-		err = p.checkType(true)
-	}
+	fsys.moving.RLock()
+	defer fsys.moving.RUnlock()
+	p, err := fsys.admit(kinds.Write, name, followToEntry(name).toFolder())
 	if err == nil {
 		err = fsys.makeFolder(p.path, perm)
 	}
@@ -25,25 +24,24 @@ func (fsys *FS) Mkdir(name string, perm fs.FileMode) error {
 
 // MkdirAll makes a folder, and those above it as far up as the grant reaches.
 func (fsys *FS) MkdirAll(name string, perm fs.FileMode) error {
-	p, err := fsys.locate(kinds.Write, name)
-	if err == nil {
-		err = p.checkType(true)
+	fsys.moving.RLock()
+	defer fsys.moving.RUnlock()
+	w := follow(name).toFolder()
+	if w.err == nil && fsys.holdsGrantedFile(w.end) {
+		return nil
 	}
+	p, err := fsys.admit(kinds.Write, name, w)
 	if err == nil {
 		err = fsys.makeFolders(p.path, p.granted.path, perm)
-	}
-	if err != nil && fsys.holdsGrantedFile(name) {
-		return nil
 	}
 	return failure("mkdir", kinds.Write, name, err)
 }
 
 // holdsGrantedFile lets a tool make sure of a file's folder before it writes the
 // file. New has made that folder.
-func (fsys *FS) holdsGrantedFile(name string) bool {
-	folder, err := followLinks(name)
+func (fsys *FS) holdsGrantedFile(folder string) bool {
 	holds := func(t top) bool { return t.isFile && t.folder() == folder }
-	return err == nil && !fsys.isClosed() && slices.ContainsFunc(fsys.granted[kinds.Write], holds) && checkIsFolder(folder) == nil
+	return !fsys.isClosed() && slices.ContainsFunc(fsys.granted[kinds.Write], holds) && checkIsFolder(folder) == nil
 }
 
 func (fsys *FS) makeFolder(path string, perm fs.FileMode) error {
@@ -90,7 +88,7 @@ func (fsys *FS) Remove(name string) error {
 }
 
 // RemoveAll removes name and all below it, and follows no link there. It removes
-// nothing if a protected file is among them. A missing name is no error.
+// nothing if a protected, hidden or read-only file is among them. A missing name is no error.
 func (fsys *FS) RemoveAll(name string) error {
 	err := fsys.remove(name, (*os.Root).RemoveAll)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -113,6 +111,8 @@ func (fsys *FS) remove(name string, remove func(*os.Root, string) error) error {
 // On Windows both must be in one granted folder, and also in the same folder if
 // a protected file is in the granted one.
 func (fsys *FS) Rename(oldname, newname string) error {
+	fsys.moving.Lock()
+	defer fsys.moving.Unlock()
 	from, err := fsys.reachMovable(oldname)
 	if err != nil {
 		return failure("rename", kinds.Write, oldname, err)
@@ -123,6 +123,9 @@ func (fsys *FS) Rename(oldname, newname string) error {
 		return failure("rename", kinds.Write, newname, err)
 	}
 	defer to.root.Close()
+	if err := fsys.cutouts.checkArrival(from.path, to.path); err != nil {
+		return failure("rename", kinds.Write, newname, err)
+	}
 	return failure("rename", kinds.Write, oldname, fsys.rename(from, to))
 }
 
@@ -143,6 +146,9 @@ func (fsys *FS) reachMovable(name string) (m movable, err error) {
 	// The system refuses these too. They name a folder that the caller may not have meant.
 	if last := filepath.Base(name); last == "." || last == ".." {
 		return movable{}, fmt.Errorf("%w: the name ends in %q; give the folder's own name", fs.ErrInvalid, last)
+	}
+	if err := fsys.cutouts.checkBelow(m.path, m.path); err != nil {
+		return movable{}, err
 	}
 	if m.root, m.name, err = m.reach(); err != nil {
 		return movable{}, err

@@ -17,13 +17,16 @@ func (d denial) Error() string { return plain.Text(string(d)) }
 func (d denial) Unwrap() error { return &enforce.DeniedError{Reason: string(d)} }
 
 const (
-	errSwapped    = denial("part of the path was replaced while it was being opened; try again")
-	errNotRegular = denial("it is neither a regular file nor a folder, and could hang the host")
-	errSetID      = denial("setuid and setgid files cannot be made or written; use a mode within 0777")
-	errOutside    = denial("the name itself lies outside the grant; use the path that it leads to")
-	errNotAFile   = denial("it was granted as one file, and cannot be a folder; to grant a folder, end its path with a slash")
-	errOwner      = denial("no grant allows a change of owner")
-	errOutermost  = denial("a granted folder or file itself cannot be removed, renamed or replaced; change what is in it")
+	errSwapped     = denial("part of the path was replaced while it was being opened; try again")
+	errNotRegular  = denial("it is neither a regular file nor a folder, and could hang the host")
+	errSetID       = denial("setuid and setgid files cannot be made or written; use a mode within 0777")
+	errOutside     = denial("the name itself lies outside the grant; use the path that it leads to")
+	errNotAFile    = denial("it was granted as one file, and cannot be a folder; to grant a folder, end its path with a slash")
+	errCutOut      = denial("the host's profile hides that name, or keeps it read-only")
+	errHoldsCutOut = denial("that would move, remove or supply something that the host's profile hides or keeps read-only")
+	errTooLarge    = denial("the file would grow past the file_size limit of the host's profile")
+	errOwner       = denial("no grant allows a change of owner")
+	errOutermost   = denial("a granted folder or file itself cannot be removed, renamed or replaced; change what is in it")
 )
 
 // failure is pathError for a call that needs a kind, and tells a denial what was asked.

@@ -1,9 +1,14 @@
 package files
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // file does not embed its os.File: Chmod, Chown, Chdir and Fd need no write
@@ -12,6 +17,9 @@ type file struct {
 	owner *FS
 	name  string
 	os    *os.File
+	// path has no links. Only a folder needs it.
+	path    string
+	appends bool
 }
 
 func (f *file) Name() string { return f.name }
@@ -32,18 +40,45 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (f *file) Write(p []byte) (int, error) {
+	if err := f.checkWrite(len(p)); err != nil {
+		return 0, err
+	}
 	n, err := f.os.Write(p)
 	return n, pathError("write", f.name, err)
 }
 
 func (f *file) WriteAt(p []byte, offset int64) (int, error) {
+	if err := f.checkSize(offset, len(p)); err != nil {
+		return 0, err
+	}
 	n, err := f.os.WriteAt(p, offset)
 	return n, pathError("write", f.name, err)
 }
 
 func (f *file) WriteString(s string) (int, error) {
-	n, err := f.os.WriteString(s)
-	return n, pathError("write", f.name, err)
+	return f.Write([]byte(s))
+}
+
+func (f *file) checkWrite(n int) error {
+	if f.owner.maxFileSize == 0 {
+		return nil
+	}
+	whence := io.SeekCurrent
+	if f.appends {
+		whence = io.SeekEnd
+	}
+	offset, err := f.Seek(0, whence)
+	if err != nil {
+		return err
+	}
+	return f.checkSize(offset, n)
+}
+
+func (f *file) checkSize(offset int64, more int) error {
+	if limit := f.owner.maxFileSize; limit > 0 && offset > limit-int64(more) {
+		return failure("write", kinds.Write, f.name, errTooLarge)
+	}
+	return nil
 }
 
 func (f *file) Seek(offset int64, whence int) (int64, error) {
@@ -55,6 +90,9 @@ func (f *file) Sync() error { return pathError("sync", f.name, f.os.Sync()) }
 
 // Truncate is safe to offer: the system refuses it unless the file is open for writing.
 func (f *file) Truncate(size int64) error {
+	if err := f.checkSize(size, 0); err != nil {
+		return err
+	}
 	return pathError("truncate", f.name, f.os.Truncate(size))
 }
 
@@ -67,18 +105,28 @@ func (f *file) Stat() (fs.FileInfo, error) {
 }
 
 func (f *file) ReadDir(n int) ([]fs.DirEntry, error) {
-	entries, err := f.os.ReadDir(n)
-	return entries, pathError("readdir", f.name, err)
+	return visible(f, n, f.os.ReadDir, fs.DirEntry.Name)
 }
 
 func (f *file) Readdir(n int) ([]fs.FileInfo, error) {
-	infos, err := f.os.Readdir(n)
-	return infos, pathError("readdir", f.name, err)
+	return visible(f, n, f.os.Readdir, fs.FileInfo.Name)
 }
 
 func (f *file) Readdirnames(n int) ([]string, error) {
-	names, err := f.os.Readdirnames(n)
-	return names, pathError("readdir", f.name, err)
+	return visible(f, n, f.os.Readdirnames, func(name string) string { return name })
+}
+
+// visible leaves what is hidden out of a listing, so that a walk does not stop at it.
+func visible[E any](f *file, n int, list func(int) ([]E, error), nameOf func(E) string) ([]E, error) {
+	for {
+		entries, err := list(n)
+		if hidden := f.owner.cutouts.hidden; !hidden.Empty() {
+			entries = slices.DeleteFunc(entries, func(e E) bool { return hidden.CoversNow(pathname.Child(f.path, nameOf(e))) })
+		}
+		if len(entries) > 0 || err != nil || n <= 0 {
+			return entries, pathError("readdir", f.name, err)
+		}
+	}
 }
 
 // named gives info the last name of the path that was asked for, as os.Stat does.

@@ -19,10 +19,16 @@ import (
 type FS struct {
 	grant     *enforce.Grant
 	protected protection
+	cutouts   cutouts
+	// maxFileSize is the host's limit, or 0.
+	maxFileSize int64
 
 	// granted lists the outermost granted paths of each kind. Those of
 	// kinds.Read include the writable ones.
 	granted map[string][]top
+
+	// moving keeps anything from being put in a folder between the look inside it and its move.
+	moving sync.RWMutex
 
 	mu     sync.Mutex
 	closed bool
@@ -51,7 +57,10 @@ func New(grant *enforce.Grant) (*FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	fsys := &FS{grant: grant, granted: map[string][]top{}}
+	fsys := &FS{grant: grant, granted: map[string][]top{}, cutouts: cutoutsOf(grant.Skills())}
+	for _, skill := range grant.Skills() {
+		fsys.maxFileSize = skill.Limits.FileSize // they have one host
+	}
 	for _, kind := range []string{kinds.Write, kinds.Read} {
 		for _, resource := range outermost(grant, kind) {
 			if err := checkGranted(resource); err != nil {
@@ -64,6 +73,9 @@ func New(grant *enforce.Grant) (*FS, error) {
 	// Last, so that a refused grant leaves nothing behind.
 	for _, granted := range fsys.granted[kinds.Write] {
 		folder := granted.folder()
+		if fsys.cutouts.cover(kinds.Write, way{end: granted.path, isFolder: !granted.isFile}) {
+			continue
+		}
 		if err := fsys.makeFolders(folder, volumeRoot(folder), fs.ModePerm); err != nil {
 			return nil, failure("confine to", kinds.Write, folder, err)
 		}
@@ -93,11 +105,11 @@ func checkGranted(resource selector.Resource) error {
 	if err := checkHoldable(resource); err != nil {
 		return denial(err.Error())
 	}
-	now, err := followLinks(resource.String())
-	if err == nil && now != resource.String() {
+	now := follow(resource.String())
+	if now.err == nil && now.end != resource.String() {
 		return denial("a link made since the load leads it elsewhere; remove the link, or load the skill again")
 	}
-	return err
+	return now.err
 }
 
 // Name returns "files".
@@ -131,17 +143,18 @@ func (fsys *FS) isClosed() bool {
 }
 
 // remember leaves f for Close, unless it is too late for that.
-func (fsys *FS) remember(f *file) bool {
+func (fsys *FS) remember(f *file) (*file, error) {
 	fsys.mu.Lock()
 	defer fsys.mu.Unlock()
 	if fsys.closed {
-		return false
+		f.os.Close()
+		return nil, fs.ErrClosed
 	}
 	if fsys.open == nil {
 		fsys.open = map[*file]struct{}{}
 	}
 	fsys.open[f] = struct{}{}
-	return true
+	return f, nil
 }
 
 func (fsys *FS) forget(f *file) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 const (
@@ -45,6 +46,15 @@ func (fsys *FS) openFile(name string, flag int, perm fs.FileMode) (*file, error)
 	if unknown := flag &^ knownFlags; unknown != 0 {
 		return nil, fmt.Errorf("%w: the flags %#x are not those of package os", fs.ErrInvalid, unknown)
 	}
+	if flag == os.O_RDONLY {
+		if opened := fsys.openDirectly(name); opened != nil {
+			return fsys.remember(&file{owner: fsys, name: name, os: opened})
+		}
+	}
+	if flag&os.O_CREATE != 0 {
+		fsys.moving.RLock()
+		defer fsys.moving.RUnlock()
+	}
 	locate := fsys.locate
 	if isExclusive(flag) {
 		locate = fsys.locateEntry
@@ -63,12 +73,23 @@ func (fsys *FS) openFile(name string, flag int, perm fs.FileMode) (*file, error)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{owner: fsys, name: name, os: opened}
-	if !fsys.remember(f) {
-		opened.Close()
-		return nil, fs.ErrClosed
+	return fsys.remember(&file{owner: fsys, name: name, path: p.path, appends: flag&os.O_APPEND != 0, os: opened})
+}
+
+// openDirectly is the short way for most reads: a regular file, named by a clean
+// path that has no link. For anything else it returns nil, and the long way decides.
+func (fsys *FS) openDirectly(name string) *os.File {
+	if name != pathname.Clean(name) {
+		return nil
 	}
-	return f, nil
+	_, granted := fsys.placeOf(kinds.Read, name)
+	if !granted {
+		return nil
+	}
+	if _, hidden := fsys.cutouts.hidden.Covers(name, false); hidden {
+		return nil
+	}
+	return openWithoutLinks(name)
 }
 
 func kindFor(flag int) string {

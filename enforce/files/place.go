@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,7 +10,6 @@ import (
 	"syscall"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
-	"github.com/skillhold/skillhold/selector"
 )
 
 // place is where a name led when it was checked. Like a grant's, its paths are
@@ -37,20 +37,46 @@ func (t top) folder() string {
 	return t.path
 }
 
-// locate follows all of name's links, and checks where they lead.
-func (fsys *FS) locate(kind, name string) (place, error) {
-	path, err := followLinks(name)
-	return fsys.admit(kind, name, path, err)
+// way is a name as it was written, and how it was followed.
+type way struct {
+	written, end string
+	turns        []pathname.Turn
+	err          error
+	// isFolder is set if a folder is about to be made at the end.
+	isFolder bool
 }
 
-// locateEntry is like locate, but a link in the last place stands for itself.
-func (fsys *FS) locateEntry(kind, name string) (place, error) {
+// follow follows all of name's links.
+func follow(name string) way {
+	w := way{written: filepath.ToSlash(name)}
+	if !pathname.IsAbs(w.written) || strings.ContainsRune(name, 0) {
+		w.err = fs.ErrInvalid
+		return w
+	}
+	w.end, w.turns, w.err = pathname.Follow(w.written)
+	return w
+}
+
+// followToEntry is like follow, but a link in the last place stands for itself.
+func followToEntry(name string) way {
 	folder, last := filepath.Split(strings.TrimRight(filepath.ToSlash(name), "/"))
 	if last == "" || last == "." || last == ".." {
-		return fsys.locate(kind, name)
+		return follow(name)
 	}
-	path, err := followLinks(folder)
-	return fsys.admit(kind, name, strings.TrimSuffix(path, "/")+"/"+last, err)
+	w := follow(folder)
+	w.written, w.end = filepath.ToSlash(name), pathname.Child(w.end, last)
+	return w
+}
+
+func (w way) toFolder() way {
+	w.isFolder = true
+	return w
+}
+
+func (fsys *FS) locate(kind, name string) (place, error) { return fsys.admit(kind, name, follow(name)) }
+
+func (fsys *FS) locateEntry(kind, name string) (place, error) {
+	return fsys.admit(kind, name, followToEntry(name))
 }
 
 // locateVisible is like locateEntry, but follows a last link that has a slash after
@@ -63,25 +89,33 @@ func (fsys *FS) locateVisible(kind, name string) (place, error) {
 	return p, nil
 }
 
-func (fsys *FS) admit(kind, name, path string, unresolved error) (place, error) {
+func (fsys *FS) admit(kind, name string, w way) (place, error) {
 	if fsys.isClosed() {
 		return place{}, fs.ErrClosed
 	}
-	for _, granted := range fsys.granted[kind] {
-		if unresolved == nil && granted.contains(path) {
-			return place{path: path, granted: granted}, nil
-		}
+	p, granted := fsys.placeOf(kind, w.end)
+	switch {
+	case !granted || w.err != nil:
+		return place{}, fsys.deny(kind, name, errOutside)
+	case fsys.cutouts.cover(kind, w):
+		return place{}, fsys.deny(kind, name, errCutOut)
 	}
-	return place{}, fsys.deny(kind, name)
+	return p, p.checkType(w.isFolder)
 }
 
-// deny lets the grant word the denial. It has none for a link that lies outside
-// the grant and leads into it, where the link itself was meant.
-func (fsys *FS) deny(kind, name string) error {
-	if err := fsys.grant.Check(kind, name); err != nil {
-		return err
+func (fsys *FS) placeOf(kind, path string) (p place, granted bool) {
+	for _, granted := range fsys.granted[kind] {
+		if granted.contains(path) {
+			return place{path: path, granted: granted}, true
+		}
 	}
-	return errOutside
+	return place{}, false
+}
+
+// deny lets the grant word the denial. It has none where a link itself was meant,
+// and what that leads to is granted.
+func (fsys *FS) deny(kind, name string, ofTheLink denial) error {
+	return cmp.Or(fsys.grant.Check(kind, name), error(ofTheLink))
 }
 
 // checkType keeps a grant on one file from becoming one on a folder.
@@ -105,12 +139,6 @@ func (p place) reach() (*os.Root, string, error) {
 	}
 	root, err := openFolder(folder)
 	return root, name, err
-}
-
-func followLinks(name string) (string, error) {
-	onDisk := selector.Resolver{Live: true}
-	resource, err := onDisk.Query(selector.Path, name)
-	return resource.String(), err
 }
 
 func split(path string) (folder, name string) {

@@ -20,9 +20,6 @@ import (
 // looked up at each use, since the operator may replace them.
 type protection []string
 
-// maxLinks bounds the links followed on the way to one file.
-const maxLinks = 255
-
 func protect(skills []enforce.Skill) (protection, error) {
 	var p protection
 	for _, skill := range skills {
@@ -101,14 +98,12 @@ func (p protection) checkEntry(root *os.Root, name string) error {
 
 func (p protection) denyRoutes(touches func(stop) bool) error {
 	for _, name := range p {
-		var r route
-		if err := r.trace(name); err != nil {
+		stops, err := stopsTo(name)
+		if err != nil {
 			return err
 		}
-		for _, s := range r.stops {
-			if touches(s) {
-				return protectedError(name)
-			}
+		if slices.ContainsFunc(stops, touches) {
+			return protectedError(name)
 		}
 	}
 	return nil
@@ -118,61 +113,34 @@ func protectedError(name string) error {
 	return denial(fmt.Sprintf("that would change %q, and a skill's manifest, its entrypoint and the host's profile stay read-only", name))
 }
 
-// route lists the entries that decide where a path leads.
-type route struct {
-	stops []stop
-	links int
-}
-
 // stop is one name in one folder. What does not exist is nil.
 type stop struct {
 	folder, entry fs.FileInfo
 	name          string
 }
 
-// trace never cleans a path: where .. leads depends on the links before it.
-func (r *route) trace(path string) error {
-	for {
-		path = strings.TrimRight(filepath.ToSlash(path), "/")
-		folder, name := filepath.Split(path)
-		if name == "" {
-			return nil
+// stopsTo lists the entries that decide where a path leads, also the missing ones.
+func stopsTo(path string) (stops []stop, err error) {
+	_, _, err = pathname.Walk(filepath.ToSlash(path), func(entry string) (string, error) {
+		s := stop{name: filepath.Base(entry)}
+		var err error
+		s.folder, err = os.Stat(pathname.Parent(entry))
+		if err == nil {
+			s.entry, err = os.Lstat(entry)
 		}
-		if err := r.visit(folder, name); err != nil {
-			return err
+		stops = append(stops, s)
+		if isOutOfReach(err) {
+			return "", nil
 		}
-		path = folder
+		return pathname.OnDisk(entry)
+	})
+	if errors.Is(err, syscall.ELOOP) {
+		return nil, denial(fmt.Sprintf("the links to the protected %q go round in a loop; repair them", path))
 	}
-}
-
-func (r *route) visit(folder, name string) error {
-	folderInfo, err := os.Stat(folder + ".")
-	var entry fs.FileInfo
-	if err == nil {
-		entry, err = os.Lstat(folder + name)
-	}
-	r.stops = append(r.stops, stop{folder: folderInfo, entry: entry, name: name})
-	if isOutOfReach(err) {
-		return nil
-	}
-	// Windows reports a junction as irregular.
-	if err != nil || entry.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
-		return err
-	}
-	if r.links++; r.links > maxLinks {
-		return denial(fmt.Sprintf("the links at the protected %q go round in a loop; repair them", folder+name))
-	}
-	target, err := os.Readlink(folder + name)
-	if err != nil {
-		return err
-	}
-	if !filepath.IsAbs(target) {
-		target = folder + target
-	}
-	return r.trace(target)
+	return stops, err
 }
 
 // isOutOfReach reports whether the host's user has no file at a path.
 func isOutOfReach(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)
+	return pathname.IsMissing(err) || errors.Is(err, fs.ErrPermission)
 }

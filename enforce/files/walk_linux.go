@@ -40,3 +40,21 @@ func openBelowUnlistable(path string, _ error) (*os.Root, error) {
 	}
 	return root, nil
 }
+
+// openWithoutLinks opens a regular file for reading, or returns nil. The kernel
+// refuses every link on the way, so the path that was checked is the file that opens.
+func openWithoutLinks(path string) *os.File {
+	var stat unix.Stat_t
+	if err := unix.Lstat(path, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		return nil // to open a device is to use it
+	}
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_CLOEXEC | neverBlock, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return nil
+	}
+	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		_ = unix.Close(fd)
+		return nil
+	}
+	return os.NewFile(uintptr(fd), path)
+}
