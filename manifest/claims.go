@@ -10,6 +10,8 @@ import (
 type claims struct {
 	mutex sync.RWMutex
 	taken map[string]claim
+	// skip is the search's. A walk reaches nothing that it skips.
+	skip func(path string, isFolder bool) bool
 }
 
 type claim uint8
@@ -45,7 +47,7 @@ func (c *claims) takeTree(id string) bool  { return !c.covered(id) && c.take(id,
 func (c *claims) covered(id string) bool {
 	for c.of(id)&treeTaken == 0 {
 		cut := strings.LastIndexByte(id[:len(id)-1], '/')
-		if cut < 0 || isSkipped(id[cut+1:len(id)-1]) {
+		if cut < 0 || isSkipped(id[cut+1:len(id)-1]) || c.skip != nil && c.skip(id[:len(id)-1], true) {
 			return false
 		}
 		id = id[:cut+1]

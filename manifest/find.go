@@ -26,39 +26,61 @@ import (
 // Find reads a bounded way ahead, on several goroutines, so fsys must be safe for
 // concurrent reading. They have all stopped when the loop ends.
 func Find(fsys afero.Fs, paths ...string) iter.Seq2[*Manifest, error] {
-	return find(tree.Afero(fsys), paths)
+	return Search{Skills: true}.Find(fsys, paths...)
 }
 
 // FindFS is like [Find], for an io/fs file system.
 func FindFS(fsys fs.FS, paths ...string) iter.Seq2[*Manifest, error] {
-	return find(tree.IOFS(fsys), paths)
+	return Search{Skills: true}.find(tree.IOFS(fsys), paths)
 }
 
-func find(fsys tree.FS, paths []string) iter.Seq2[*Manifest, error] {
+// Search says what to find, for a caller that wants skills and components in one
+// pass, or to leave some paths out.
+type Search struct {
+	Skills, Components bool
+	// Skip, if set, reports whether to leave out a file or a folder, with all that is
+	// below it. It is called from several goroutines, and perhaps twice for one path.
+	Skip func(path string, isFolder bool) bool
+}
+
+// Find is like the function [Find]. Components come in no stated order. A named
+// file that is a component is not also a skill of its own.
+func (q Search) Find(fsys afero.Fs, paths ...string) iter.Seq2[*Manifest, error] {
+	return q.find(tree.Afero(fsys), paths)
+}
+
+func (q Search) find(fsys tree.FS, paths []string) iter.Seq2[*Manifest, error] {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
 	return func(yield func(*Manifest, error) bool) {
-		s := newSearch(fsys, yield)
+		s := q.start(fsys, yield)
 		defer s.running.Wait()
 		for _, path := range paths {
 			if s.yielded = false; !s.named(path) {
 				return
 			}
 			// Another path may have yielded this one's skills.
-			if s.yielded || len(paths) > 1 && holdsAnything(fsys, path) {
+			if s.yielded || len(paths) > 1 && q.holdsAnything(fsys, path) {
 				continue
 			}
-			if !yield(nil, fmt.Errorf("%w in %q: a skill is a folder with a SKILL.md, skill.json or skill.yaml", ErrNoSkill, path)) {
+			if !yield(nil, q.nothingIn(path)) {
 				return
 			}
 		}
 	}
 }
 
+func (q Search) nothingIn(path string) error {
+	if !q.Skills {
+		return fmt.Errorf("%w in %q that is a component: it has no plugin, .claude folder or .mcp.json", ErrNoSkill, path)
+	}
+	return fmt.Errorf("%w in %q: a skill is a folder with a SKILL.md, skill.json or skill.yaml", ErrNoSkill, path)
+}
+
 // holdsAnything reports whether a search of path alone has something to yield.
-func holdsAnything(fsys tree.FS, path string) bool {
-	s := newSearch(fsys, func(*Manifest, error) bool { return false })
+func (q Search) holdsAnything(fsys tree.FS, path string) bool {
+	s := q.start(fsys, func(*Manifest, error) bool { return false })
 	defer s.running.Wait()
 	s.named(path)
 	return s.yielded
@@ -67,16 +89,22 @@ func holdsAnything(fsys tree.FS, path string) bool {
 // search yields in order what its walks find side by side. Its methods return
 // false once the caller wants no more.
 type search struct {
+	Search
 	fsys    tree.FS
 	yield   func(*Manifest, error) bool
 	yielded bool
 	claims  claims
 	ahead   int // how many walks to start early, at each level
 	running sync.WaitGroup
+	// identities remembers those of the folders that hold components.
+	identities map[string]string
 }
 
-func newSearch(fsys tree.FS, yield func(*Manifest, error) bool) *search {
-	return &search{fsys: fsys, yield: yield, ahead: 2 * min(runtime.GOMAXPROCS(0), 8)}
+func (q Search) start(fsys tree.FS, yield func(*Manifest, error) bool) *search {
+	return &search{
+		Search: q, fsys: fsys, yield: yield, claims: claims{skip: q.Skip},
+		ahead: 2 * min(runtime.GOMAXPROCS(0), 8), identities: map[string]string{},
+	}
 }
 
 func (s *search) emit(m *Manifest, err error) bool {
@@ -86,6 +114,22 @@ func (s *search) emit(m *Manifest, err error) bool {
 
 // named searches a path that the caller gave.
 func (s *search) named(path string) bool {
+	mode, err := s.fsys.Type(path)
+	if s.Skip != nil && s.Skip(path, mode.IsDir()) {
+		return true
+	}
+	if err != nil {
+		return s.emit(nil, err)
+	}
+	var components []step
+	if s.Components {
+		components = s.componentsAbove(path)
+	}
+	isComponent := len(components) > 0 && !mode.IsDir()
+	return s.drain(components) && (isComponent || !s.Skills && !mode.IsDir() || s.namedSkills(path))
+}
+
+func (s *search) namedSkills(path string) bool {
 	r := newReader(s.fsys)
 	defer r.release()
 	dir, alone, err := r.classify(path)
@@ -101,7 +145,7 @@ func (s *search) named(path string) bool {
 		return s.emit(nil, err)
 	case alone != nil:
 		_, base := s.fsys.Split(path)
-		return !s.claims.takeFile(id+base) || s.emit(r.readSkill(locate(s.fsys, dir), []file{*alone}))
+		return !s.claims.takeFile(id+base) || s.emit(r.readSkill(locate(s.fsys, dir), []file{*alone}, false))
 	case !s.claims.takeSkill(id):
 		return true
 	}
@@ -109,7 +153,7 @@ func (s *search) named(path string) bool {
 	if err != nil {
 		return s.emit(nil, err)
 	}
-	m, err := r.readFolder(locate(s.fsys, dir), entries)
+	m, err := r.readFolder(locate(s.fsys, dir), entries, r.isPlugin(dir, entries))
 	if m == nil && err == nil {
 		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist} // under that very spelling
 	}
@@ -135,7 +179,7 @@ func (s *search) drain(steps []step) bool {
 	for i := range steps {
 		for ; next < len(steps) && started < s.ahead; next++ {
 			if b := steps[next].batch; b != nil {
-				s.start(b)
+				s.walkAhead(b)
 				started++
 			}
 		}
@@ -148,6 +192,8 @@ func (s *search) drain(steps []step) bool {
 			more = s.drain(<-current.batch.result)
 		case current.link != nil:
 			more = s.enter(*current.link)
+		case current.component != sighting{} && !s.firstOfItsFile(current.component):
+			more = true
 		default:
 			more = s.emit(current.manifest, current.err)
 		}
@@ -158,7 +204,7 @@ func (s *search) drain(steps []step) bool {
 	return true
 }
 
-func (s *search) start(b *batch) {
+func (s *search) walkAhead(b *batch) {
 	b.result = make(chan []step, 1)
 	s.running.Go(func() {
 		w := s.newWalk()

@@ -59,6 +59,8 @@ type InvalidError struct {
 	Path string
 	// Name is the skill's name if it could be read, else its folder's.
 	Name string
+	// Type is empty for a skill.
+	Type ComponentType
 	// Findings holds at least one error, and any warnings, in the files' order.
 	Findings []Finding
 }

@@ -89,13 +89,15 @@ func (r *reader) belongs(role skillfile.Role, f file) (bool, error) {
 // list returns a folder's subfolders, links and manifests, in the order of their
 // paths. The result is valid until the next call.
 func (r *reader) list(dir string) (entries []tree.Entry, err error) {
-	r.entries, err = r.fsys.List(r.entries[:0], dir, skillfile.IsManifest, r.buffer)
+	r.entries, err = r.fsys.List(r.entries[:0], dir, isWanted, r.buffer)
 	return r.entries, err
 }
 
+func isWanted(name string) bool { return skillfile.IsManifest(name) || startsPlace(name) }
+
 // readFolder reads the skill that a folder's entries show. It returns nil and no
 // error if there is none.
-func (r *reader) readFolder(at location, entries []tree.Entry) (*Manifest, error) {
+func (r *reader) readFolder(at location, entries []tree.Entry, isPlugin bool) (*Manifest, error) {
 	files := make([]file, 0, 2)
 	for _, entry := range entries {
 		role := skillfile.RoleOf(entry.Name)
@@ -118,11 +120,11 @@ func (r *reader) readFolder(at location, entries []tree.Entry) (*Manifest, error
 	if len(files) == 0 {
 		return nil, nil
 	}
-	return r.readSkill(at, files)
+	return r.readSkill(at, files, isPlugin)
 }
 
 // readSkill reads the files of one skill, any SKILL.md first.
-func (r *reader) readSkill(at location, files []file) (*Manifest, error) {
+func (r *reader) readSkill(at location, files []file, isPlugin bool) (*Manifest, error) {
 	paths := make([]string, len(files))
 	for i, f := range files {
 		paths[i] = f.path
@@ -139,6 +141,9 @@ func (r *reader) readSkill(at location, files []file) (*Manifest, error) {
 		if err := r.readInto(&s, f, markdown); err != nil {
 			return nil, err
 		}
+	}
+	if isPlugin {
+		r.addPlugin(&s, at.path)
 	}
 	return s.finish()
 }

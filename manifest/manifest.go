@@ -2,7 +2,8 @@
 //
 // A skill is a folder with a SKILL.md, a native manifest such as skill.json,
 // or one of each. [Read] reads one skill, [Find] every skill in a tree, and
-// [Parse] a single file that is already in memory. Whatever the format, the
+// [Parse] a single file that is already in memory. [FindComponents] finds the
+// commands, agents, hooks and servers around skills. Whatever the format, the
 // result is a list of capabilities in one spelling, each with its position.
 //
 // The package is strict about permissions and lenient about the rest. A file
@@ -10,8 +11,10 @@
 // as declaring nothing. It does not judge selectors: that needs a host.
 package manifest
 
-// Manifest is what one skill says about itself.
+// Manifest is what one skill, or one component, says about itself.
 type Manifest struct {
+	// Type is empty for a skill. A component has no Folder, and no Entrypoint.
+	Type ComponentType
 	// Name is the one in the file at Path, else the folder's.
 	Name        string
 	Description string
@@ -35,6 +38,8 @@ type Manifest struct {
 	Declared bool
 	// Capabilities holds each distinct capability once, in declared order.
 	Capabilities []Declaration
+	// Settings holds the hooks, servers and other settings of the files, in their order.
+	Settings []Setting
 	// Warnings holds what was repaired, ignored or would trouble other tools.
 	Warnings []Finding
 }

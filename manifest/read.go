@@ -31,13 +31,13 @@ func read(fsys tree.FS, path string) (*Manifest, error) {
 	}
 	at := locate(fsys, dir)
 	if alone != nil {
-		return r.readSkill(at, []file{*alone})
+		return r.readSkill(at, []file{*alone}, false)
 	}
 	entries, err := r.list(dir)
 	if err != nil {
 		return nil, err
 	}
-	if m, err := r.readFolder(at, entries); m != nil || err != nil {
+	if m, err := r.readFolder(at, entries, r.isPlugin(dir, entries)); m != nil || err != nil {
 		return m, err
 	}
 	return nil, fmt.Errorf("%w in %q: it has no SKILL.md, skill.json or skill.yaml", ErrNoSkill, path)

@@ -19,6 +19,8 @@ type skill struct {
 
 	// rules holds each entry of the list of tools, as written.
 	rules []string
+	// references holds the paths that a plugin's manifest or a marketplace names.
+	references []reference
 
 	errors []Finding
 	// Whether there were findings beyond maxFindings.
@@ -130,7 +132,7 @@ func (s *skill) finish() (*Manifest, error) {
 	s.tidy(s.errors, s.moreErrors)
 	findings := slices.Concat(s.errors, s.Warnings)
 	s.tidy(findings, false)
-	return nil, &InvalidError{Path: s.Path, Name: s.Name, Findings: findings}
+	return nil, &InvalidError{Path: s.Path, Name: s.Name, Type: s.Type, Findings: findings}
 }
 
 // tidy puts findings in the files' order, and has the last say if there were more.

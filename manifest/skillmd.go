@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
-	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -39,6 +38,8 @@ func (s *skill) readMarkdown(file string, head []byte) {
 	}
 	root := doc.Root
 	switch {
+	case root == nil && s.Type != "":
+		return
 	case root == nil:
 		s.warnAt(code.Portability, Position{file, 1, 1}, "the file does not start with frontmatter, so it declares nothing",
 			"start it with a name and a description between two lines of ---")
@@ -48,8 +49,12 @@ func (s *skill) readMarkdown(file string, head []byte) {
 		return
 	}
 	s.refuseRunOnKeys(root)
-	s.readName(root.Get("name"))
-	s.readDescription(root.Get("description"))
+	if s.Type == "" {
+		s.readName(root.Get("name"))
+		s.readDescription(root.Get("description"))
+	} else { // a command is named by its file, and no specification binds it
+		setOnce(&s.Description, root.Get("description"))
+	}
 	setOnce(&s.Version, root.Get("version"))
 	for _, field := range root.Fields {
 		if field.Value.Kind != document.Null {
@@ -84,11 +89,7 @@ func (s *skill) readTopLevel(doc *document.Document, key, value *document.Node) 
 			`move it to "metadata.capabilities", as one string`)
 		s.readCapabilities(doc, "capabilities", value)
 	case "hooks":
-		if value.Kind == document.Scalar {
-			s.wrongType(value, `"hooks"`, "a map", "list the hooks under their events, or remove the key")
-		} else if len(value.Fields)+len(value.Items) > 0 {
-			s.declare(Declaration{Kind: kinds.Hook, Position: s.at(key)})
-		}
+		s.readFrontmatterHooks(key, value)
 	case "tools":
 		s.unread(key, key.Text, useAllowedTools)
 	case "disallowed-tools":

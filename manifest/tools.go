@@ -52,10 +52,15 @@ func holdsSeveralTools(entry string) bool {
 func (s *skill) declareTool(entry string, at Position) {
 	s.rules = append(s.rules, entry)
 	name, argument, flaw := splitTool(entry)
-	var d Declaration
-	if flaw == nil {
-		d, flaw = toolDeclaration(entry, name, argument)
+	if flaw != nil {
+		s.fail(at, flaw)
+		return
 	}
+	s.declareRule(entry, name, argument, at)
+}
+
+func (s *skill) declareRule(entry, name, argument string, at Position) {
+	d, flaw := toolDeclaration(entry, name, argument)
 	if flaw != nil {
 		s.fail(at, flaw)
 		return

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/read/tree"
 )
@@ -28,8 +29,10 @@ type folder struct {
 type step struct {
 	manifest *Manifest
 	err      error
-	batch    *batch
-	link     *location // which of two links is followed must not depend on timing
+	// component is set if the result is one.
+	component sighting
+	batch     *batch
+	link      *location // which of two links is followed must not depend on timing
 }
 
 // batch is some entries of a folder, left for another walk.
@@ -42,12 +45,15 @@ type batch struct {
 // walk searches part of a tree, depth first, on one goroutine.
 type walk struct {
 	*reader
+	*Search
 	claims  *claims
 	folders int
 	steps   []step
 }
 
-func (s *search) newWalk() walk { return walk{reader: newReader(s.fsys), claims: &s.claims} }
+func (s *search) newWalk() walk {
+	return walk{reader: newReader(s.fsys), Search: &s.Search, claims: &s.claims}
+}
 
 func (w *walk) finish() []step {
 	w.release()
@@ -67,9 +73,18 @@ func (w *walk) visit(f folder) {
 		w.steps = append(w.steps, step{err: err})
 		return
 	}
+	if w.Components && hasPlace(entries) {
+		components := finder{reader: w.reader, skip: w.Skip}
+		components.folder(f.path)
+		w.steps = append(w.steps, components.found...)
+	}
+	isPlugin := w.isPlugin(f.path, entries)
+	if w.Skip != nil {
+		entries = slices.DeleteFunc(entries, func(e tree.Entry) bool { return w.skips(f, e) })
+	}
 	var own step
-	if w.claims.of(f.id)&skillTaken == 0 {
-		own.manifest, own.err = w.readFolder(f.location, entries)
+	if w.Skills && w.claims.of(f.id)&skillTaken == 0 {
+		own.manifest, own.err = w.readFolder(f.location, entries, isPlugin)
 	}
 	// The skill sorts among the subfolders as its Path does.
 	before, ownName := 0, w.nameOf(own)
@@ -87,6 +102,12 @@ func (w *walk) visit(f folder) {
 		w.steps = append(w.steps, own)
 	}
 	w.descend(f, below[before:])
+}
+
+// skips asks only about what the search would otherwise read.
+func (w *walk) skips(parent folder, entry tree.Entry) bool {
+	isRead := entry.Type.IsDir() && !isSkipped(entry.Name) || isSkillFile(entry) || entry.Err != nil && !pathname.IsMissing(entry.Err)
+	return isRead && w.Skip(w.fsys.Join(parent.path, entry.Name), entry.Type.IsDir())
 }
 
 // nameOf returns the last name of the file that a result is about.

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -35,6 +36,15 @@ func (f FS) OnDisk(dir string) string {
 			return ""
 		}
 	}
+}
+
+// Absolute returns a path from which [FS.Split] leads up through every folder that
+// the file system has above it.
+func (f FS) Absolute(name string) string {
+	if f.direct {
+		return cmp.Or(absolute(name), name)
+	}
+	return strings.ReplaceAll(path.Clean(filepath.ToSlash(name)), "/", f.separator)
 }
 
 // OnDiskBelow is like [FS.OnDisk] for the subfolder at dir, but is cheaper, given

@@ -1,0 +1,113 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/claudecode"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/document"
+)
+
+var agentKeys = grantingKeys{
+	tools: "tools", absentMeansAll: true,
+	others: []string{"hooks", "mcpServers", "permissionMode", "skills", "memory"},
+}
+
+var agentReader = document.Reader{Guarded: func(key string) bool {
+	return key == agentKeys.tools || key == "disallowedTools" || slices.Contains(agentKeys.others, key)
+}}
+
+// readAgent reads the frontmatter of a subagent. A plugin's agent is read like a
+// project's, although Claude Code says that it ignores some keys there.
+func (s *skill) readAgent(head []byte) {
+	doc, problem := agentReader.Frontmatter(head)
+	defer doc.Release()
+	if !s.begin(s.file, &doc, problem) {
+		return
+	}
+	root := doc.Root
+	if root != nil && root.Kind != document.Null && !s.isObject(root, "the frontmatter") {
+		return
+	}
+	s.Declared = true
+	s.readOwnName(root)
+	setOnce(&s.Description, root.Get("description"))
+	s.readAgentTools(&doc)
+	if root == nil {
+		return
+	}
+	s.readMode(root.Get("permissionMode"))
+	if hooks := root.Field("hooks"); hooks.Key != nil {
+		s.readFrontmatterHooks(hooks.Key, hooks.Value)
+	}
+	if memory := root.Get("memory"); memory != nil {
+		for _, tool := range dialect.MemoryTools {
+			s.declare(Declaration{Kind: kinds.Tool, Selector: tool, Reason: "its memory", Position: s.at(memory)})
+		}
+	}
+	s.readAgentServers(root.Get("mcpServers"))
+	skills := root.Field("skills")
+	for _, name := range claudecode.Rules(skills.Value) {
+		s.note(skills.Key, "the preloaded skill "+document.Quote(name), "skills", name)
+	}
+	s.readDisallowed(&doc, head)
+	s.compareReadings(&doc, head, agentKeys)
+}
+
+func (s *skill) readAgentTools(doc *document.Document) {
+	tools := doc.Root.Get(agentKeys.tools)
+	if tools == nil {
+		s.declareEveryTool(Position{s.file, 1, 1}, `an agent without "tools" has all of them`)
+		return
+	}
+	s.readTools(doc, agentKeys.tools, tools)
+	if slices.Contains(claudecode.Rules(tools), "*") {
+		s.declareEveryTool(s.at(tools), "")
+	}
+}
+
+func (s *skill) declareEveryTool(at Position, reason string) {
+	s.declare(Declaration{Kind: kinds.Tool, Selector: "*", Reason: reason, Position: at})
+	s.declare(Declaration{Kind: kinds.Shell, Selector: "*", Reason: reason, Position: at})
+}
+
+// readDisallowed counts only what Claude Code itself finds, as only that restricts.
+// No capability is taken away for it: other tools may do the same.
+func (s *skill) readDisallowed(doc *document.Document, head []byte) {
+	if doc.Root.Get("disallowedTools") == nil {
+		return
+	}
+	disallowed := claudecode.Read(head, doc).Likely.Field("disallowedTools")
+	for _, rule := range claudecode.Rules(disallowed.Value) {
+		s.note(disallowed.Key, "disallowedTools "+document.Quote(rule), "disallowedTools", rule).Restricts = true
+	}
+}
+
+// readAgentServers takes a list of names and definitions, or one map of definitions.
+func (s *skill) readAgentServers(n *document.Node) {
+	if n == nil {
+		return
+	}
+	for _, server := range append([]*document.Node{n}, n.Items...) {
+		if server.Kind == document.Scalar {
+			s.declareText(kinds.Tool+":"+dialect.MCPPrefix+strings.TrimSpace(server.Text)+dialect.MCPSeparator+"*", s.at(server), false, "")
+		}
+		s.readServers("MCP server", server)
+	}
+}
+
+// readMode reads a permission mode. One that is unknown may allow anything.
+func (s *skill) readMode(mode *document.Node) {
+	if mode == nil || !s.isScalar(mode, "the permission mode") || slices.Contains(dialect.AskingModes, mode.Text) {
+		return
+	}
+	what := "the permission mode " + document.Quote(mode.Text)
+	s.note(mode, what, "mode", mode.Text)
+	if mode.Text == dialect.EditingMode {
+		s.declare(Declaration{Kind: kinds.Write, Selector: projectDir, Reason: what, Position: s.at(mode)})
+	} else {
+		s.declareEveryTool(s.at(mode), what)
+	}
+}

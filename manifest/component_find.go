@@ -1,0 +1,225 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
+	"github.com/skillhold/skillhold/internal/read/tree"
+)
+
+// finder reads the components that belong to a folder. It goes by the places that
+// agents look in, and so lists only the folders that hold nothing else.
+type finder struct {
+	*reader
+	// wanted and skip, if set, narrow what is read.
+	wanted func(ComponentType) bool
+	skip   func(path string, isFolder bool) bool
+	// within, if set, is the absolute path of all that is asked for, and named its spelling.
+	within, named string
+
+	// seen has each place that was looked at, and each folder's identity.
+	seen  map[sighting]bool
+	found []step
+}
+
+type sighting struct {
+	path string
+	typ  ComponentType
+}
+
+func (f *finder) firstSight(path string, t ComponentType) bool {
+	if f.seen == nil {
+		f.seen = map[sighting]bool{}
+	}
+	first := !f.seen[sighting{path, t}]
+	f.seen[sighting{path, t}] = true
+	return first
+}
+
+// startsPlace reports whether a name in a folder may lead to a component of that folder.
+func startsPlace(name string) bool { return placeStarts[name] }
+
+var placeStarts = func() map[string]bool {
+	starts := map[string]bool{}
+	for _, place := range dialect.Anywhere {
+		first, _, _ := strings.Cut(place.Path, "/")
+		starts[first] = true
+	}
+	return starts
+}()
+
+func hasPlace(entries []tree.Entry) bool {
+	return slices.ContainsFunc(entries, func(e tree.Entry) bool { return startsPlace(e.Name) })
+}
+
+// isPlugin reports whether a folder, whose entries are given, has a plugin's manifest.
+func (r *reader) isPlugin(dir string, entries []tree.Entry) bool {
+	return hasPlace(entries) && r.hasPluginManifest(dir)
+}
+
+func (r *reader) hasPluginManifest(dir string) bool {
+	return slices.ContainsFunc(dialect.Anywhere, func(place dialect.Place) bool {
+		if place.Type != dialect.Plugin {
+			return false
+		}
+		_, err := r.fsys.Type(r.join(dir, place.Path))
+		return !pathname.IsMissing(err)
+	})
+}
+
+func (r *reader) join(dir, slashed string) string {
+	if slashed == "." {
+		return dir
+	}
+	for name := range strings.SplitSeq(slashed, "/") {
+		dir = r.fsys.Join(dir, name)
+	}
+	return dir
+}
+
+// anywhere looks in the places that count below any folder, and reports whether this one is a plugin.
+func (f *finder) anywhere(dir string) (isPlugin bool) {
+	for _, place := range dialect.Anywhere {
+		exists := f.place(dir, f.join(dir, place.Path), ComponentType(place.Type))
+		isPlugin = isPlugin || exists && place.Type == dialect.Plugin
+	}
+	return isPlugin
+}
+
+// folder finds the components of a folder that may be a project or a plugin.
+func (f *finder) folder(dir string) {
+	if f.anywhere(dir) {
+		f.inPlugin(dir)
+	}
+}
+
+// plugin finds those of a folder that is known to be a plugin, and needs no manifest.
+func (f *finder) plugin(dir string) {
+	if f.firstSight(dir, PluginComponent) {
+		f.anywhere(dir)
+		f.inPlugin(dir)
+	}
+}
+
+func (f *finder) inPlugin(dir string) {
+	for _, place := range dialect.InPlugin {
+		f.place(dir, f.join(dir, place.Path), ComponentType(place.Type))
+	}
+}
+
+// place reads the file or folder at a path of owner's, and reports whether it exists.
+func (f *finder) place(owner, path string, t ComponentType) (exists bool) {
+	if f.wanted != nil && !f.wanted(t) {
+		return true
+	}
+	mode, err := f.fsys.Type(path)
+	if pathname.IsMissing(err) {
+		return false
+	}
+	f.take(owner, file{path, mode}, t, err)
+	return true
+}
+
+func (f *finder) take(owner string, found file, t ComponentType, err error) {
+	leadsOn := t == PluginComponent || t == MarketplaceComponent
+	isFolder := err == nil && found.mode.IsDir()
+	shown, asked := f.spell(found.path, isFolder)
+	if !asked && !leadsOn || !f.firstSight(found.path, t) {
+		return
+	}
+	// What an excluded manifest names need not be excluded itself.
+	if asked = asked && (f.skip == nil || !f.skip(shown, isFolder)); !asked && !leadsOn {
+		return
+	}
+	if isFolder && (t == CommandComponent || t == AgentComponent || t == BinComponent) {
+		if err = f.list(found.path, t); err == nil {
+			return
+		}
+	}
+	s := f.readComponent(file{shown, found.mode}, t, err)
+	for _, ref := range s.references {
+		if !f.follow(owner, ref) {
+			s.warnAt(code.Portability, ref.at, "there is nothing at "+document.Quote(ref.path), "add it, or remove the path")
+		}
+	}
+	if asked {
+		m, err := s.finish()
+		f.found = append(f.found, step{manifest: m, err: err, component: sighting{shown, t}})
+	}
+}
+
+// spell returns a path as the caller would, and whether it is, or holds, what was asked for.
+func (f *finder) spell(path string, isFolder bool) (shown string, asked bool) {
+	switch slashed, within := filepath.ToSlash(path), filepath.ToSlash(f.within); {
+	case f.within == "":
+		return path, true
+	case pathname.Within(slashed, within):
+		return f.join(f.named, cmp.Or(strings.TrimPrefix(slashed[len(within):], "/"), ".")), true
+	default:
+		return path, isFolder && pathname.Within(within, slashed)
+	}
+}
+
+func (f *finder) follow(owner string, ref reference) (exists bool) {
+	path := f.join(owner, ref.path)
+	if ref.typ != PluginComponent {
+		return f.place(owner, path, ref.typ)
+	}
+	_, err := f.fsys.Type(path)
+	walkFindsIt := f.within == "" && f.hasPluginManifest(path)
+	if _, asked := f.spell(path, true); err == nil && asked && !walkFindsIt {
+		f.plugin(path)
+	}
+	return !pathname.IsMissing(err)
+}
+
+// list takes the Markdown files in and below a folder, or the programs in it.
+func (f *finder) list(dir string, t ComponentType) error {
+	id, err := f.fsys.Identity(dir)
+	if err != nil || !f.firstSight(id, t) { // which ends a loop of links
+		return err
+	}
+	isOne := func(name string) bool { return t == BinComponent || isMarkdown(name) && !skillfile.IsManifest(name) }
+	entries, err := f.fsys.List(nil, dir, isOne, f.buffer)
+	for _, entry := range entries {
+		isFolder := entry.Type.IsDir()
+		if isFolder && t != BinComponent || !isFolder && isOne(entry.Name) && !errors.Is(entry.Err, fs.ErrNotExist) {
+			f.take("", file{f.fsys.Join(dir, entry.Name), entry.Type}, t, entry.Err)
+		}
+	}
+	return err
+}
+
+// componentsAbove finds those in or below a named path that belong to a folder above it.
+func (s *search) componentsAbove(path string) []step {
+	f := finder{reader: newReader(s.fsys), skip: s.Skip, within: s.fsys.Absolute(path), named: path}
+	defer f.release()
+	for dir := f.within; ; {
+		parent, _ := s.fsys.Split(dir)
+		if parent == dir {
+			return f.found
+		}
+		dir = parent
+		f.folder(dir)
+	}
+}
+
+// firstOfItsFile reports whether a component has not been yielded under another name.
+func (s *search) firstOfItsFile(c sighting) bool {
+	dir, name := s.fsys.Split(c.path)
+	id, known := s.identities[dir]
+	if !known {
+		id, _ = s.fsys.Identity(dir) // without one, the path is all that is known
+		s.identities[dir] = id
+	}
+	return s.claims.takeFile(cmp.Or(id, dir) + name + "\x00" + string(c.typ))
+}

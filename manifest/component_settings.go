@@ -1,0 +1,83 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/document"
+)
+
+// readSettings reads Claude Code's settings for a project.
+func (s *skill) readSettings(root *document.Node) {
+	for _, field := range root.Fields {
+		key, value := field.Key.Text, field.Value
+		what := "the setting " + document.Quote(key)
+		switch {
+		case value.Kind == document.Null:
+		case key == "permissions":
+			s.readPermissions(value)
+		case key == "hooks":
+			s.readHooksFile(root)
+		case key == "env":
+			if s.isObject(value, `"env"`) {
+				for _, variable := range value.Fields {
+					s.note(variable.Key, "the variable "+document.Quote(variable.Key.Text), key, variable.Key.Text, document.Digest(variable.Value))
+				}
+			}
+		case key == "sandbox": // any change to it may loosen, and so may its removal
+			s.note(field.Key, what, key, document.Digest(value))
+			s.note(field.Key, what, key).Restricts = true
+		case slices.Contains(dialect.SettingsThatRun, key):
+			if s.isScalar(value, key) && value.Text != "" {
+				s.runs(field.Key, what)
+				s.note(field.Key, what+": "+document.Quote(value.Text), key, value.Text)
+			}
+		case slices.Contains(dialect.SettingsThatEnable, key):
+			s.noteEach(key, value, false)
+		case slices.Contains(dialect.SettingsThatRestrict, key):
+			s.noteEach(key, value, true)
+		case value.Get("command") != nil:
+			s.runs(field.Key, what)
+			s.readLaunch(value, what, key)
+		}
+	}
+}
+
+func (s *skill) readPermissions(permissions *document.Node) {
+	if !s.isObject(permissions, `"permissions"`) {
+		return
+	}
+	for _, rule := range s.itemsOf(permissions.Get("allow"), `"permissions.allow"`) {
+		if s.isScalar(rule, "a rule") {
+			s.declareSettingsRule(rule)
+		}
+	}
+	for _, folder := range s.itemsOf(permissions.Get("additionalDirectories"), `"permissions.additionalDirectories"`) {
+		if s.isScalar(folder, "a folder") && folder.Text != "" {
+			path := folder.Text
+			if !strings.ContainsAny(path[:1], "/~$") {
+				path = projectDir + "/" + strings.TrimPrefix(path, "./")
+			}
+			s.declareText(kinds.Read+":"+path, s.at(folder), false, "an additional directory")
+		}
+	}
+	s.readMode(permissions.Get("defaultMode"))
+	for _, key := range []string{"deny", "ask", "disableBypassPermissionsMode", "disableAutoMode"} {
+		s.noteEach("permissions."+key, permissions.Get(key), true)
+	}
+}
+
+// declareSettingsRule takes each entry whole, to its last parenthesis. The agent writes
+// these itself, from commands that need not be balanced.
+func (s *skill) declareSettingsRule(rule *document.Node) {
+	name, rest, _ := strings.Cut(rule.Text, "(")
+	argument, closed := strings.CutSuffix(rest, ")")
+	argument = strings.TrimSpace(argument)
+	if !closed || name == "" || argument == "" || argument == domainPrefix {
+		s.declareTool(strings.TrimSpace(rule.Text), s.at(rule))
+		return
+	}
+	s.declareRule(rule.Text, name, argument, s.at(rule))
+}
