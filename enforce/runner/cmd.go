@@ -14,6 +14,8 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/launch"
+	"github.com/skillhold/skillhold/internal/launch/machine"
+	"github.com/skillhold/skillhold/internal/launch/observe"
 	"github.com/skillhold/skillhold/internal/launch/plan"
 	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
@@ -34,6 +36,9 @@ type Cmd struct {
 	// Otherwise it has a session of its own, and no terminal.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Observe has what the command is denied named, in [Cmd.Denials] and in the runner's log.
+	// It slows each call that takes a path, and changes nothing of what is allowed.
+	Observe bool
 
 	ctx    context.Context
 	runner *Runner
@@ -41,6 +46,7 @@ type Cmd struct {
 	target plan.Target
 
 	started, waited atomic.Bool
+	denied          atomic.Pointer[observe.Report]
 	running         atomic.Pointer[launch.Process]
 }
 
@@ -129,11 +135,11 @@ func (c *Cmd) start() (program string, err error) {
 		p.Spec.Dir = dir
 	}
 	p.Spec.Stdin, p.Spec.Stdout, p.Spec.Stderr = c.Stdin, c.Stdout, c.Stderr
-	session, err := m.Services.Open(c.ctx, c.grant)
-	if err != nil {
-		return "", err
+	watching := machine.Nothing
+	if c.Observe {
+		watching = machine.Denials
 	}
-	process, err := launch.Start(c.ctx, p, session)
+	process, err := m.Start(c.ctx, c.grant, p, watching)
 	c.running.Store(process)
 	return p.Spec.Program, err
 }
@@ -153,6 +159,7 @@ func (c *Cmd) Wait() error {
 		return errors.New("the command has already been waited for")
 	}
 	status, cleanUpErr := process.Wait()
+	c.denied.Store(new(process.TakeDenials()))
 	err := launch.Join(c.exitError(status), cleanUpErr)
 	result := "exit status 0"
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -29,6 +30,7 @@ var errTimedOut = errors.New("timed out")
 type runFlags struct {
 	hostFlags
 	yes, exec bool
+	noObserve bool
 	audit     string
 	timeout   time.Duration
 }
@@ -41,6 +43,8 @@ func newRunCommand() *cobra.Command {
 		Long: `Run loads SKILL and starts its entrypoint with ARGS, in a sandbox that holds it to its
 grant. With --exec, ARGS is the whole command. Only the shipped points count, each
 probed on this machine. The working directory is yours, and grants nothing.
+
+Afterwards, run lists what the skill was denied, each with the --grant that would allow it.
 
 Unless the profile has an allow list or --yes is given, run shows the grant and asks
 first, and refuses where it cannot ask.
@@ -55,6 +59,7 @@ Exit status: the skill's; 128 plus the number of a signal that ended it; 124 aft
 	flags.registerLive(command)
 	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before running")
 	command.Flags().BoolVar(&flags.exec, "exec", false, "run ARGS in place of the entrypoint")
+	command.Flags().BoolVar(&flags.noObserve, "no-observe", false, "do not name what the skill is denied")
 	command.Flags().StringVar(&flags.audit, "audit", "", "append each decision to `FILE`, as JSON lines")
 	command.Flags().DurationVar(&flags.timeout, "timeout", 0, "end the skill after this `DURATION`, such as 90s (default: never)")
 	// Status 2 could be the skill's own.
@@ -94,6 +99,7 @@ func (f *runFlags) run(command *cobra.Command, args []string) error {
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.InOrStdin(), command.OutOrStdout(), stderr
 
+	cmd.Observe = !f.noObserve
 	relay := newRelay()
 	defer relay.stop()
 	if err := cmd.Start(); err != nil {
@@ -101,13 +107,7 @@ func (f *runFlags) run(command *cobra.Command, args []string) error {
 	}
 	relay.to(cmd)
 	err = cmd.Wait()
-	if failure := log.close(); failure != nil {
-		return exit(exitRefused, failure)
-	}
-	if err == nil {
-		return nil
-	}
-	return f.explainEnd(command, err, grant, relay)
+	return f.explainEnd(command, err, cmd, log, relay)
 }
 
 func (f *runFlags) validate(command *cobra.Command, args []string) error {
@@ -169,29 +169,52 @@ func withoutPoints(described *registry.Registry) (*registry.Registry, error) {
 	return kinds, nil
 }
 
-// explainEnd turns the error of a skill that ran into run's own end.
-func (f *runFlags) explainEnd(command *cobra.Command, err error, grant *enforce.Grant, relay *relay) error {
+// explainEnd turns the end of a skill that ran into run's own. The denials come last, where they are seen.
+func (f *runFlags) explainEnd(command *cobra.Command, err error, cmd *runner.Cmd, log *auditLog, relay *relay) error {
 	stderr := command.ErrOrStderr()
-	ended, ok := errors.AsType[*runner.ExitError](err)
-	if !ok {
-		return exit(exitRefused, fmt.Errorf("the skill succeeded, but: %w", err))
+	status, fatal, problem := f.readEnd(err)
+	interrupted := fatal != nil && relay.took(fatal)
+	if failure := log.close(); failure != nil {
+		status, problem = exitRefused, failure
+	} else if interrupted || fatal == syscall.SIGPIPE {
+		problem = nil // no grant would have helped
+	}
+	if problem != nil {
+		printError(stderr, problem)
 	}
 	// How it ended is the first line. Any others are of the clean-up, and always worth saying.
-	if _, more, found := strings.Cut(err.Error(), "\n"); found {
+	if _, ended := errors.AsType[*runner.ExitError](err); ended && strings.Contains(err.Error(), "\n") {
+		_, more, _ := strings.Cut(err.Error(), "\n")
 		printError(stderr, errors.New(more))
 	}
-	if errors.Is(err, errTimedOut) {
-		return exit(exitTimedOut, fmt.Errorf("the skill was ended after --timeout %s", f.timeout))
+	if cmd.Observe {
+		writeDenials(stderr, cmd.Denials())
+	} else if status != 0 && problem != nil {
+		fmt.Fprintln(stderr, "Without --no-observe, run names what the skill was denied.")
 	}
-	status := ended.Code
+	if interrupted {
+		relay.dieWith(fatal)
+	}
+	if status == 0 {
+		return nil
+	}
+	return exit(status, nil)
+}
+
+// readEnd returns run's status, the signal that ended the skill, and what to say of it.
+func (f *runFlags) readEnd(err error) (status int, fatal os.Signal, problem error) {
+	ended, ok := errors.AsType[*runner.ExitError](err)
+	switch {
+	case err == nil:
+		return 0, nil, nil
+	case !ok:
+		return exitRefused, nil, fmt.Errorf("the skill succeeded, but: %w", err)
+	case errors.Is(err, errTimedOut):
+		return exitTimedOut, nil, fmt.Errorf("the skill was ended after --timeout %s", f.timeout)
+	}
+	status = ended.Code
 	if signal, ok := ended.Signal.(syscall.Signal); ok {
 		status = exitSignalBase + int(signal)
-		if relay.diesWith(signal) || signal == syscall.SIGPIPE {
-			return exit(status, nil) // no grant would have helped
-		}
 	}
-	printError(stderr, fmt.Errorf("the skill failed: %w", ended))
-	writeGrant(stderr, grant)
-	fmt.Fprintln(stderr, "Anything else is missing or denied to it. To give it more, add --grant CAPABILITY.")
-	return exit(status, nil)
+	return status, ended.Signal, fmt.Errorf("the skill failed: %w", ended)
 }

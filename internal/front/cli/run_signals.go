@@ -44,15 +44,19 @@ func (r *relay) to(cmd *runner.Cmd) {
 	})
 }
 
-// diesWith reports whether the signal that ended the skill came to this process
-// too. If that was an interrupt, it ends this process the same way: a shell
-// stops its loop or script only for a command that the interrupt killed.
-func (r *relay) diesWith(fatal os.Signal) bool {
+// took reports whether the signal that ended the skill came to this process too.
+func (r *relay) took(fatal os.Signal) bool {
 	r.stop()
-	if r.received[fatal] && fatal == os.Interrupt {
-		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(fatal) == nil {
-			time.Sleep(time.Second) // another thread may be the one to take it
-		}
-	}
 	return r.received[fatal]
+}
+
+// dieWith ends this process by an interrupt that has ended the skill: a shell
+// stops its loop or script only for a command that the interrupt killed.
+func (r *relay) dieWith(fatal os.Signal) {
+	if fatal != os.Interrupt {
+		return
+	}
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(fatal) == nil {
+		time.Sleep(time.Second) // another thread may be the one to take it
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/internal/point/egress"
 )
 
@@ -41,6 +42,20 @@ type Session struct {
 // Open prepares the services for one command, after its grant has been checked
 // and before anything starts. An error fails the start. ctx is the command's.
 func (s *Services) Open(ctx context.Context, grant *enforce.Grant) (*Session, error) {
+	return s.OpenWatched(ctx, grant, Watch{})
+}
+
+// Watch is how a session helps to name denials.
+type Watch struct {
+	// Witness, if set, is shown each record of the services.
+	Witness func(audit.Event)
+	// ByProxy gives a skill without a network a proxy all the same, which denies
+	// everything. Only a proxy is told both the name and the port that a client wants.
+	ByProxy bool
+}
+
+// OpenWatched is Open, for a command that is observed.
+func (s *Services) OpenWatched(ctx context.Context, grant *enforce.Grant, watch Watch) (*Session, error) {
 	task, err := s.supervisor.StartSkill(grant)
 	if err != nil {
 		return nil, fmt.Errorf("start the skill's task: %w", err)
@@ -50,6 +65,9 @@ func (s *Services) Open(ctx context.Context, grant *enforce.Grant) (*Session, er
 		names = append(names, skill.Name)
 	}
 	se := &Session{Grant: grant, log: s.log.With("skill", strings.Join(names, ",")), stops: []func(){task.Exit}}
+	if watch.Witness != nil {
+		se.log = audit.Witnessed(se.log, watch.Witness)
+	}
 
 	err = se.addUpstreams(s.upstreams)
 	if err == nil {
@@ -61,6 +79,8 @@ func (s *Services) Open(ctx context.Context, grant *enforce.Grant) (*Session, er
 	// A skill with any service gets the proxy, if only to be told what it lacks.
 	if len(se.Ports) > 0 || len(se.granted(kinds.Connect)) > 0 {
 		se.addProxy()
+	} else if watch.ByProxy {
+		se.addProxy("localhost", "127.0.0.1", "::1") // the skill's own servers work as they do unobserved
 	}
 	return se, nil
 }
@@ -84,10 +104,9 @@ func (s *Session) listen(h http.Handler) string {
 
 func serviceAddress(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 
-// addProxy comes last, since the proxy must know the other services.
-func (s *Session) addProxy() {
+// addProxy comes last, since the proxy must know the other services. Clients pass it by for those, and for direct.
+func (s *Session) addProxy(direct ...string) {
 	own := map[string]http.Handler{}
-	var direct []string
 	for i, port := range s.Ports {
 		own[serviceAddress(port)] = s.Handlers[i]
 		direct = append(direct, serviceAddress(port))

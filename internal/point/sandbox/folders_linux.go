@@ -19,7 +19,7 @@ type folders struct {
 	placeholders
 }
 
-func (f *folders) makePrivate(root string, settings []Setting) error {
+func (f *folders) makePrivate(root string, settings []Setting, links []Link) error {
 	root, _, err := Resolve(root)
 	if err == nil {
 		f.private, err = os.MkdirTemp(root, "skillhold-")
@@ -31,6 +31,12 @@ func (f *folders) makePrivate(root string, settings []Setting) error {
 		if err == nil {
 			file := path.Join(f.private, shim.HomeDir, setting.Name)
 			err = errors.Join(os.MkdirAll(path.Dir(file), 0o700), os.WriteFile(file, []byte(setting.Content), 0o600))
+		}
+	}
+	for _, link := range links {
+		if err == nil {
+			name := f.private + shim.HomeDir + link.Path
+			err = errors.Join(os.MkdirAll(path.Dir(name), 0o700), os.Symlink(link.Target, name))
 		}
 	}
 	if err != nil {

@@ -46,6 +46,7 @@ type watcher struct {
 	// see is shown each of calls, and refused each call that the filter refuses outright.
 	// The call waits for them. Both are nil where nothing watches.
 	see, refused func(c *call)
+	close        func()
 }
 
 // A reply is the result of a call.
@@ -137,11 +138,17 @@ func explainNoListener(errno unix.Errno) error {
 	return fmt.Errorf("the kernel gives no seccomp listener: %w", errno)
 }
 
+// Unwatched returns why the kernel gave no listener, so that [Spec.Watch] is shown nothing. The process is confined all the same.
+func (p *Process) Unwatched() error { return p.listener.missing }
+
 // close returns once no handler or watcher runs any more.
 func (l *listener) close() {
 	if l.stop != nil {
 		l.stop()
 		l.stop = nil
+	}
+	if l.watcher.close != nil {
+		l.watcher.close()
 	}
 }
 

@@ -36,6 +36,9 @@ func newPlan(spec *Spec, abi shim.ABI, private string, terminal bool) *shim.Plan
 		plan.UID, plan.GID, plan.Ports = os.Geteuid(), os.Getegid(), spec.Ports
 		plan.Mounts = mounts(plan.Rules, pins(spec))
 		plan.Covers, plan.Links = covers(spec, plan.Mounts), links(spec, plan.Mounts)
+		for _, link := range homeLinks(spec) {
+			plan.Links = append(plan.Links, Link{Path: private + shim.HomeDir + link.Path, Target: link.Target})
+		}
 		plan.PrivateSize = int(spec.Resources.Tmp)
 		furnish(plan)
 	}

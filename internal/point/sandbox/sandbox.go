@@ -62,6 +62,10 @@ type Spec struct {
 	Resources Resources
 	Ports     []int  // loopback ports inside the sandbox on which the host listens
 	TempRoot  string // where the landlock tier keeps the private folders
+	// Home is the user's real home folder, if any. The private HOME gets links to the paths in it.
+	Home string
+	// Watch, if set, is shown what the process tries, one attempt at a time. See [Process.Unwatched].
+	Watch func(Attempt)
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

@@ -67,12 +67,13 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	}
 	private := shim.PrivateRoot
 	if spec.Tier == Landlock {
-		if err := p.folders.makePrivate(spec.TempRoot, spec.Settings); err != nil {
+		if err := p.folders.makePrivate(spec.TempRoot, spec.Settings, homeLinks(spec)); err != nil {
 			return nil, err
 		}
 		private = p.folders.private
 	}
 	plan := newPlan(spec, abi, private, usesTerminal(spec))
+	p.listener.watcher = newWatcher(spec.Watch, spec.Tier, plan)
 	return plan, p.listener.plan(plan, denialsOf(spec.Tier, abi, plan.Terminal))
 }
 

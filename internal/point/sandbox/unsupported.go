@@ -27,6 +27,9 @@ func (*Process) Wait() (Status, error) { return Status{}, Supported() }
 // Discarded is empty on this system.
 func (*Process) Discarded() []string { return nil }
 
+// Unwatched always fails on this system.
+func (*Process) Unwatched() error { return Supported() }
+
 // InForeground is false on this system.
 func InForeground(...*os.File) bool { return false }
 

@@ -1,0 +1,37 @@
+package machine
+
+import (
+	"context"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/launch"
+	"github.com/skillhold/skillhold/internal/launch/observe"
+	"github.com/skillhold/skillhold/internal/launch/plan"
+	"github.com/skillhold/skillhold/internal/launch/serve"
+)
+
+// Watching is how much of a process is observed.
+type Watching int
+
+// Each includes the one before.
+const (
+	Nothing Watching = iota
+	Denials
+	Uses
+)
+
+// Start opens the grant's services, and starts a plan that [Machine.Plan] has made for it.
+func (m *Machine) Start(ctx context.Context, grant *enforce.Grant, p *plan.Plan, watching Watching) (*launch.Process, error) {
+	var observer *observe.Observer
+	var watch serve.Watch
+	if watching != Nothing {
+		observer = observe.New(observe.Config{Host: m.Host, Grant: grant, Log: m.Logger, Home: p.Home(), Path: p.ProgramFolders(), Uses: watching == Uses})
+		watch = serve.Watch{Witness: observer.Witness, ByProxy: m.Probed.Serves(kinds.Connect) == nil}
+	}
+	session, err := m.Services.OpenWatched(ctx, grant, watch)
+	if err != nil {
+		return nil, err
+	}
+	return launch.StartObserved(ctx, p, session, observer)
+}

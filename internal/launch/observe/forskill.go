@@ -1,0 +1,39 @@
+package observe
+
+import (
+	"path"
+	"slices"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/point/audit"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+)
+
+// maxForSkill is small, since this list has the searches that would have failed anyway.
+const maxForSkill = 8
+
+// skillsList is the end of what a process was not given. It never looks at the host.
+type skillsList []sandbox.Attempt
+
+// add leaves out mere looks, but for those of a search for a program.
+func (l *skillsList) add(a sandbox.Attempt, isOnPath bool) {
+	if isOnPath && (a.Action == sandbox.Look || a.Action == sandbox.Run) {
+		a.Action, a.Target = sandbox.Run, path.Base(a.Target)
+	}
+	if a.Action == sandbox.Look || a.Standing != sandbox.Outside && a.Standing != sandbox.Covered {
+		return
+	}
+	l.retract(a.Target)
+	*l = append((*l)[max(0, len(*l)-maxForSkill+1):], a)
+}
+
+func (l *skillsList) retract(target string) {
+	*l = slices.DeleteFunc(*l, func(a sandbox.Attempt) bool { return a.Target == target })
+}
+
+func (l *skillsList) requests() (requests []string) {
+	for _, a := range *l {
+		requests = append(requests, plain.Text(audit.Clip(request(a.Action, a.Target))))
+	}
+	return requests
+}

@@ -1,0 +1,153 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+)
+
+// A pathCall says where a system call has one of its paths, and what it does to it.
+type pathCall struct {
+	match
+	action Action // zero where the flags of an open decide
+	// These are positions among the arguments, or none.
+	folder, path, flags int
+	keepsLink           bool // it acts on a link itself, whatever the flags
+}
+
+const none = -1
+
+// pathCalls has two entries for a call with two paths.
+func pathCalls() []pathCall {
+	byName := func(flags uint32) condition { return condition{flags, unix.AT_EMPTY_PATH, []uint32{0}, true} }
+	return append(legacyPathCalls(),
+		pathCall{on(unix.SYS_OPENAT), 0, 0, 1, 2, false},
+		pathCall{on(unix.SYS_NEWFSTATAT, byName(3)), Look, 0, 1, 3, false},
+		pathCall{on(unix.SYS_STATX, byName(2)), Look, 0, 1, 2, false},
+		pathCall{on(unix.SYS_FACCESSAT), Look, 0, 1, none, false},
+		pathCall{on(unix.SYS_FACCESSAT2), Look, 0, 1, 3, false},
+		pathCall{on(unix.SYS_READLINKAT), Look, 0, 1, none, true},
+		pathCall{on(unix.SYS_CHDIR), Look, none, 0, none, false},
+		pathCall{on(unix.SYS_EXECVE), Run, none, 0, none, false},
+		pathCall{on(unix.SYS_EXECVEAT), Run, 0, 1, 4, false},
+		pathCall{on(unix.SYS_TRUNCATE), Alter, none, 0, none, false},
+		pathCall{on(unix.SYS_FCHMODAT), Alter, 0, 1, none, false},
+		pathCall{on(unix.SYS_FCHMODAT2), Alter, 0, 1, 3, false},
+		pathCall{on(unix.SYS_FCHOWNAT), Alter, 0, 1, 4, false},
+		pathCall{on(unix.SYS_UTIMENSAT), Alter, 0, 1, 3, false},
+		pathCall{on(unix.SYS_FCHMOD), Alter, 0, none, none, false},
+		pathCall{on(unix.SYS_FCHOWN), Alter, 0, none, none, false},
+		pathCall{on(unix.SYS_MKDIRAT), MakeFolder, 0, 1, none, true},
+		pathCall{on(unix.SYS_MKNODAT), Add, 0, 1, none, true},
+		pathCall{on(unix.SYS_SYMLINKAT), Add, 1, 2, none, true},
+		pathCall{on(unix.SYS_LINKAT), Add, 2, 3, none, true},
+		pathCall{on(unix.SYS_UNLINKAT), Remove, 0, 1, none, true},
+		pathCall{on(unix.SYS_RENAMEAT), Remove, 0, 1, none, true},
+		pathCall{on(unix.SYS_RENAMEAT), Add, 2, 3, none, true},
+		pathCall{on(unix.SYS_RENAMEAT2), Remove, 0, 1, none, true},
+		pathCall{on(unix.SYS_RENAMEAT2), Add, 2, 3, none, true},
+	)
+}
+
+// watch turns the calls of one sandbox into attempts.
+type watch struct {
+	report func(Attempt)
+	paths  []pathCall
+	view   *view
+}
+
+func newWatcher(report func(Attempt), tier Tier, plan *shim.Plan) watcher {
+	if report == nil {
+		return watcher{}
+	}
+	w := &watch{report: report, paths: pathCalls(), view: newView(tier, plan)}
+	calls := networkCalls()
+	for _, p := range w.paths {
+		calls = append(calls, p.match)
+	}
+	return watcher{calls: calls, see: w.see, refused: w.refused, close: w.view.close}
+}
+
+func (w *watch) see(c *call) {
+	w.seeNetwork(c)
+	for i := range w.paths {
+		if w.paths[i].call == c.number {
+			w.seePath(c, &w.paths[i])
+		}
+	}
+}
+
+func (w *watch) seePath(c *call, p *pathCall) {
+	a, keepsLink := Attempt{Action: p.action, Thread: int(c.pid)}, p.keepsLink
+	if p.flags != none {
+		flags := uint32(c.args[p.flags])
+		if p.action == 0 {
+			a.Action, a.CloseOnExec = actionOfOpen(flags), flags&unix.O_CLOEXEC != 0
+			keepsLink = flags&unix.O_NOFOLLOW != 0 || a.Action == Add
+		} else {
+			keepsLink = flags&unix.AT_SYMLINK_NOFOLLOW != 0
+		}
+	}
+	var name string
+	if p.path != none && c.args[p.path] != 0 {
+		var err error
+		// An empty name means the descriptor, or else is a mistake.
+		if name, err = c.text(c.args[p.path]); err != nil || name == "" && (p.folder == none || p.action == 0) {
+			return
+		}
+	}
+	folder := int32(unix.AT_FDCWD)
+	if p.folder != none {
+		folder = int32(c.args[p.folder])
+	}
+	a.Relative = !strings.HasPrefix(name, "/")
+	if name, ok := c.absolute(folder, name); ok {
+		w.view.judge(a, name, keepsLink, w.report)
+	}
+}
+
+func actionOfOpen(flags uint32) Action {
+	switch {
+	case flags&unix.O_PATH != 0:
+		return Look
+	case flags&unix.O_CREAT != 0 && flags&unix.O_EXCL != 0:
+		return Add
+	case flags&unix.O_CREAT != 0:
+		return Create
+	case flags&(unix.O_ACCMODE|unix.O_TRUNC) != 0:
+		return Alter
+	case flags&unix.O_DIRECTORY != 0:
+		return List
+	}
+	return Open
+}
+
+// absolute puts before a relative name the path of the caller's descriptor, as the caller sees it.
+func (c *call) absolute(folder int32, name string) (string, bool) {
+	if strings.HasPrefix(name, "/") {
+		return name, true
+	}
+	link := "cwd"
+	if folder != unix.AT_FDCWD {
+		link = "fd/" + strconv.Itoa(int(folder))
+	}
+	start, err := readLinkAt(unix.AT_FDCWD, c.proc(link))
+	if err != nil || !strings.HasPrefix(start, "/") { // a pipe has no path
+		return "", false
+	}
+	if name == "" {
+		return start, true
+	}
+	return strings.TrimSuffix(start, "/") + "/" + name, true
+}
+
+func readLinkAt(folder int, name string) (string, error) {
+	var buffer [unix.PathMax]byte
+	n, err := unix.Readlinkat(folder, name, buffer[:])
+	return string(buffer[:max(n, 0)]), err
+}
