@@ -12,14 +12,16 @@ import (
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
-// declareText declares a capability in its native spelling.
+// declareText declares a capability in its native spelling. A question mark
+// before it makes it optional.
 func (s *skill) declareText(text string, at Position, optional bool, reason string) {
+	text, marked := strings.CutPrefix(strings.TrimSpace(text), "?")
 	d, flaw := parseCapability(text)
 	if flaw != nil {
 		s.fail(at, flaw)
 		return
 	}
-	d.Position, d.Optional, d.Reason = at, optional, reason
+	d.Position, d.Optional, d.Reason = at, optional || marked, reason
 	s.declare(d)
 }
 

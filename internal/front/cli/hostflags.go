@@ -98,7 +98,7 @@ func (f *hostFlags) loaderFor(host *enforce.Host, cfg enforce.Config) *survey.Lo
 	}
 	_, given := cfg.Variables[survey.PluginRootVariable]
 	return &survey.Loader{
-		Host: host, About: about, Grants: f.grants, PluginRootGiven: given,
+		Host: host, About: about, Profile: cfg, Grants: f.grants, PluginRootGiven: given,
 		BindsPluginRoot: strings.Contains(strings.Join(operators, " "), survey.PluginRootVariable),
 	}
 }

@@ -97,13 +97,18 @@ func newJSONSkill(s *result.Skill) *jsonSkill {
 	for i := range s.Capabilities {
 		skill.Capabilities = append(skill.Capabilities, newJSONCapability(&s.Capabilities[i]))
 	}
-	for _, f := range s.Findings {
-		skill.Findings = append(skill.Findings, jsonFinding{
+	skill.Findings = jsonFindings(s.Findings)
+	return skill
+}
+
+func jsonFindings(findings []manifest.Finding) (converted []jsonFinding) {
+	for _, f := range findings {
+		converted = append(converted, jsonFinding{
 			Code: f.Code, Severity: f.Severity, Capability: f.Capability, jsonPosition: jsonPosition(f.Position),
 			Message: f.Message, Hint: f.Hint,
 		})
 	}
-	return skill
+	return converted
 }
 
 func newJSONCapability(c *enforce.Capability) jsonCapability {

@@ -5,11 +5,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/point/shipped"
 )
 
 // checkDeclarable refuses the variables by which a skill finds its programs, proxy and gateway.
 func checkDeclarable(name string) error {
-	if upper := strings.ToUpper(name); name == "PATH" || strings.HasSuffix(upper, "_PROXY") || strings.HasPrefix(name, "SKILLHOLD_") {
+	if shipped.SetsVariable(name) {
 		return fmt.Errorf("the runner sets PATH, *_PROXY and SKILLHOLD_* itself, so the skill cannot have the host's %s; remove the capability", name)
 	}
 	return nil

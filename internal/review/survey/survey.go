@@ -21,6 +21,8 @@ import (
 type Loader struct {
 	Host  *enforce.Host
 	About result.Host
+	// Profile is what the host was made from.
+	Profile enforce.Config
 	// Grants lists the operator's further capabilities.
 	Grants []string
 	// BindsPluginRoot looks for each skill's CLAUDE_PLUGIN_ROOT, for the entries of
@@ -85,6 +87,8 @@ type Search struct {
 	// Sift, if set, sees every skill, and returns the findings to keep. Its error
 	// becomes a problem.
 	Sift func(result.Skill) ([]manifest.Finding, error)
+	// Inspect, if set, sees each skill that could be read, and returns further findings.
+	Inspect func(*manifest.Manifest, result.Skill) []manifest.Finding
 	// Progress, if set, is called after each skill with the number so far.
 	Progress func(done int)
 }
@@ -97,6 +101,9 @@ func (l *Loader) Check(ctx context.Context, search Search) (*result.Report, erro
 		skill, _, err := l.Decide(ctx, m, err)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if err == nil && m != nil && search.Inspect != nil {
+			skill.Findings = append(skill.Findings, search.Inspect(m, skill)...)
 		}
 		if err == nil && search.Sift != nil {
 			skill.Findings, err = search.Sift(skill)

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/review/draft"
+	"github.com/skillhold/skillhold/internal/review/survey"
+)
+
+type draftFlags struct {
+	runFlags
+	format *choice
+	write  bool
+}
+
+func newDraftCommand() *cobra.Command {
+	var flags draftFlags
+	command := &cobra.Command{
+		Use:   "draft [flags] [PATH...]",
+		Short: "List what skills use, and draft their declarations",
+		Long: `Draft reads every skill in or below each PATH (default "."), runs nothing, and lists the
+programs, variables, hosts and paths that its commands and scripts use. It also says
+what it could not follow. The list is never complete.
+
+--write adds what is missing to each manifest, and changes no other byte. What the host
+would refuse is shown, and not written.
+
+Exit status: 0; 1 if a skill is invalid or, with --write, cannot be edited or does not
+load; 2 for bad usage or a bad profile; 3 if a path cannot be read or no skill is found.`,
+		Example: `  skillhold draft skills/pdf
+  skillhold draft --format json skills/
+  skillhold draft --write skills/pdf`,
+		RunE: flags.run,
+	}
+	flags.register(command)
+	flags.format = addChoice(command, "format", "the output's `FORMAT`", "text", "json")
+	command.Flags().BoolVar(&flags.write, "write", false, "add the undeclared uses to each skill's manifest")
+	return command
+}
+
+func (f *draftFlags) run(command *cobra.Command, paths []string) error {
+	loader, err := f.loader(command.Context())
+	if err != nil {
+		return err
+	}
+	stderr := command.ErrOrStderr()
+	counter := newProgress(stderr)
+	var progress func(int)
+	if isTerminal(stderr) {
+		progress = counter.update
+	}
+	r, err := draft.Search(command.Context(), loader, paths, progress)
+	counter.erase()
+	if err != nil {
+		return exit(exitUnreadable, err)
+	}
+	return f.conclude(command, loader, r)
+}
+
+// conclude saves the drafts if that was asked for, prints them, and ends the command with its status.
+func (f *draftFlags) conclude(command *cobra.Command, loader *survey.Loader, r *draft.Report) error {
+	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
+	failed := len(r.Invalid) > 0
+	for _, d := range r.Drafts {
+		if !f.write {
+			break
+		}
+		err := d.Save(command.Context(), loader)
+		if err != nil {
+			printError(stderr, err)
+		}
+		failed = failed || err != nil || len(d.Obstacles) > 0
+	}
+	write := report.Text{Colour: wantsColour(stdout)}.WriteDrafts
+	if f.format.value == "json" {
+		write = report.WriteDraftsJSON
+	}
+	if err := write(stdout, r); err != nil {
+		return exit(exitUnreadable, err)
+	}
+	printProblems(stderr, r.Empty)
+	printProblems(stderr, r.Problems)
+	switch {
+	case len(r.Problems) > 0:
+		return exit(exitUnreadable, nil)
+	case failed:
+		return exit(exitRefused, nil)
+	}
+	return nil
+}

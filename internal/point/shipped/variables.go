@@ -1,0 +1,9 @@
+package shipped
+
+import "strings"
+
+// SetsVariable reports the variables by which a skill finds its programs, proxy
+// and gateway. The sandbox sets them itself, so no skill can have the host's.
+func SetsVariable(name string) bool {
+	return name == "PATH" || strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.HasPrefix(name, "SKILLHOLD_")
+}

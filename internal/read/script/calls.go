@@ -1,0 +1,277 @@
+package script
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+)
+
+// builtin returns what a full name stands for, under one name where it has several.
+func (c *code) builtin(name string) value {
+	switch name {
+	case "__file__", "__filename", "import.meta.url", "import.meta.filename", "import.meta.path":
+		return textOf(c.self)
+	case "__dirname", "import.meta.dirname", "import.meta.dir":
+		return textOf(c.folder())
+	case "sys.executable":
+		return textOf("python3")
+	case "process.execPath":
+		return textOf("node")
+	case "None", "null", "undefined":
+		return textOf("")
+	case "os.environb":
+		name = "os.environ"
+	case "Bun.env", "import.meta.env":
+		name = "process.env"
+	case "fs/promises", "fs.promises", "fs-extra":
+		name = "fs"
+	case "node-fetch", "cross-fetch", "undici.fetch":
+		name = "fetch"
+	case "bun":
+		name = "Bun"
+	}
+	for _, prefix := range [...]string{"builtins.", "globalThis.", "window."} {
+		name = strings.TrimPrefix(name, prefix)
+	}
+	return symbolOf(strings.TrimSuffix(name, ".default"))
+}
+
+func (c *code) isEnvironment(v value) bool {
+	v = v.first()
+	return v.form == symbol && (v.text == "os.environ" || v.text == "process.env" || v.text == "Deno.env")
+}
+
+// at returns the argument at a position, or else the one with one of the keywords.
+func (v value) at(position int, keywords ...string) value {
+	if position < len(v.items) && v.items[position].key == "" {
+		return v.items[position]
+	}
+	found, _ := v.field(keywords...)
+	return found
+}
+
+// option returns a keyword argument, or a field of an argument that is an object.
+func (v value) option(keys ...string) (value, bool) {
+	found, ok := v.field(keys...)
+	for _, arg := range v.items[:min(len(v.items), maxOptions)] {
+		if !ok && arg.form == list && arg.key == "" {
+			found, ok = arg.field(keys...)
+		}
+	}
+	return found, ok
+}
+
+// method follows RECEIVER.NAME(ARGS).
+func (c *code) method(line int, receiver value, name string, args value) value {
+	first := receiver.first()
+	switch {
+	case c.isEnvironment(receiver):
+		return c.environmentMethod(line, receiver, name, args)
+	case first.form == function || first.form == symbol && isSelf(first.text):
+		return c.invoke(line, value{form: function, text: name}, args)
+	case first.form == symbol && !isPathMethod(name):
+		return c.invoke(line, c.attribute(line, first, name, false), args)
+	}
+	switch name {
+	case "read_text", "read_bytes", "iterdir", "glob", "rglob":
+		c.path(line, kinds.Read, receiver)
+	case "write_text", "write_bytes", "touch", "unlink", "rmdir", "mkdir":
+		c.path(line, kinds.Write, receiver)
+	case "open":
+		if first.form == text {
+			c.path(line, accessOf(args.at(0, "mode")), receiver)
+		}
+	case "resolve", "absolute", "expanduser", "strip", "rstrip", "trim", "toString", "as_posix", "copy", "encode":
+		return receiver
+	case "replace":
+		if receiver.isURL() && args.at(0).form == number {
+			return receiver // a regular expression, which trims a slash
+		}
+	case "joinpath":
+		return c.joined(line, append([]value{receiver}, args.items...), joinPath)
+	case "format":
+		return c.formatted(line, receiver, "{")
+	case "split":
+		if len(args.items) == 0 || args.at(0).text == " " {
+			return split(receiver)
+		}
+	case "get":
+		if first.form == list {
+			return c.index(line, receiver, args.at(0), false)
+		}
+	}
+	c.request(line, name, args)
+	return value{}
+}
+
+func isPathMethod(name string) bool {
+	return name == "read_text" || name == "read_bytes" || name == "write_text" || name == "write_bytes"
+}
+
+func split(v value) value {
+	return v.each(func(v value) value {
+		if v.form != text {
+			return value{}
+		}
+		return value{form: list, items: splitWords(v)}
+	})
+}
+
+func (c *code) environmentMethod(line int, environment value, name string, args value) value {
+	switch name {
+	case "get", "pop", "setdefault", "has", "hasOwnProperty", "__getitem__":
+		return c.getenv(line, args)
+	case "update", "set", "delete", "clear":
+		return value{}
+	case "copy":
+		c.unknown(line, wholeEnvironment)
+		return environment
+	}
+	c.unknown(line, wholeEnvironment)
+	return value{}
+}
+
+func (c *code) getenv(line int, args value) value {
+	v := c.variable(line, args.at(0, "key"))
+	if len(args.items) > 1 {
+		return orDefault(v, args.at(1, "default"))
+	}
+	return v
+}
+
+// invoke follows CALLEE(ARGS).
+func (c *code) invoke(line int, callee, args value) value {
+	if slices.ContainsFunc(args.items, c.isEnvironment) {
+		c.unknown(line, wholeEnvironment)
+	}
+	callee = callee.first()
+	if callee.form == function {
+		c.passed(callee.text, args)
+		return c.results[callee.text]
+	}
+	if callee.form != symbol {
+		return value{}
+	}
+	call := c.javaScriptCall
+	if c.python {
+		call = c.pythonCall
+	}
+	v, known := call(line, callee.text, args)
+	if known {
+		return v
+	}
+	c.serviceCall(line, callee.text, args)
+	c.request(line, callee.text[strings.LastIndexByte(callee.text, '.')+1:], args)
+	if len(callee.text) >= maxSymbol {
+		return value{}
+	}
+	return symbolOf(callee.text + "()")
+}
+
+func (c *code) joined(line int, parts []value, join func(a, b string) string) value {
+	if len(parts) == 0 {
+		return textOf(".")
+	}
+	v := parts[0]
+	for _, part := range parts[1:] {
+		v = c.combine(line, v, part, join)
+	}
+	return v
+}
+
+func accessOf(mode value) string {
+	if mode = mode.first(); mode.form == text && strings.ContainsAny(mode.text[:min(len(mode.text), 3)], "wax+") {
+		return kinds.Write
+	}
+	return kinds.Read
+}
+
+// start follows a command that is a list of words or, for a shell, one string.
+func (c *code) start(line int, what value, inShell bool) {
+	for _, option := range what.options() {
+		switch {
+		case option.form == list && len(option.items) > 0 && !inShell:
+			c.run(command{line: line, words: option.items})
+		case option.form == list && len(option.items) > 0:
+			c.code(line, Shell, option.items[0])
+		case option.form == list, option.form == text && option.text == "":
+		case inShell:
+			c.code(line, Shell, option)
+		default:
+			c.run(command{line: line, words: splitWords(option)})
+		}
+	}
+}
+
+// withArguments returns the command of a program and a list of its arguments.
+func withArguments(program, args value) value {
+	if args = args.first(); args.form != list || len(args.items) > 0 && args.items[0].key != "" {
+		args.items = nil
+	}
+	return value{form: list, items: append([]value{program}, args.items...)}
+}
+
+// fetch follows a call that surely makes a request.
+func (c *code) fetch(line int, url value) {
+	if first := url.first(); first.form == list {
+		url, _ = first.field("url")
+	}
+	if !url.isURL() && strings.HasPrefix(url.first().text, "/") {
+		return // below an address that was given earlier
+	}
+	c.computedRequest = c.computedRequest || !url.isURL()
+	c.url(line, url)
+}
+
+// request follows a call of an unknown function, which makes a request if its
+// name says so and it is given a URL.
+func (c *code) request(line int, name string, args value) {
+	if c.muted {
+		return
+	}
+	if base, ok := args.option("base_url", "baseURL", "baseUrl", "api_base", "endpoint_url", "prefixUrl"); ok {
+		c.knownURLs(line, base)
+	}
+	for _, arg := range args.items[:min(len(args.items), 2)] {
+		if arg.isURL() && (arg.key == "" || arg.key == "url") && isRequestName(name) {
+			c.knownURLs(line, arg)
+		}
+	}
+}
+
+func isRequestName(name string) bool {
+	name = strings.ToLower(name)
+	return isOneOf(name, "get post put patch delete head goto stream connect create_connection read_csv read_json read_html sparqlwrapper") ||
+		slices.ContainsFunc([]string{"request", "fetch", "download", "upload", "http", "socket", "client"}, func(word string) bool { return strings.Contains(name, word) })
+}
+
+func (c *code) knownURLs(line int, v value) {
+	for _, option := range v.options() {
+		if option.isURL() {
+			c.url(line, option)
+		}
+	}
+}
+
+// noteAddress keeps a URL whose name says that it is one to call.
+func (c *code) noteAddress(line int, name string, v value) {
+	if c.muted || name == "" || !v.isURL() {
+		return
+	}
+	name = strings.ToLower(name)
+	if name == "default" || strings.Contains(name, "endpoint") || strings.Contains(name, "api") || strings.Contains(name, "base") {
+		c.addresses = append(c.addresses, placed{v, line})
+	}
+}
+
+// connect follows a connection to a host and a port.
+func (c *code) connect(line int, host, port value, usual int) {
+	for _, option := range host.options() {
+		address := option.asText()
+		if port.form == number || usual == 0 {
+			address += ":" + port.first().asText()
+		}
+		c.host(line, address[:min(len(address), maxName)], usual)
+	}
+}

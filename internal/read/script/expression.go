@@ -1,0 +1,336 @@
+package script
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// expression follows one expression, and leaves t at the first token after it.
+func (c *code) expression(t *tokens) value {
+	if c.depth == 2*maxDepth {
+		c.unknown(int(t.peek().line), "code that is nested too deeply")
+		t.next()
+		return value{}
+	}
+	c.depth++
+	defer func() { c.depth-- }()
+
+	v := c.sum(t)
+	for {
+		switch {
+		case t.take("or") || t.take("||") || t.take("??"):
+			v = orDefault(v, c.sum(t))
+		case t.take("and") || t.take("&&"):
+			v = c.sum(t)
+		case c.python && t.take("if"):
+			c.expression(t)
+			if t.take("else") {
+				v = either(v, c.expression(t))
+			}
+		case !c.python && t.is("?") && !t.after().is(":") && t.take("?"):
+			v = c.expression(t)
+			if t.take(":") {
+				v = either(v, c.expression(t))
+			}
+		case t.is("in") || t.is("not") && t.after().is("in"):
+			t.take("not")
+			operator, _ := t.next()
+			if c.isEnvironment(c.sum(t)) {
+				c.variable(int(operator.line), v)
+			}
+			v = value{}
+		case t.is("is") || t.is("instanceof") || t.peek().kind == operatorToken && isComparison(t.peek().text):
+			t.next()
+			c.sum(t)
+			v = value{}
+		default:
+			return v
+		}
+	}
+}
+
+func isComparison(operator string) bool {
+	switch operator {
+	case "==", "===", "!=", "!==", "<", ">", "<=", ">=", "-", "*", "**", "|", "&", "^":
+		return true
+	}
+	return false
+}
+
+// sequence follows all of t, and returns the value of the expression that it starts with.
+func (c *code) sequence(t tokens) value {
+	v := c.expression(&t)
+	if len(t) > 0 && !t.is("as") && !t.is("satisfies") {
+		v = value{}
+	}
+	c.statements(t)
+	return v
+}
+
+func (c *code) sum(t *tokens) value {
+	v := c.operand(t)
+	for t.peek().kind == operatorToken {
+		line := int(t.peek().line)
+		switch {
+		case t.take("+"):
+			v = c.plus(line, v, c.operand(t))
+		case t.take("/"):
+			v = c.combine(line, v, c.operand(t), joinPath)
+		case t.take("%"):
+			c.operand(t)
+			v = c.formatted(line, v, "%")
+		default:
+			return v
+		}
+	}
+	return v
+}
+
+func (c *code) plus(line int, a, b value) value {
+	if a.first().form != list {
+		return c.combine(line, a, b, concat)
+	}
+	more := []value{{}}
+	if b.form == list {
+		more = b.items
+	}
+	return a.each(func(a value) value {
+		if a.form != list || len(a.items)+len(more) > maxFields || !c.spend(line, len(a.items)+len(more)) {
+			return a
+		}
+		return value{form: list, items: slices.Concat(a.items, more)}
+	})
+}
+
+// formatted cuts a format at its first field.
+func (c *code) formatted(line int, format value, opener string) value {
+	return format.each(func(v value) value {
+		if v.form != text || !c.spend(line, len(v.text)) {
+			return value{}
+		}
+		before, _, _ := strings.Cut(v.text, opener)
+		return textOf(before + hole)
+	})
+}
+
+// operand follows a value with all its attributes, indexes and calls.
+func (c *code) operand(t *tokens) value {
+	for t.take("await") || !c.python && t.take("new") || t.take("not") || t.take("!") || t.take("typeof") || t.take("yield") {
+	}
+	line := int(t.peek().line)
+	v := c.atom(t)
+	for len(*t) > 0 {
+		optional := t.take("?.")
+		switch {
+		case t.is("("):
+			_, inside := t.next()
+			v = c.invoke(line, v, c.items(inside, "="))
+		case t.is("[") && (c.python || int(t.peek().line) == line):
+			_, inside := t.next()
+			v = c.index(line, v, c.sequence(inside), t.is("="))
+		case (optional || t.take(".")) && t.peek().kind == nameToken:
+			name, _ := t.next()
+			if !t.is("(") {
+				v = c.attribute(int(name.line), v, name.text, t.is("="))
+				continue
+			}
+			_, inside := t.next()
+			v = c.method(int(name.line), v, name.text, c.items(inside, "="))
+		case !c.python && t.is("!") && int(t.peek().line) == line:
+			t.next()
+		case !c.python && t.peek().kind == templateToken && v.form == symbol:
+			v = c.invoke(line, v, value{form: list, items: []value{c.atom(t)}})
+		case !c.python && t.is("<") && v.form == symbol && skipType(*t, ">").is(">") && skipType(*t, ">").after().is("("):
+			*t = skipType(*t, ">").after()
+		default:
+			return v
+		}
+	}
+	return v
+}
+
+func (c *code) atom(t *tokens) value {
+	if !c.python {
+		if v, ok := c.javaScriptFunction(t); ok {
+			return v
+		}
+	}
+	c.naming = ""
+	switch first := t.peek(); first.kind {
+	case nameToken:
+		if c.python && isOneOf(first.text, "if else for in as") {
+			return value{}
+		}
+		t.next()
+		return c.lookup(first.text)
+	case numberToken:
+		t.next()
+		return value{form: number, text: first.text}
+	case stringToken, templateToken:
+		v := c.text(t.next())
+		for c.python && (t.peek().kind == stringToken || t.peek().kind == templateToken) {
+			v = c.combine(int(first.line), v, c.text(t.next()), concat)
+		}
+		return v
+	case groupToken:
+		return c.group(t.next())
+	}
+	return value{}
+}
+
+func (c *code) text(first token, inside tokens) value {
+	v := textOf(first.text)
+	for len(inside) > 0 {
+		part, expression := inside.next()
+		next := textOf(part.text)
+		if part.kind == groupToken {
+			next = c.sequence(expression)
+		} else if part.text == "" {
+			continue
+		}
+		v = c.combine(int(part.line), v, next, concat)
+	}
+	return v
+}
+
+func (c *code) group(first token, inside tokens) value {
+	if first.text == "{" {
+		return c.items(inside, ":")
+	}
+	v := c.items(inside, "")
+	if first.text == "(" && len(v.items) == 1 && !inside[len(inside)-1:].is(",") {
+		return v.items[0]
+	}
+	return v
+}
+
+// items follows what stands between commas. An item may have a key before a separator.
+func (c *code) items(t tokens, separator string) value {
+	if c.python {
+		defer c.comprehension(t)()
+	}
+	all := value{form: list}
+	for len(t) > 0 {
+		item := t.cut(",")
+		first, key := item.peek(), ""
+		switch {
+		case first.kind != nameToken && first.kind != stringToken:
+		case separator != "" && item.after().is(separator):
+			key, item = first.text, item.after().after()
+		case separator == ":" && len(item) == 1 && !c.python:
+			key = first.text
+		case separator == ":" && !c.python:
+			c.statements(item) // a method
+			continue
+		}
+		spread := item.take("...") || item.take("*") || item.take("**")
+		v := c.sequence(item)
+		if spread && c.isEnvironment(v) {
+			c.unknown(int(first.line), wholeEnvironment)
+		}
+		switch {
+		case len(all.items) >= maxFields:
+		case spread && v.form == list:
+			all.items = append(all.items, v.items...)
+		case spread:
+			all.items = append(all.items, value{})
+		default:
+			c.noteAddress(int(first.line), key, v)
+			v.key = key
+			all.items = append(all.items, v)
+		}
+	}
+	return all
+}
+
+// element returns any one item of v.
+func element(v value) value {
+	return v.each(func(v value) value {
+		if v.form != list || len(v.items) == 0 || v.items[0].key != "" {
+			return value{}
+		}
+		result := v.items[0]
+		for _, item := range v.items[1:min(len(v.items), maxOptions+1)] {
+			result = either(result, item)
+		}
+		return result
+	})
+}
+
+func (c *code) index(line int, v, index value, assigned bool) value {
+	if c.isEnvironment(v) && !assigned {
+		return c.variable(line, index)
+	}
+	position, err := strconv.Atoi(index.text)
+	return v.each(func(v value) value {
+		switch {
+		case index.form == text && v.form == symbol && !c.python:
+			return c.attribute(line, v, index.text, assigned)
+		case v.form != list:
+		case index.form == text:
+			found, _ := v.field(index.text)
+			return found
+		case err == nil && index.form == number && position < len(v.items):
+			return v.items[position]
+		}
+		return value{}
+	})
+}
+
+const maxSymbol = 200
+
+func (c *code) attribute(line int, v value, name string, assigned bool) value {
+	if !c.python && c.isEnvironment(v) {
+		if assigned {
+			return value{}
+		}
+		return c.variable(line, textOf(name))
+	}
+	return v.each(func(v value) value {
+		switch {
+		case v.form == function || v.form == symbol && isSelf(v.text):
+			return c.attributes[name]
+		case v.form == symbol && len(v.text)+len(name) < maxSymbol:
+			return c.builtin(v.text + "." + name)
+		case v.form == list:
+			found, _ := v.field(name)
+			return found
+		case v.form == text && name == "parent":
+			return parent(v)
+		case v.form == text && name == "parents":
+			return value{form: list, items: []value{parent(v), parent(parent(v)), parent(parent(parent(v)))}}
+		case v.form == text && isOneOf(name, "href pathname"):
+			return v
+		}
+		return value{}
+	})
+}
+
+// bindPattern binds the names in a target such as x, [a, b] or {a, b: c}.
+func (c *code) bindPattern(target tokens, v value, bind func(string, value)) {
+	first, inside := target.next()
+	if first.kind == nameToken {
+		bind(first.text, v)
+		return
+	}
+	for position := 0; len(inside) > 0; position++ {
+		item := inside.cut(",")
+		name := item.cut("=")
+		var part value
+		switch {
+		case name.take("...") || name.take("*"):
+		case first.text == "{":
+			part = c.attribute(int(name.peek().line), v, name.peek().text, false)
+			if name.after().is(":") || name.after().is("as") {
+				name = name.after().after()
+			}
+		default:
+			part = c.index(int(first.line), v, value{form: number, text: strconv.Itoa(position)}, false)
+		}
+		if len(item) > 0 {
+			part = orDefault(part, c.sequence(item))
+		}
+		c.bindPattern(name, part, bind)
+	}
+}

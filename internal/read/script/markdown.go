@@ -1,0 +1,142 @@
+package script
+
+import (
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/read/claudecode"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+)
+
+// readMarkdown follows a document's shell blocks and inline commands, as one
+// shell: a block often uses what an earlier one set.
+func readMarkdown(r reader, source string) {
+	s := newShell(r)
+	var open *block
+	number, offset := 0, 0
+	for line := range strings.Lines(source) {
+		number++
+		mark, info := cutFence(line)
+		switch {
+		case open != nil && strings.HasPrefix(mark, open.mark) && info == "":
+			s.block(open, source[open.start:offset])
+			open = nil
+		case open == nil && mark != "":
+			open = &block{mark: mark, tag: tagOf(info), line: number + 1, start: offset + len(line), margin: strings.Index(line, mark)}
+		}
+		offset += len(line)
+	}
+	if open != nil {
+		s.block(open, source[open.start:])
+	}
+	if strings.Contains(source, "!`") || strings.Contains(source, "```!") {
+		inline, _ := claudecode.ReadInline(strings.NewReader(source)) // its limit is above MaxBytes
+		for _, command := range inline {
+			s.snippet(command.Command, command.Line)
+		}
+	}
+	s.finish()
+}
+
+type block struct {
+	mark, tag   string
+	line, start int
+	margin      int // how far the fence is indented or quoted
+}
+
+// cutFence returns the marks that open or close a block, and what follows them.
+func cutFence(line string) (mark, info string) {
+	if !strings.Contains(line, "```") && !strings.Contains(line, "~~~") {
+		return "", ""
+	}
+	line = strings.TrimLeft(line, " \t>-*+0123456789.")
+	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
+		return "", ""
+	}
+	info = strings.TrimLeft(line, line[:1])
+	if line[0] == '`' && strings.Contains(info, "`") {
+		return "", ""
+	}
+	return line[:len(line)-len(info)], strings.TrimSpace(info)
+}
+
+func tagOf(info string) string {
+	tag := strings.TrimLeft(info, "{.")
+	if end := strings.IndexAny(tag, " \t,:{}"); end >= 0 {
+		tag = tag[:end]
+	}
+	return strings.ToLower(tag)
+}
+
+func (s *shell) block(b *block, body string) {
+	language := byTag(b.tag)
+	isSession := isOneOf(b.tag, "console shell-session shellsession sh-session terminal")
+	switch {
+	case language == Shell || isSession:
+		s.snippet(commandsOf(body, b.margin), b.line)
+	case b.tag == "" && strings.HasPrefix(strings.TrimSpace(body), "$ "):
+		s.snippet(commandsOf(body, b.margin), b.line)
+	case language != "" && language != Markdown:
+		s.unknownOnce(b.line-1, "a block of "+b.tag+" code")
+	}
+}
+
+func (s *shell) snippet(source string, line int) {
+	s.offset, s.dir = line-1, ""
+	s.read(withoutPlaceholders(source))
+}
+
+// commandsOf returns a block without its margin. Where commands follow a prompt,
+// the other lines are output, and are left empty.
+func commandsOf(body string, margin int) string {
+	var lines []string
+	prompted := false
+	for line := range strings.Lines(body) {
+		indent := len(line) - len(strings.TrimLeft(line, " \t>"))
+		line = line[min(indent, margin):]
+		prompted = prompted || strings.HasPrefix(line, "$ ")
+		lines = append(lines, line)
+	}
+	continued := false
+	for i, line := range lines {
+		command, hasPrompt := strings.CutPrefix(line, "$ ")
+		if prompted && !hasPrompt && !continued {
+			command = "\n"
+		}
+		lines[i], continued = command, strings.HasSuffix(command, "\\\n")
+	}
+	return strings.Join(lines, "")
+}
+
+// withoutPlaceholders puts a hole for each <placeholder>, which a shell would
+// take for two redirections.
+func withoutPlaceholders(source string) string {
+	const longest = 80
+	source = strings.ReplaceAll(source, dialect.BaseDir, SkillDir)
+	var out strings.Builder
+	for {
+		before, rest, found := strings.Cut(source, "<")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		name, _, closed := strings.Cut(rest[:min(len(rest), longest)], ">")
+		if !closed || name == "" || !isLetter(name[0]) || strings.HasSuffix(name, " ") || strings.ContainsAny(name, "\n<\"") {
+			out.WriteByte('<')
+			source = rest
+			continue
+		}
+		source = rest[len(name)+1:]
+		if isOneOf(strings.Map(lettersOnly, strings.ToLower(name)), "skilldir skilldirectory skillpath skillroot skillfolder pathtoskill thisskilldir") {
+			out.WriteString(SkillDir)
+		} else {
+			out.WriteString(hole)
+		}
+	}
+}
+
+func lettersOnly(c rune) rune {
+	if c < 'a' || c > 'z' {
+		return -1
+	}
+	return c
+}

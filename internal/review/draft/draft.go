@@ -1,0 +1,107 @@
+// Package draft finds what a skill uses, compares that with what it declares,
+// and adds what is missing to its manifest.
+package draft
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/point/shipped"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+// Place is a line of a file, which is named as the skill's manifest is.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// Position returns the place as findings have it.
+func (p Place) Position() manifest.Position { return manifest.Position{File: p.File, Line: p.Line} }
+
+func comparePlaces(a, b Place) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) }
+
+// Trial says what a real run showed of a use.
+type Trial string
+
+// What a run can show. It is empty for a use that no run showed.
+const (
+	Used     Trial = "used"
+	AskedFor Trial = "asked-for" // the run tried it, and was denied
+)
+
+// Use is one capability that a skill's files or a trial show it to need.
+type Use struct {
+	Kind, Selector string
+	// DeclaredAs is a declaration that covers the use, if there is one.
+	DeclaredAs string
+	// Evidence is sorted. It is empty if only a trial showed the use.
+	Evidence []Place
+	Trial    Trial
+}
+
+// Capability returns the native spelling.
+func (u Use) Capability() string { return u.Kind + ":" + u.Selector }
+
+// Declared reports whether a declaration covers the use.
+func (u Use) Declared() bool { return u.DeclaredAs != "" }
+
+// Provided reports a variable that every skill has from its host, and cannot declare.
+func (u Use) Provided() bool {
+	return u.Kind == kinds.Env && (shipped.SetsVariable(u.Selector) || u.Selector == "SKILL_DIR")
+}
+
+// Unknown is a place that could not be followed.
+type Unknown struct {
+	Place
+	What string `json:"what"`
+}
+
+// Skill is what one skill declares, beside what it uses. The uses are never complete.
+type Skill struct {
+	Path, Name string
+	Declares   []manifest.Declaration
+	// Uses is sorted by capability, and Unknown by place.
+	Uses    []Use
+	Unknown []Unknown
+}
+
+// Read reads the files of a skill that is on disk, and runs nothing. What cannot
+// be read is an [Unknown]. Also lists what counts as declared besides the manifest's own.
+func Read(m *manifest.Manifest, also ...manifest.Declaration) *Skill {
+	s := &Skill{Path: m.Path, Name: strings.Clone(m.Name), Declares: slices.Concat(m.Capabilities, also)}
+	f := newFolder(m)
+	f.readAll()
+	for _, use := range f.uses {
+		slices.SortFunc(use.Evidence, comparePlaces)
+		use.Evidence = slices.Compact(use.Evidence)
+		s.Uses = append(s.Uses, *use)
+	}
+	slices.SortFunc(f.unknown, func(a, b Unknown) int {
+		return cmp.Or(comparePlaces(a.Place, b.Place), strings.Compare(a.What, b.What))
+	})
+	s.Unknown = slices.Compact(f.unknown)
+	s.settle(m)
+	return s
+}
+
+// settle sorts the uses, and finds the declaration of each.
+func (s *Skill) settle(m *manifest.Manifest) {
+	if len(s.Uses) == 0 {
+		return
+	}
+	slices.SortFunc(s.Uses, func(a, b Use) int {
+		return cmp.Or(strings.Compare(a.Kind, b.Kind), strings.Compare(a.Selector, b.Selector))
+	})
+	declared := newCover(m, s.Declares)
+	for i := range s.Uses {
+		s.Uses[i].DeclaredAs = declared.find(s.Uses[i])
+	}
+}
+
+// Missing returns the uses that the skill would have to declare.
+func (s *Skill) Missing() []Use {
+	return slices.DeleteFunc(slices.Clone(s.Uses), func(u Use) bool { return u.Declared() || u.Provided() })
+}
