@@ -39,6 +39,19 @@ type machineProfile struct {
 	Base            []string                 `yaml:"base,omitempty"`
 	Skills          map[string]profileSkill  `yaml:"skills,omitempty"`
 	ToolMap         map[string]profileTool   `yaml:"tool_map,omitempty"`
+	Undeclared      []string                 `yaml:"undeclared,omitempty"`
+	Hide            []string                 `yaml:"hide,omitempty"`
+	ReadOnly        []string                 `yaml:"read_only,omitempty"`
+	Limits          profileLimits            `yaml:"limits,omitempty"`
+}
+
+// profileLimits has bytes and seconds.
+type profileLimits struct {
+	Memory    int64 `yaml:"memory,omitempty"`
+	Processes int   `yaml:"processes,omitempty"`
+	CPU       int64 `yaml:"cpu,omitempty"`
+	FileSize  int64 `yaml:"file_size,omitempty"`
+	Tmp       int64 `yaml:"tmp,omitempty"`
 }
 
 type profilePoint struct {
@@ -73,6 +86,11 @@ func writeProbeProfile(w io.Writer, cfg enforce.Config, live *registry.Registry,
 		Variables: cfg.Variables, Env: cfg.Env, Tools: given(cfg.Tools), Path: cfg.Path,
 		Allow: given(cfg.Allow), Forbid: slices.Clone(cfg.Forbid), ForbidTogether: cfg.ForbidTogether,
 		Base: cfg.Base, Skills: map[string]profileSkill{}, ToolMap: map[string]profileTool{},
+		Undeclared: cfg.Undeclared, Hide: cfg.Hide, ReadOnly: cfg.ReadOnly,
+		Limits: profileLimits{
+			Memory: cfg.Limits.Memory, Processes: cfg.Limits.Processes, CPU: int64(cfg.Limits.CPU.Seconds()),
+			FileSize: cfg.Limits.FileSize, Tmp: cfg.Limits.Tmp,
+		},
 	}
 	if cfg.Proxy.SecretEnv != "" {
 		p.Forbid = appendNew(p.Forbid, "env:read:"+cfg.Proxy.SecretEnv)

@@ -46,7 +46,15 @@ func (p *Profile) comparePolicies(old, fresh enforce.Config) {
 	compareGrants("base", old.Base, fresh.Base)
 	for _, name := range keysOfBoth(old.Skills, fresh.Skills) {
 		compareGrants("skills."+name, old.Skills[name], fresh.Skills[name])
+		if len(old.Skills[name]) > 0 && len(fresh.Skills[name]) == 0 && len(fresh.Undeclared) > 0 {
+			p.loosen("skills.%s: is removed, so if the skill declares nothing it gets all of undeclared", name)
+		}
 	}
+	compareGrants("undeclared", old.Undeclared, fresh.Undeclared)
+	p.compareCutouts("hide", old.Hide, fresh.Hide)
+	p.compareCutouts("read_only", old.ReadOnly, fresh.ReadOnly)
+	p.compareLimits(old.Limits, fresh.Limits)
+	p.compareSwitch("sandbox.git_identity", old.Sandbox.GitIdentity, fresh.Sandbox.GitIdentity, "becomes true", "becomes false")
 }
 
 // entry is a profile's capability. One that cannot be resolved has a nil set, and

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -135,7 +136,12 @@ func (p *Profile) tryHost(fresh *profileFile, variables map[string]string) {
 		return // compareFiles has said so
 	}
 	cfg.Variables = merged(variables, cfg.Variables)
-	if _, err := enforce.NewHost(cfg); err != nil {
+	cfg.Lock = "" // it is compared by itself
+	host, err := enforce.NewHost(cfg)
+	if err == nil {
+		err = survey.CheckBound(context.Background(), host)
+	}
+	if err != nil {
 		p.loosen("the new profile does not load: %v", err)
 	}
 }

@@ -1,0 +1,86 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+)
+
+// compareCutouts compares two lists of hide or read_only by their text, and so
+// takes a pattern that was only respelt for one that was dropped.
+func (p *Profile) compareCutouts(key string, old, fresh []string) {
+	for _, entry := range missing(old, fresh) {
+		switch {
+		case isException(entry):
+			p.tighten("%s: drops the exception %s", key, entry)
+		case !staysCovered(entry, fresh):
+			p.loosen("%s: no longer covers all of %s", key, entry)
+		}
+	}
+	for _, entry := range missing(fresh, old) {
+		switch {
+		case !isException(entry):
+			p.tighten("%s: adds %s", key, entry)
+		case len(old) > 0:
+			p.loosen("%s: adds the exception %s", key, entry)
+		}
+	}
+	lastInOld, lastInFresh := lastPlaces(old), lastPlaces(fresh)
+	for _, exception := range missing(fresh, missing(fresh, old)) {
+		if !isException(exception) {
+			continue
+		}
+		// An exception lifts what stands before it.
+		crosses := func(from, to map[string]int) bool {
+			return slices.ContainsFunc(old, func(entry string) bool {
+				return !isException(entry) && from[entry] > from[exception] && to[entry] > 0 && to[entry] < to[exception]
+			})
+		}
+		if crosses(lastInOld, lastInFresh) {
+			p.loosen("%s: the exception %s now comes after more entries", key, exception)
+		}
+		if crosses(lastInFresh, lastInOld) {
+			p.tighten("%s: the exception %s now comes after fewer entries", key, exception)
+		}
+	}
+}
+
+func isException(entry string) bool { return strings.HasPrefix(entry, "!") }
+
+// staysCovered reports whether one of the entries names a folder above this one.
+func staysCovered(entry string, entries []string) bool {
+	return slices.ContainsFunc(entries, func(other string) bool { return pathname.Within(entry, other) })
+}
+
+// lastPlaces counts from 1, since the last entry that matches decides.
+func lastPlaces(entries []string) map[string]int {
+	places := map[string]int{}
+	for i, entry := range entries {
+		places[entry] = i + 1
+	}
+	return places
+}
+
+func (p *Profile) compareLimits(old, fresh enforce.Limits) {
+	for _, limit := range []struct {
+		key     string
+		was, is int64
+	}{
+		{"memory", old.Memory, fresh.Memory}, {"processes", int64(old.Processes), int64(fresh.Processes)},
+		{"cpu", int64(old.CPU), int64(fresh.CPU)}, {"file_size", old.FileSize, fresh.FileSize}, {"tmp", old.Tmp, fresh.Tmp},
+	} {
+		switch {
+		case limit.is == limit.was:
+		case limit.is == 0:
+			p.loosen("limits.%s: is removed", limit.key)
+		case limit.was == 0:
+			p.tighten("limits.%s: is added", limit.key)
+		case limit.is > limit.was:
+			p.loosen("limits.%s: is raised", limit.key)
+		default:
+			p.tighten("limits.%s: is lowered", limit.key)
+		}
+	}
+}
