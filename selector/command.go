@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 const commandHint = "declare each command by itself, as literal words with at most a final \" *\""
@@ -50,7 +52,7 @@ func (r *Resolver) respell(text string, command Resource) *route {
 	if command.form == Prefix {
 		words = strings.TrimSuffix(words, starWord)
 	}
-	if err != nil || words == command.key.name || hasDotDot(filepath.ToSlash(r.SkillDir)) {
+	if err != nil || words == command.key.name || pathname.HasDotDot(filepath.ToSlash(r.SkillDir)) {
 		return nil
 	}
 	return &route{respelled: words}

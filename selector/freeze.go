@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 const (
@@ -54,7 +56,7 @@ func (s *globSearch) descend(at string, parts []pathPart) error {
 		if err := s.resolver.Budget.spend(stepsToLocate + len(part.text)/16); err != nil {
 			return err
 		}
-		return s.descend(clean(child(at, part.text)), rest)
+		return s.descend(pathname.Clean(pathname.Child(at, part.text)), rest)
 	}
 	entries, err := s.list(at)
 	if err != nil {
@@ -71,7 +73,7 @@ func (s *globSearch) match(at string, entries []fs.DirEntry, parts []pathPart) e
 	}
 	for _, entry := range entries {
 		if globMatch(part.text, entry.Name()) {
-			if err := s.descend(child(at, entry.Name()), rest); err != nil {
+			if err := s.descend(pathname.Child(at, entry.Name()), rest); err != nil {
 				return err
 			}
 		}
@@ -94,7 +96,7 @@ func (s *globSearch) descendDeep(at string, entries []fs.DirEntry, parts []pathP
 		if !entry.IsDir() {
 			continue
 		}
-		if err := s.descend(child(at, entry.Name()), parts); err != nil {
+		if err := s.descend(pathname.Child(at, entry.Name()), parts); err != nil {
 			return err
 		}
 	}
@@ -116,7 +118,7 @@ func (s *globSearch) list(folder string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	entries, err := os.ReadDir(folder)
-	if err != nil && !isMissing(err) {
+	if err != nil && !pathname.IsMissing(err) {
 		return nil, unreadable(err)
 	}
 	if err := s.resolver.Budget.spend(len(entries)); err != nil {
@@ -136,7 +138,7 @@ func (s *globSearch) locate(file string) (Resource, error) {
 }
 
 func (s *globSearch) add(file string) error {
-	if _, err := os.Lstat(file); isMissing(err) {
+	if _, err := os.Lstat(file); pathname.IsMissing(err) {
 		return nil
 	}
 	resource, err := s.locate(file)

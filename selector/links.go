@@ -3,71 +3,27 @@ package selector
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
-// maxLinks is Linux's limit on the links followed for one path.
-const maxLinks = 40
-
-// follow walks an absolute path as the kernel would, and returns where it ends
-// and the links on the way. Unlike filepath.EvalSymlinks it goes on past what is
-// missing: a dangling link still decides where a new file is created.
+// follow returns where an absolute path ends, and the links on the way.
 func follow(p string) (target string, links []string, err error) {
-	volume, rest := splitVolume(p)
-	target = clean(volume + "/")
-	for rest != "" {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		if name == "" || name == "." {
-			continue
-		}
-		if name == ".." {
-			if parent := parentFolder(target); parent != "" {
-				target = parent
-			}
-			continue
-		}
-		next := child(target, name)
-		destination, err := readLink(next)
-		if missing := isMissing(err); missing && !hasDotDot(rest) {
-			return clean(next + "/" + rest), links, nil
-		} else if err != nil && !missing {
-			return "", nil, unreadable(err)
-		}
-		if destination == "" {
-			target = next
-			continue
-		}
-		if links = append(links, next); len(links) > maxLinks {
-			return "", nil, unresolvable(fmt.Sprintf("the links at %s go round in a loop", links[0]), "repair the links")
-		}
-		if isAbsolute(destination) {
-			volume, destination = splitVolume(destination)
-			target = clean(volume + "/")
-		}
-		rest = destination + "/" + rest
+	target, turns, err := pathname.Follow(p)
+	links = pathname.Links(turns)
+	switch {
+	case errors.Is(err, syscall.ELOOP) && len(links) > 0:
+		return "", nil, unresolvable(fmt.Sprintf("the links at %s go round in a loop", links[0]), "repair the links")
+	case err != nil:
+		return "", nil, unreadable(err)
 	}
 	return target, links, nil
 }
 
-// readLink returns "" for what is no link.
-func readLink(p string) (string, error) {
-	info, err := os.Lstat(p)
-	// Windows reports a junction as irregular.
-	if err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
-		return "", err
-	}
-	destination, err := os.Readlink(p)
-	return filepath.ToSlash(destination), err
-}
-
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
+// inside is false for an empty folder, which is that of a skill not on disk.
+func inside(p, folder string) bool { return folder != "" && pathname.Within(p, folder) }
 
 func unreadable(err error) error {
 	return unresolvable(fmt.Sprintf("the host cannot see where the path leads: %v", err),
@@ -77,7 +33,7 @@ func unreadable(err error) error {
 // skillFolder returns the skill's folder with its links followed.
 func (r *Resolver) skillFolder() (string, error) {
 	dir := filepath.ToSlash(r.SkillDir)
-	if !isAbsolute(dir) {
+	if !pathname.IsAbs(dir) {
 		return "", unresolvable("the skill has no folder on disk",
 			"read the skill from its folder, or bind SKILL_DIR to an absolute path for this load")
 	}
@@ -91,7 +47,7 @@ func (r *Resolver) isReal(p string) (bool, error) {
 		return r.Live, nil
 	}
 	folder, err := r.skillFolder()
-	return inside(p, folder) || inside(p, clean(filepath.ToSlash(r.SkillDir))), err
+	return inside(p, folder) || inside(p, pathname.Clean(filepath.ToSlash(r.SkillDir))), err
 }
 
 // locate returns the resource that the clean path named leads to.

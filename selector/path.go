@@ -96,13 +96,13 @@ func (r *Resolver) spellPath(text string) (spelledPath, error) {
 	if err := checkPathSyntax(text); err != nil {
 		return spelledPath{}, err
 	}
-	if isAbsolute(text) && !hasGlob(text) && !strings.Contains(text, "$") {
-		return spelledPath{fixed: clean(text)}, nil
+	if pathname.IsAbs(text) && !hasGlob(text) && !strings.Contains(text, "$") {
+		return spelledPath{fixed: pathname.Clean(text)}, nil
 	}
 
 	variables := expansion{resolver: r}
 	first, rest, _ := strings.Cut(text, "/")
-	anchor, err := variables.anchor(first, isAbsolute(text))
+	anchor, err := variables.anchor(first, pathname.IsAbs(text))
 	if err != nil {
 		return spelledPath{}, err
 	}
@@ -121,7 +121,7 @@ func (r *Resolver) spellPath(text string) (spelledPath, error) {
 		literal = append(append(literal, component...), '/')
 	}
 	parts = withLiteral(parts, literal)
-	return spelledPath{fixed: clean(parts[0].text), rest: parts[1:], used: variables.used}, nil
+	return spelledPath{fixed: pathname.Clean(parts[0].text), rest: parts[1:], used: variables.used}, nil
 }
 
 func withLiteral(parts []pathPart, literal []byte) []pathPart {
@@ -136,13 +136,13 @@ func checkPathSyntax(text string) error {
 	if len(first) > 1 && first[0] == '~' {
 		return malformed("only the host's own home can be named with ~", "write ~/ for that home, or an absolute path")
 	}
-	if !hasDotDot(text) {
+	if !pathname.HasDotDot(text) {
 		return nil
 	}
 	hint := "write the absolute path that is meant"
-	if isAbsolute(text) {
-		hint = fmt.Sprintf("write %s, if that is what is meant", clean(text))
-	} else if tail := path.Clean("." + text[len(first):]); first != ".." && !hasDotDot(tail) {
+	if pathname.IsAbs(text) {
+		hint = fmt.Sprintf("write %s, if that is what is meant", pathname.Clean(text))
+	} else if tail := path.Clean("." + text[len(first):]); first != ".." && !pathname.HasDotDot(tail) {
 		hint = fmt.Sprintf("write %s, if that is what is meant", strings.TrimSuffix(first+"/"+tail, "/."))
 	}
 	return malformed("where .. leads depends on the links before it", hint)
@@ -162,7 +162,7 @@ func (e *expansion) anchor(first string, absolute bool) (string, error) {
 			"start it with /, with ./ for the skill's folder, or with a variable of the host such as ${PROJECT_DIR}/")
 	}
 	value, err := e.component(first)
-	if err == nil && !isAbsolute(value) {
+	if err == nil && !pathname.IsAbs(value) {
 		return "", unresolvable(fmt.Sprintf("%s is %q, which is not an absolute path", first, value),
 			"bind the variable to an absolute path")
 	}
@@ -176,7 +176,7 @@ func (e *expansion) component(text string) (string, error) {
 			"write a variable as ${NAME} between slashes, with nothing beside it")
 	}
 	value, err := e.lookup(name)
-	if value = filepath.ToSlash(value); err == nil && hasDotDot(value) {
+	if value = filepath.ToSlash(value); err == nil && pathname.HasDotDot(value) {
 		return "", unresolvable(fmt.Sprintf("%s is %q, which has a .. component", text, value),
 			"bind the variable to a path without ..")
 	}
@@ -185,11 +185,11 @@ func (e *expansion) component(text string) (string, error) {
 
 func (r *Resolver) queryPath(text string) (Resource, error) {
 	text = filepath.ToSlash(text)
-	if !isAbsolute(text) {
+	if !pathname.IsAbs(text) {
 		return Resource{}, malformed("the path is relative", "use an absolute path")
 	}
 	if !r.Live {
-		return fileResource(Path, clean(text)), nil
+		return fileResource(Path, pathname.Clean(text)), nil
 	}
 	target, _, err := follow(text)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 func isBareProgram(text string) bool {
@@ -63,8 +65,8 @@ func (r *Resolver) resolveProgramFolder(text string) (Resolution, error) {
 func (r *Resolver) findProgram(name string) (Resource, error) {
 	candidates := make([]string, 0, len(r.Path))
 	for _, folder := range r.Path {
-		if folder = filepath.ToSlash(folder); isAbsolute(folder) {
-			candidates = append(candidates, child(clean(folder), name))
+		if folder = filepath.ToSlash(folder); pathname.IsAbs(folder) {
+			candidates = append(candidates, pathname.Child(pathname.Clean(folder), name))
 		}
 	}
 	if len(candidates) == 0 {

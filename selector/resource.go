@@ -4,6 +4,8 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // Resource is one thing, or one open family of things, in canonical spelling.
@@ -75,7 +77,7 @@ func (r Resource) String() string {
 	case r.typ == Command:
 		return r.commandText()
 	case r.isProgramFolder():
-		return child(r.key.name, "**")
+		return pathname.Child(r.key.name, "**")
 	case r.form == Prefix:
 		return r.key.name + "*"
 	}
@@ -90,7 +92,7 @@ func (r Resource) Named() string {
 	case r.route == nil || r.typ == Command:
 		return r.String()
 	case r.isProgramFolder():
-		return child(r.route.named, "**")
+		return pathname.Child(r.route.named, "**")
 	}
 	return r.route.named
 }
@@ -110,10 +112,10 @@ func (t Type) parent(k key) (parent key, ok bool) {
 	}
 	switch t {
 	case Path:
-		return key{name: parentFolder(k.name)}, true
+		return key{name: pathname.Parent(k.name)}, true
 	case Program:
-		if isAbsolute(k.name) {
-			return key{name: parentFolder(k.name)}, true
+		if pathname.IsAbs(k.name) {
+			return key{name: pathname.Parent(k.name)}, true
 		}
 	case Host:
 		if _, domain, found := strings.Cut(k.name, "."); found {

@@ -3,6 +3,8 @@ package selector
 import (
 	"cmp"
 	"slices"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // Set is a union of resources of one type. The cost of a question grows with
@@ -182,7 +184,7 @@ func (s *Set) Controls(program Resource) bool {
 		files = append(files, program.route.stops...)
 	}
 	for _, file := range files {
-		if isAbsolute(file) && s.covers(Path, key{name: file}, self) {
+		if pathname.IsAbs(file) && s.covers(Path, key{name: file}, self) {
 			return true
 		}
 	}

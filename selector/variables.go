@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 const skillDirVariable = "SKILL_DIR"
@@ -25,7 +27,7 @@ func (e *expansion) lookup(name string) (string, error) {
 		e.used = append(e.used, name)
 	}
 	if name == skillDirVariable && e.asNamed {
-		return clean(filepath.ToSlash(e.resolver.SkillDir)), nil
+		return pathname.Clean(filepath.ToSlash(e.resolver.SkillDir)), nil
 	} else if name == skillDirVariable {
 		return e.resolver.skillFolder()
 	}

@@ -263,11 +263,25 @@ func TestAferoHelpersWork(t *testing.T) {
 }
 
 func BenchmarkReadFile(b *testing.B) {
-	tr := newTree(b, "project/docs/file")
-	for _, fsys := range []afero.Fs{afero.NewOsFs(), tr.fs("read:$T/project")} {
-		b.Run(fsys.Name(), func(b *testing.B) {
+	tr := newTree(b, "p/docs/file", "p/link -> docs")
+	workspace, err := enforce.Builtin("workspace")
+	require.NoError(b, err)
+	cfg := tr.config()
+	cfg.Hide, cfg.Variables["PROJECT_DIR"] = workspace.Hide, tr.at("p")
+	hiding, err := tr.load(cfg, nil, "read:$T/p")
+	require.NoError(b, err)
+	for _, c := range []struct {
+		name, path string
+		fsys       afero.Fs
+	}{
+		{"unconfined", "p/docs/file", afero.NewOsFs()},
+		{"confined", "p/docs/file", tr.fs("read:$T/p")},
+		{"confined with hide", "p/docs/file", tr.confine(hiding)},
+		{"confined through a link", "p/link/file", tr.fs("read:$T/p")},
+	} {
+		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := afero.ReadFile(fsys, tr.at("project/docs/file")); err != nil {
+				if _, err := afero.ReadFile(c.fsys, tr.at(c.path)); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -7,50 +7,33 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
-const maxLinks = 40 // as in the kernel
-
 // Resolve follows an absolute name as the kernel does. It returns the path
 // without links, and what else must exist for the name to lead there. On an
 // error it returns the links up to that point.
 func Resolve(name string) (resolved string, via []Link, err error) {
-	resolved = "/"
-	for rest, followed := name, 0; rest != ""; {
-		var part string
-		part, rest, _ = strings.Cut(rest, "/")
-		switch part {
-		case "", ".":
-			continue
-		case "..":
-			via = append(via, Link{Path: resolved})
-			resolved = path.Dir(resolved)
-			continue
-		}
-		next := path.Join(resolved, part)
-		target, err := os.Readlink(next)
-		if errors.Is(err, syscall.EINVAL) {
-			resolved = next
-			continue
-		}
-		if followed++; err == nil && followed > maxLinks {
-			err = syscall.ELOOP
-		}
-		if err != nil {
-			return "", via, &fs.PathError{Op: "resolve", Path: name, Err: cause(err)}
-		}
-		via = append(via, Link{Path: next, Target: target})
-		if path.IsAbs(target) {
-			resolved = "/"
-		}
-		rest = target + "/" + rest
+	resolved, turns, err := pathname.Walk("/"+name, readLink)
+	for _, turn := range turns {
+		via = append(via, Link{Path: turn.Path, Target: turn.Target})
+	}
+	if err != nil {
+		return "", via, &fs.PathError{Op: "resolve", Path: name, Err: cause(err)}
 	}
 	return resolved, via, nil
+}
+
+// readLink fails on what is missing.
+func readLink(entry string) (string, error) {
+	target, err := os.Readlink(entry)
+	if errors.Is(err, syscall.EINVAL) {
+		return "", nil
+	}
+	return target, err
 }
 
 func cause(err error) error {

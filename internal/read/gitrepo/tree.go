@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // The modes of git's that are not a file's.
@@ -80,24 +81,15 @@ func (r *Repo) list(ctx context.Context, commit, prefix string, t *Tree, links m
 // follow returns where a name leads, which need not exist. It gives up on a link
 // that leaves the tree: what is out there is not of this commit.
 func (t *Tree) follow(name string) (target string, inside bool) {
-	const maxLinks = 40
-	target, followed := ".", 0
-	for name != "" {
-		var first string
-		first, name, _ = strings.Cut(name, "/")
-		if first == ".." && target == "." {
-			return "", false
+	leaves := func(p string) bool { return pathname.Within(p, "..") || pathname.IsAbs(p) }
+	target, _, err := pathname.Walk(strings.TrimLeft(name, "/"), func(entry string) (string, error) {
+		if leaves(entry) {
+			return "", fs.ErrNotExist
 		}
-		next := path.Join(target, first)
-		link, isLink := t.links[next]
-		if !isLink {
-			target = next
-			continue
-		}
-		if followed++; followed > maxLinks || path.IsAbs(link) {
-			return "", false
-		}
-		name = link + "/" + name
+		return t.links[entry], nil
+	})
+	if err != nil || leaves(target) {
+		return "", false
 	}
 	return target, true
 }

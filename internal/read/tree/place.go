@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // OnDisk returns the operating system's absolute path of a folder, with links
@@ -110,31 +112,20 @@ func (f FS) Identity(dir string) (id string, err error) {
 // resolve follows the links in a path, using the file system's own calls. The
 // result starts with "/" if the path is absolute, and else with ".".
 func (f FS) resolve(name string) (string, error) {
-	const mostLinks = 255
-	name = filepath.ToSlash(name)
-	resolved, rest := ".", strings.Split(name, "/")
-	if path.IsAbs(name) {
-		resolved = "/"
-	}
-	for links := 0; len(rest) > 0; {
-		next := path.Join(resolved, rest[0])
-		rest = rest[1:]
-		isLink, err := f.isLink(next)
-		if err != nil {
+	errUnknown := errors.New("this file system does not say where the link leads")
+	resolved, _, err := pathname.Walk(filepath.ToSlash(name), func(entry string) (string, error) {
+		isLink, err := f.isLink(entry)
+		if err != nil || !isLink {
 			return "", err
 		}
-		if !isLink {
-			resolved = next
-			continue
+		target, err := fs.ReadLink(f.files, entry)
+		if err != nil || target == "" {
+			return "", errUnknown
 		}
-		target, err := fs.ReadLink(f.files, next)
-		if links++; err != nil || links > mostLinks {
-			return "", errors.New("this file system does not say where the link leads")
-		}
-		if path.IsAbs(target) {
-			resolved = "/"
-		}
-		rest = append(strings.Split(target, "/"), rest...)
+		return target, nil
+	})
+	if err != nil {
+		return "", err
 	}
 	if resolved == "." || path.IsAbs(resolved) {
 		return resolved, nil
