@@ -59,6 +59,11 @@ func (it *item) appendWarnings(findings []manifest.Finding) []manifest.Finding {
 				fmt.Sprintf("capability %q lets %s run whatever it is given", it.Declaration, resource.Words()[0]),
 				"put the script or subcommand before the star"))
 		}
+		if it.typ == selector.Program && resource.Form() == selector.Prefix {
+			findings = append(findings, it.warning(code.RunsAnything,
+				fmt.Sprintf("capability %q lets any program run that is in that folder, or is put there", it.Declaration),
+				"declare each program by itself, where they are known beforehand"))
+		}
 		if it.Kind == kinds.Write && it.holdsManifest(resource.String()) {
 			findings = append(findings, it.warning(code.SelfWritable,
 				fmt.Sprintf("capability %q covers the skill's own manifest, so outside the sandbox the skill could widen its next grant", it.Declaration),

@@ -116,7 +116,7 @@ func TestShell(t *testing.T) {
 	})
 }
 
-func TestAnyCommandRunsAllOfThePathAndNoMore(t *testing.T) {
+func TestAnyCommandStartsAllThatItCanReadAndNoMore(t *testing.T) {
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
 		s := newSite(t, tier, func(_ string, profile *enforce.Config) { profile.Sandbox.AnyCommand = true })
 		s.write("skill/tool", "#!/bin/sh\n", 0o755)
@@ -124,8 +124,9 @@ func TestAnyCommandRunsAllOfThePathAndNoMore(t *testing.T) {
 		output, err := s.output(s.Shell(t.Context(), grant, `seq "$(echo 3)" | awk '{ sum += $1 } END { print sum }'`))
 		assert.NoError(t, err)
 		assert.Equal(t, "6\n", output)
-		_, err = s.output(s.Shell(t.Context(), grant, "skill/tool"))
-		assert.Equal(t, &runner.ExitError{Code: 126}, err)
+		s.prints("", grant, "sh", "-c", "skill/tool && cp /bin/true ~/copy && ~/copy")
+		s.write("unreadable", "#!/bin/sh\n", 0o755)
+		s.fails(grant, "sh", "-c", "./unreadable")
 	})
 }
 

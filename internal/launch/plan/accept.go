@@ -10,8 +10,11 @@ import (
 
 // Accept makes the sandbox's own refusals, so that they come at load and not at start.
 func (p *Planner) Accept(tier sandbox.Tier, request registry.Request) error {
+	if request.Form == selector.Prefix && request.Kind == kinds.Exec && len(request.Resources) == 1 {
+		return tier.CheckPath(sandbox.Path{Path: folderOf(request.Resources[0].String()), Access: sandbox.Exec}, nil)
+	}
 	if request.Form != selector.Closed {
-		return nil // the sandbox holds no open form, so the rule refuses it or it allows nothing
+		return nil // the sandbox holds no other open form, so the rule refuses it or it allows nothing
 	}
 	for _, resource := range request.Resources {
 		var err error

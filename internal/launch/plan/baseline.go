@@ -24,6 +24,7 @@ const systemPaths = `
 	/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates/extracted
 	/etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf /etc/pki/ca-trust /etc/crypto-policies
 	/etc/localtime /etc/mime.types /etc/fonts /etc/python3*
+	/etc/os-release /etc/services /etc/protocols /var/cache/fontconfig
 `
 
 // view is the part of the file system that a process sees.
@@ -40,11 +41,23 @@ func (v *view) shows(file string) bool {
 	return slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return pathname.Within(file, p.Path) })
 }
 
+// allows reports whether the view gives a right on a path.
+func (v *view) allows(access sandbox.Access, name string) bool {
+	return slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return p.Access&access != 0 && pathname.Within(name, p.Path) })
+}
+
+func (v *view) runs(file string) bool   { return v.allows(sandbox.Exec, file) }
+func (v *view) writes(name string) bool { return v.allows(sandbox.Write, name) }
+
 // systemView returns those of systemPaths that this machine has.
 func systemView() view {
 	var v view
 	if sandbox.Supported() != nil {
 		return v
+	}
+	for name := range strings.FieldsSeq("/bin /sbin /usr/sbin /lib32 /libx32") {
+		_, via, _ := sandbox.Resolve(name) // where these are links, programs are known by both names
+		v.links = append(v.links, via...)
 	}
 	for pattern := range strings.FieldsSeq(systemPaths) {
 		names, _ := filepath.Glob(pattern) // only a malformed pattern is an error
@@ -104,6 +117,7 @@ func (p *Planner) addRuntime(key, name string, access sandbox.Access) error {
 			if err := b.addProgram(name, byHost); err != nil {
 				return fmt.Errorf("%s: %w", key, err)
 			}
+			b.addCompanions(name)
 		}
 		for _, entry := range entries {
 			_ = b.addProgram(path.Join(name, entry.Name()), bySkill) // a folder of programs holds other files too
@@ -111,29 +125,4 @@ func (p *Planner) addRuntime(key, name string, access sandbox.Access) error {
 	}
 	p.baseline.include(b.view)
 	return nil
-}
-
-// allOfPath makes every program on the search path executable, wherever its links lead.
-func (p *Planner) allOfPath() view {
-	b := builder{planner: p}
-	b.include(p.baseline)
-	var folders []string
-	for _, name := range p.path {
-		if resolved, via, err := sandbox.Resolve(name); err == nil {
-			b.links, folders = append(b.links, via...), append(folders, resolved)
-		}
-	}
-	for _, folder := range slices.Compact(folders) {
-		b.include(withoutForbidden(p.forbids, sandbox.Path{Path: folder, Access: sandbox.Exec}))
-		entries, _ := os.ReadDir(folder) // one that cannot be listed keeps its own files
-		for _, entry := range entries {
-			if entry.Type() == os.ModeSymlink {
-				_ = b.addProgram(path.Join(folder, entry.Name()), byHost) // a broken link is no program
-			}
-		}
-	}
-	for i := range b.paths {
-		b.paths[i].Optional = true // programs come and go while a host runs
-	}
-	return b.view
 }

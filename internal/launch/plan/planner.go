@@ -11,14 +11,18 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/manifest"
 )
 
 // Planner makes the plans of one host. It is safe for concurrent use.
 type Planner struct {
-	lookupEnv  func(string) (string, bool)
-	forbids    overlapTest // the entries that mean the same for every skill
-	path       []string
-	runtimeEnv map[string]string
+	lookupEnv func(string) (string, bool)
+	forbids   overlapTest // the entries that mean the same for every skill
+	// forbidsRunning is asked only about a program that would come unasked.
+	forbidsRunning  func(name string) bool
+	forbidsPrograms bool // whether the profile forbids any
+	path            []string
+	runtimeEnv      map[string]string
 
 	system     view        // what programs need, whatever the profile forbids
 	baseline   view        // what every skill sees
@@ -34,6 +38,11 @@ func New(host *enforce.Host, profile enforce.Config, lookupEnv func(string) (str
 		runtimeEnv: maps.Clone(profile.Runtime.Env),
 		system:     systemView(),
 	}
+	p.forbidsPrograms = slices.ContainsFunc(profile.Forbid, func(entry string) bool {
+		declaration, err := manifest.ParseCapability(entry)
+		return err != nil || declaration.Kind == kinds.Exec
+	})
+	p.forbidsRunning = func(name string) bool { return p.forbidsPrograms && host.Forbids(kinds.Exec, name) }
 	if err := checkRuntimeEnv(p.runtimeEnv); err != nil {
 		return nil, err
 	}

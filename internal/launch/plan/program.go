@@ -31,6 +31,11 @@ type builder struct {
 	theirs  []string // the trees whose content a skill controls
 	hidden  []string // what is forbidden to read, as it resolved for the skills
 	depth   int
+	runsAll bool // whatever can be read can be started
+	// accompanied lists the programs whose companions have been added.
+	accompanied []string
+	// heedsForbid leaves out a forbidden interpreter. The command's own is the host's choice.
+	heedsForbid bool
 }
 
 // find returns the file that a command's first word names.
@@ -106,7 +111,7 @@ func (b *builder) addFile(name, file string, via []sandbox.Link, chosen chooser)
 	if err := b.addInterpreter(h); err != nil {
 		return fmt.Errorf("the interpreter of %q: %w", name, err)
 	}
-	b.include(view{paths: []sandbox.Path{{Path: file, Access: sandbox.Exec}}, links: via})
+	b.include(view{paths: []sandbox.Path{{Path: file, Access: sandbox.Exec | sandbox.File}}, links: via})
 	b.addPythonLibrary(name, file)
 	return nil
 }
@@ -120,10 +125,14 @@ func (b *builder) addInterpreter(h header.Header) error {
 	}
 	b.depth++
 	defer func() { b.depth-- }()
+	isForbidden := func(name string) bool { return b.heedsForbid && !h.Binary && b.planner.forbidsRunning(name) }
+	if isForbidden(b.absolute(h.Interpreter)) {
+		return nil
+	}
 	if err := b.addProgram(b.absolute(h.Interpreter), bySkill); err != nil {
 		return err
 	}
-	if program, ok := h.EnvProgram(); ok {
+	if program, ok := h.EnvProgram(); ok && !isForbidden(program) {
 		_, err := b.addCommand(program, bySkill)
 		return err
 	}

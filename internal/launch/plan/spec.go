@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
+	"path"
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
@@ -38,6 +40,7 @@ func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, star
 			folders = append(folders, skill.Dir)
 			b.addSkillFolder(skill.Dir)
 		}
+		b.links = append(b.links, linksToFolder(skill)...)
 	}
 	// Paths come first, since whether a program may run depends on them.
 	for kind, resource := range granted(grant) {
@@ -58,7 +61,12 @@ func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, star
 	if l.Spec.Program, l.Spec.Args, err = start(b); err != nil {
 		return nil, err
 	}
-	l.Spec.Paths, l.Spec.Links = b.paths, b.links
+	if !b.runsAll {
+		for _, dir := range folders {
+			b.addOwnScripts(dir)
+		}
+	}
+	l.Spec.Paths, l.Spec.Links, l.Spec.RunsAll = b.paths, b.links, b.runsAll
 	l.variables.skillDir = b.folderInUse(folders, append([]string{l.Spec.Program}, l.Spec.Args[1:]...))
 	if tier == sandbox.Landlock && b.hidesGitConfig() {
 		l.variables.defaults = map[string]string{"GIT_CONFIG_NOSYSTEM": "1"}
@@ -113,9 +121,24 @@ func granted(grant *enforce.Grant) iter.Seq2[string, selector.Resource] {
 func (b *builder) addGranted(resource selector.Resource, p sandbox.Path) {
 	p.Path = resource.String()
 	if resource.IsFile() {
+		if info, err := os.Lstat(p.Path); err == nil && info.IsDir() {
+			return // the grant was for a file
+		}
 		p.Access |= sandbox.File
 	}
 	b.include(view{paths: []sandbox.Path{p}, links: linksTo(resource)})
+}
+
+// linksToFolder lets a skill's folder be reached as it was named. Its manifest is protected by that name too.
+func linksToFolder(skill enforce.Skill) (links []sandbox.Link) {
+	for _, file := range skill.Protected {
+		if named := path.Dir(file); named != skill.Dir {
+			if folder, via, err := sandbox.Resolve(named); err == nil && folder == skill.Dir {
+				links = append(links, via...)
+			}
+		}
+	}
+	return links
 }
 
 func linksTo(resource selector.Resource) []sandbox.Link {
@@ -127,22 +150,41 @@ func linksTo(resource selector.Resource) []sandbox.Link {
 }
 
 func (b *builder) addGrantedPrograms(grant *enforce.Grant) error {
+	b.heedsForbid = true
+	defer func() { b.heedsForbid = false }()
 	for kind, resource := range granted(grant) {
 		switch {
+		case kind == kinds.Exec && resource.Form() == selector.Prefix:
+			b.addProgramFolder(resource)
 		case kind == kinds.Exec:
-			if now, _, err := sandbox.Resolve(resource.Named()); err == nil && now != resource.String() {
-				return fmt.Errorf("the program %q has been replaced by a link, or its link changed, since the skill was loaded; load the skill again", resource.Named())
-			}
-			if err := b.addFile(resource.Named(), resource.String(), linksTo(resource), byHost); err != nil {
+			if err := b.addGrantedProgram(resource); err != nil {
 				return err
 			}
-		case kind == kinds.Shell && resource.Form() == selector.Any:
+		case kind == kinds.Shell && resource.Form() == selector.Any && !b.runsAll:
 			b.includeShared(b.planner.anyProgram())
+			b.runsAll = true
 		case kind == kinds.Shell && len(resource.Words()) > 0:
 			// The word may be built into the shell. If not, the shell reports it when it is used.
-			_, _ = b.addCommand(resource.Words()[0], bySkill)
+			if file, err := b.addCommand(resource.Words()[0], bySkill); err == nil {
+				b.addCompanions(file)
+			}
 		}
 	}
+	return nil
+}
+
+func (b *builder) addGrantedProgram(resource selector.Resource) error {
+	now, _, err := sandbox.Resolve(resource.Named())
+	if err == nil && now != resource.String() {
+		return fmt.Errorf("the program %q has been replaced by a link, or its link changed, since the skill was loaded; load the skill again", resource.Named())
+	}
+	if info, err := os.Lstat(resource.String()); pathname.IsMissing(err) || err == nil && info.IsDir() {
+		return nil // it has gone since the load, and other commands do not need it
+	}
+	if err := b.addFile(resource.Named(), resource.String(), linksTo(resource), byHost); err != nil {
+		return err
+	}
+	b.addCompanions(resource.String())
 	return nil
 }
 

@@ -22,6 +22,9 @@ type Target func(b *builder) (program string, args []string, err error)
 func Command(args []string) Target {
 	return func(b *builder) (string, []string, error) {
 		program, err := b.addCommand(args[0], byHost)
+		if err == nil {
+			b.addCompanions(program)
+		}
 		return program, args, err
 	}
 }

@@ -32,7 +32,7 @@ func Points(opts Options) []registry.Point {
 		commandForms = append(commandForms, selector.Any)
 	}
 	points := []registry.Point{
-		{Name: Sandbox, Boundary: registry.Syscall, Holds: []string{kinds.Read, kinds.Write, kinds.Env, kinds.Exec}},
+		{Name: Sandbox, Boundary: registry.Syscall, Holds: []string{kinds.Read, kinds.Write, kinds.Env, kinds.Exec}, Forms: []selector.Form{selector.Prefix}},
 		{Name: EgressProxy, Boundary: registry.RPC, Holds: []string{kinds.Connect, kinds.Model, kinds.Credential}, Forms: []selector.Form{selector.Subdomain}},
 		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: append([]string{kinds.Mail, kinds.Tool}, opts.Services...), Forms: []selector.Form{selector.Prefix}},
 		{Name: RPCAuthorizer, Boundary: registry.RPC, Holds: []string{kinds.Shell}, Forms: commandForms},
