@@ -50,11 +50,16 @@ func (it *item) judge(h *Host, loads []*load) {
 			return
 		}
 	}
+	if entry, found := it.forbiddenByPattern(h, loads); found {
+		it.forbid(fmt.Sprintf("the agent matches %s, in any letter case, which overlaps the host's forbid entry %s", it.Pattern, entry),
+			"name one folder from the top, as in Read(docs/**), or ask the host's operator")
+		return
+	}
 	for _, kind := range it.wideKinds(h) {
 		t, _ := h.registry.Type(kind) // a wide tool's kind is built in
 		if entry, found := forbidding(h, loads, kind, selector.Everything(t)); found {
 			it.forbid(fmt.Sprintf("the tool reaches all of %s, which overlaps the host's forbid entry %s", kind, entry),
-				"declare only what it must reach, as in Read(./docs), or say what the tool needs under tool_map in the host's profile")
+				"declare only what it must reach, as in Read(docs/**), or say what the tool needs under tool_map in the host's profile")
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -12,9 +13,9 @@ import (
 const (
 
 	// shellTool is the shell's name as a tool: tool:call:Bash is shell:run:*.
-	shellTool = "Bash"
+	shellTool = dialect.Shell
 
-	skillDirVariable = "SKILL_DIR"
+	skillDirVariable = dialect.SkillDir
 )
 
 // entryKey names one entry of a Config: its key in a profile, and its text.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -38,7 +39,7 @@ func (l *load) pinFolder() error {
 	}
 	l.skill.Protected = l.protectedFiles()
 	if l.moved != nil {
-		for _, resource := range l.moved.unreadable {
+		for _, resource := range l.moved.forbidden[kinds.Read] {
 			if resource.Form() == selector.Closed {
 				l.skill.Unreadable = append(l.skill.Unreadable, filepath.FromSlash(resource.String()))
 			}

@@ -145,6 +145,9 @@ func (l *load) verify(ctx context.Context, it *item) {
 }
 
 func (l *load) resolve(it *item) (selector.Resolution, error) {
+	if err := it.inexactPattern(); err != nil {
+		return selector.Resolution{}, err
+	}
 	if it.typ == selector.Path || it.typ == selector.Program {
 		if err := l.findFolder(); err != nil {
 			return selector.Resolution{}, err

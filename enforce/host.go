@@ -34,6 +34,7 @@ type Host struct {
 	hide, readOnly  []cutout
 	limits          Limits
 	sparesHome      bool
+	namesPlugin     bool
 	servers         []string
 }
 
@@ -65,6 +66,7 @@ func NewHost(cfg Config) (*Host, error) {
 		undeclared:      c.declarations("undeclared", cfg.Undeclared),
 		limits:          c.limits(),
 		sparesHome:      cfg.sparesHome,
+		namesPlugin:     cfg.namesPlugin(),
 	}
 	h.hide, h.readOnly = c.cutouts("hide", cfg.Hide, h.resolver), c.cutouts("read_only", cfg.ReadOnly, h.resolver)
 	c.exactNames("skills", slices.Sorted(maps.Keys(cfg.Skills)), "*?/", "name one skill, or use base for every skill and undeclared for those that declare nothing")

@@ -84,22 +84,23 @@ type load struct {
 	// where anything needed it.
 	folder, namedFolder string
 	// moved is the policy's moving entries, as they resolve for this load.
-	moved      *bounds
-	files      []string
-	warnings   []manifest.Finding
-	declared   bool
-	baseOnly   bool
-	undeclared *ForbiddenError
-	atHome     *ForbiddenError
-	approval   approval
-	items      items
+	moved       *bounds
+	files       []string
+	warnings    []manifest.Finding
+	declared    bool
+	baseOnly    bool
+	isComponent bool
+	undeclared  *ForbiddenError
+	atHome      *ForbiddenError
+	approval    approval
+	items       items
 }
 
 func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOption) (*load, error) {
 	if h == nil || m == nil {
 		return nil, errors.New("a load needs a host and a manifest, and one of them is nil")
 	}
-	l := &load{host: h, resolver: h.resolver, files: m.Files, warnings: m.Warnings}
+	l := &load{host: h, resolver: h.resolver, files: m.Files, warnings: m.Warnings, isComponent: m.Type != ""}
 	asked, ownVariables, err := l.apply(m, options)
 	if err != nil {
 		return nil, err
@@ -108,6 +109,7 @@ func (h *Host) load(ctx context.Context, m *manifest.Manifest, options []LoadOpt
 	if err != nil {
 		return nil, err
 	}
+	ownVariables = l.bindPlugin(m, asked, approved) || ownVariables
 	if l.moved, err = h.policy.at(l, ownVariables); err != nil {
 		return nil, err
 	}

@@ -40,7 +40,8 @@ type policyEntry struct {
 // bounds is a list of entries, resolved.
 type bounds struct {
 	allow, forbid kindSets
-	unreadable    []selector.Resource
+	// forbidden lists the members of forbid.
+	forbidden kindLists
 }
 
 type kindSets map[string]*selector.Set
@@ -77,7 +78,7 @@ func (b boundsBuilder) add(entry policyEntry, pattern selector.Resource) {
 }
 
 func (b boundsBuilder) bounds() bounds {
-	return bounds{allow: b.allow.sets(), forbid: b.forbid.sets(), unreadable: b.forbid[kinds.Read]}
+	return bounds{allow: b.allow.sets(), forbid: b.forbid.sets(), forbidden: b.forbid}
 }
 
 // forbidding returns the forbid entry that r overlaps. Forbidding read forbids

@@ -70,6 +70,10 @@ func (it *item) whyUnenforced() (reason, hint string) {
 	case it.typ == "":
 		return reason, remove + "add its kind to the host, with a point that holds it"
 	case it.Kind == kinds.Hook && it.declined == nil:
+		if it.load.isComponent && it.Reason != "" {
+			return it.Reason + " runs outside any tool check, and no point of this host confines it",
+				"remove it; or review it, and record it in a baseline; or register a point that holds " + kinds.Hook
+		}
 		return "hooks run outside any tool check, and no point of this host confines them",
 			"remove the hooks, or register a point that holds " + kinds.Hook
 	case it.typ == selector.Variable && (it.byPrefix || it.declined == nil):
@@ -96,7 +100,8 @@ func openFormWords(it *item) (stands, narrower string) {
 	isAny := it.held[0].Form() == selector.Any
 	switch {
 	case it.typ == selector.Command && isAny:
-		return "any command at all", `name the commands: Bash(git status *) in allowed-tools, or "shell:run:git status *"`
+		return "any command at all", `name the commands, as in Bash(git status *); or set sandbox.any_command in the host's profile, ` +
+			"with which it runs any program, but reaches only the files, variables and hosts that it is granted"
 	case it.typ == selector.Command:
 		return "the command with any arguments", "declare each whole command, with no star"
 	case it.typ == selector.Host && isAny:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -21,13 +22,6 @@ type mappedTool struct {
 	brings []manifest.Declaration
 	// bounded is set when the operator has said what the tool reaches.
 	bounded bool
-}
-
-// wideTools reach everything of a kind, whatever else the skill declares.
-var wideTools = [...]struct{ name, kind string }{
-	{"Read", kinds.Read}, {"Grep", kinds.Read}, {"Glob", kinds.Read},
-	{"Write", kinds.Write}, {"Edit", kinds.Write}, {"MultiEdit", kinds.Write}, {"NotebookEdit", kinds.Write},
-	{"WebFetch", kinds.Connect}, {"WebSearch", kinds.Connect},
 }
 
 func (c *configReader) toolMap() toolMap {
@@ -172,11 +166,14 @@ func (m toolMap) wideKinds(tools []selector.Resource) []string {
 	for _, tool := range tools {
 		// Read(x) is as wide as Read, and brings none of Read's needs.
 		name, _, _ := strings.Cut(tool.String(), "(")
-		for _, wide := range wideTools {
-			if name == wide.name && !m.find(tool.String()).bounded || tool.Form() == selector.Any && !m.find(wide.name).bounded {
-				kinds = append(kinds, wide.kind)
+		for known := range dialect.Tools() {
+			if name == known.Name && !m.find(tool.String()).bounded || tool.Form() == selector.Any && !m.find(known.Name).bounded {
+				for _, reach := range known.Reaches {
+					kinds = append(kinds, reach.Kind)
+				}
 			}
 		}
 	}
-	return kinds
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
 }

@@ -62,9 +62,9 @@ func pathDeclaration(entry string, tool dialect.Tool, argument string) (Declarat
 	pattern := selector
 	if tool.Gitignore && matchesAtAnyDepth(argument) {
 		pattern = projectDir + "/**/" + strings.TrimPrefix(argument, "./")
-		// The agent reads the whole project without asking, so a name in a Read rule
-		// gains nothing at depth, and the skill can be held to the one at the top.
-		if tool.Rule == kinds.Write || strings.ContainsAny(argument, "*?") {
+		// The skill is held to the one at the top where ./ says so, and in a Read rule,
+		// which gains nothing at depth: the agent reads the whole project unasked.
+		if tool.Rule == kinds.Write && !strings.HasPrefix(argument, "./") || strings.ContainsAny(argument, "*?") {
 			selector = pattern
 		}
 	}

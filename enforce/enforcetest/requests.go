@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -94,7 +95,7 @@ func (r request) isServedBy(c enforce.Capability) bool {
 	switch {
 	case r.kind == kinds.Read && c.Kind == kinds.Write:
 		return true
-	case r.kind == kinds.Tool && r.argument == "Bash":
+	case r.kind == kinds.Tool && r.argument == dialect.Shell:
 		return c.Kind == kinds.Shell
 	}
 	return c.Kind == r.kind

@@ -10,6 +10,13 @@ const (
 	PluginData = "CLAUDE_PLUGIN_DATA"
 )
 
+// PluginVariables is how both of a plugin's variables start.
+const PluginVariables = "CLAUDE_PLUGIN_"
+
+// DescribedPluginData, below the home folder, stands for PluginData on a host that
+// is only described. The real last name depends on where the plugin was installed from.
+const DescribedPluginData = ".claude/plugins/data/plugin"
+
 // BaseDir stands for a skill's folder in the prose of some skills. No agent fills
 // it in a rule.
 const BaseDir = "{baseDir}"
