@@ -41,6 +41,9 @@ type Config struct {
 	// Lock is the file of approvals that "skillhold approve" writes. With one, only
 	// the approved bytes of a skill load, and no skill may change the file.
 	Lock string
+	// GrantLifetime says how long "skillhold guard" holds a skill's grant: "message",
+	// the default, until the user's next one, or "conversation".
+	GrantLifetime string
 
 	// Variables is the table behind $V, ${V} and ~ in selectors.
 	Variables map[string]string

@@ -34,6 +34,7 @@ func ParseProfile(name string, data []byte) (Config, error) {
 		Described:       true,
 		RequireDeclared: root.Get("require_declared").True(),
 		Lock:            beside(name, text(root.Get("lock"))),
+		GrantLifetime:   text(root.Get("grant_lifetime")),
 		Variables:       mapOf(root.Get("variables"), text),
 		Env:             p.entries("env", root.Get("env")),
 		Tools:           p.entries("tools", root.Get("tools")),

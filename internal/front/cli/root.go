@@ -29,6 +29,7 @@ host can enforce it. If the host cannot, the skill is refused, by capability nam
 		newApproveCommand(),
 		newProbeCommand(),
 		newRunCommand(),
+		newGuardCommand(),
 		newDiffCommand(),
 		newExplainCommand(),
 		newHookCommand(),

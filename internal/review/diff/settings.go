@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/registry"
 )
 
@@ -25,6 +26,8 @@ func (p *Profile) compareHosts(old, fresh enforce.Config) {
 	default:
 		p.loosen("lock: is %s", changeOf(true, fresh.Lock != ""))
 	}
+	p.compareSwitch("grant_lifetime", old.GrantLifetime != profile.WholeConversation, fresh.GrantLifetime != profile.WholeConversation,
+		"becomes message, so guard lets go of a skill sooner", "becomes conversation")
 	p.compareLists("kinds", kindTypes(old.Registry), kindTypes(fresh.Registry))
 
 	oldPoints, freshPoints := holdings(old.Registry), holdings(fresh.Registry)

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/front/guard"
+)
+
+func newGuardCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "guard",
+		Short: "Hold skills to their grants inside Claude Code and Codex",
+		Long: `Guard adds hooks to the agent that you already use. When a skill starts, skillhold loads
+it. A skill that cannot be held is refused. One that can is confined until your next
+message: its commands run in the sandbox, and its other calls are checked.`,
+		Example: `  skillhold guard install --agent claude-code
+  skillhold guard status`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(newGuardInstallCommand(), newGuardUninstallCommand(), newGuardStatusCommand())
+	command.AddCommand(newGuardInternalCommands()...)
+	return command
+}
+
+// guardFlags choose an agent.
+type guardFlags struct {
+	agent, agentHome string
+}
+
+func agentNames() []string {
+	var names []string
+	for _, agent := range guard.Agents {
+		names = append(names, agent.Name)
+	}
+	return names
+}
+
+func (f *guardFlags) register(command *cobra.Command, unset string) {
+	command.Flags().StringVar(&f.agent, "agent", "", "the agent's `NAME`: "+strings.Join(agentNames(), " or ")+unset)
+	_ = command.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(agentNames(), cobra.ShellCompDirectiveNoFileComp))
+}
+
+// guards returns the guard of the chosen agent, or of each if none is chosen.
+func (f *guardFlags) guards() ([]*guard.Guard, error) {
+	var guards []*guard.Guard
+	for _, agent := range guard.Agents {
+		if f.agent != "" && f.agent != agent.Name {
+			continue
+		}
+		home, err := os.UserHomeDir()
+		if err != nil && f.agentHome == "" {
+			return nil, err
+		}
+		folder, err := filepath.Abs(cmp.Or(f.agentHome, agent.HomeIn(home)))
+		if err != nil {
+			return nil, err
+		}
+		guards = append(guards, &guard.Guard{Agent: agent, AgentHome: folder, Profile: guardProfile})
+	}
+	if len(guards) == 0 {
+		return nil, fmt.Errorf("guard does not know the agent %q: use %s", f.agent, strings.Join(agentNames(), " or "))
+	}
+	return guards, nil
+}
+
+func (f *guardFlags) guard() (*guard.Guard, error) {
+	if f.agent == "" {
+		return nil, fmt.Errorf("name the agent: --agent %s", strings.Join(agentNames(), " or --agent "))
+	}
+	guards, err := f.guards()
+	if err != nil {
+		return nil, err
+	}
+	return guards[0], nil
+}
+
+func guardProfile(choice guard.Choice) (enforce.Config, error) {
+	flags := hostFlags{host: choice.Host, lock: choice.Lock, tiers: choice.Tiers, live: true}
+	return flags.configWithUnreadLock() // a bad lock refuses each skill
+}
+
+// newGuardInternalCommands returns those that the agent and guard itself start.
+func newGuardInternalCommands() []*cobra.Command {
+	var flags guardFlags
+	var conversation string
+	internal := func(name string, args int, run func(*guard.Guard, *cobra.Command, []string) error) *cobra.Command {
+		command := &cobra.Command{Use: name, Hidden: true, Args: cobra.ExactArgs(args)}
+		command.RunE = func(command *cobra.Command, args []string) error {
+			g, err := flags.guard()
+			if err != nil {
+				return err
+			}
+			return run(g, command, args)
+		}
+		command.Flags().StringVar(&flags.agent, "agent", "", "")
+		command.Flags().StringVar(&flags.agentHome, "agent-home", "", "")
+		command.Flags().StringVar(&conversation, "conversation", "", "")
+		return command
+	}
+	// Status 2 is also how a hook denies.
+	failure := func(err error) error {
+		if err == nil {
+			return nil
+		}
+		return exit(exitUsage, err)
+	}
+	return []*cobra.Command{
+		internal("hook", 0, func(g *guard.Guard, command *cobra.Command, _ []string) error {
+			return failure(g.Hook(command.Context(), command.InOrStdin(), command.OutOrStdout()))
+		}),
+		internal("keep", 0, func(g *guard.Guard, command *cobra.Command, _ []string) error {
+			return failure(g.Keep(command.Context(), conversation))
+		}),
+		internal("exec", 1, func(g *guard.Guard, command *cobra.Command, args []string) error {
+			return exit(g.Exec(command.Context(), conversation, args[0], command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()), nil)
+		}),
+	}
+}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/front/guard"
+	"github.com/skillhold/skillhold/internal/read/lockfile"
+)
+
+type guardInstallFlags struct {
+	guardFlags
+	choice guard.Choice
+	yes    bool
+}
+
+func newGuardInstallCommand() *cobra.Command {
+	var flags guardInstallFlags
+	command := &cobra.Command{
+		Use:   "install --agent NAME [flags]",
+		Short: "Add guard's hooks to your own settings for an agent",
+		Long: `Install probes this machine, shows what it will add to your settings, and asks. It keeps
+every other setting. Run it again to change the host or the lock, or to repair guard.
+A project can choose neither.
+
+Exit status: 0 if guard is installed; 1 if you decline; 2 for bad usage, a bad profile or
+settings that cannot be read; 3 if a file cannot be written.`,
+		Example: `  skillhold guard install --agent claude-code
+  skillhold guard install --agent codex --host ~/skills.yaml --lock ~/skills.lock --yes`,
+		Args: cobra.NoArgs,
+		RunE: flags.run,
+	}
+	flags.register(command, "")
+	command.Flags().StringVar(&flags.choice.Host, "host", "workspace", "the host: workspace, skillhold or a profile's `FILE`")
+	command.Flags().StringVar(&flags.choice.Lock, "lock", "", "start only the skills that are approved in this `FILE`")
+	command.Flags().StringSliceVar(&flags.choice.Tiers, "tier", nil, "the sandbox's `TIER`, in place of the profile's: namespaces, landlock, or both with the best first")
+	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	return command
+}
+
+func (f *guardInstallFlags) run(command *cobra.Command, _ []string) error {
+	g, err := f.guard()
+	if err != nil {
+		return err
+	}
+	program, err := ownProgram()
+	if err = errors.Join(err, f.completeChoice()); err != nil {
+		return exit(exitUsage, err)
+	}
+	plan, err := g.Plan(command.Context(), f.choice, program)
+	if err != nil {
+		return exit(exitUsage, err)
+	}
+	stdout := command.OutOrStdout()
+	f.writePlan(stdout, plan)
+	if !f.yes {
+		yes, asked := ask(command.InOrStdin(), command.ErrOrStderr(), "Install it?")
+		if !asked {
+			return exit(exitRefused, errors.New("nothing was changed: standard input is not a terminal to ask at, so pass --yes"))
+		} else if !yes {
+			return exit(exitRefused, errors.New("nothing was changed"))
+		}
+	}
+	err = g.Install(f.choice, program)
+	if err != nil {
+		return exit(exitUnreadable, err)
+	}
+	fmt.Fprintf(stdout, "Guard is installed. %s\n", g.Agent.NextStep)
+	return nil
+}
+
+// completeChoice makes the choice mean the same in every project.
+func (f *guardInstallFlags) completeChoice() error {
+	var homeErr, hostErr, lockErr error
+	f.choice.Home, homeErr = os.UserHomeDir()
+	if !isBuiltinHost(f.choice.Host) {
+		f.choice.Host, hostErr = filepath.Abs(f.choice.Host)
+	}
+	if f.choice.Lock != "" {
+		f.choice.Lock, lockErr = filepath.Abs(f.choice.Lock)
+	}
+	return errors.Join(homeErr, hostErr, lockErr)
+}
+
+// ownProgram prefers the name that the user typed, since a package manager's link outlasts an upgrade.
+func ownProgram() (string, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(filepath.ToSlash(program), "/go-build") {
+		return "", errors.New("the hooks must name a program that lasts, and 'go run' removes this one: use 'go install ./cmd/skillhold'")
+	}
+	typed, _ := exec.LookPath(os.Args[0]) // without it, the file's own name will do
+	typedInfo, _ := os.Stat(typed)
+	info, err := os.Stat(program)
+	if err == nil && os.SameFile(typedInfo, info) {
+		return filepath.Abs(typed)
+	}
+	return program, err
+}
+
+func (f *guardInstallFlags) writePlan(w io.Writer, plan guard.Plan) {
+	writeNoSandbox(w, plan.NoSandbox)
+	fmt.Fprintf(w, "Guard will add this to %s, and keep every other setting:\n\n%s\n\n", plain.Text(plan.Settings), plan.Added)
+	fmt.Fprintf(w, "Its own files go in %s. Skills will load on the host %s.\n", plain.Text(plan.Folder), plain.Text(f.choice.Host))
+	if f.choice.Lock != "" {
+		fmt.Fprintf(w, "Only those that are approved in %s will start.\n", plain.Text(f.choice.Lock))
+		_, err := lockfile.Read(f.choice.Lock)
+		if err != nil {
+			fmt.Fprintf(w, "None does yet: %s\n", plain.Text(err.Error()))
+		}
+	}
+	fmt.Fprintln(w, lifetimeText(plan.WholeConversation))
+}
+
+func writeNoSandbox(w io.Writer, why error) {
+	if why != nil {
+		fmt.Fprintf(w, "This machine has no sandbox, so guard refuses each skill that needs commands: %s\n", plain.Text(why.Error()))
+	}
+}
+
+func lifetimeText(wholeConversation bool) string {
+	if wholeConversation {
+		return "A grant holds for the whole conversation."
+	}
+	return "A grant holds until your next message. A skill's text stays in the model's context for longer."
+}
+
+func newGuardUninstallCommand() *cobra.Command {
+	var flags guardFlags
+	command := &cobra.Command{
+		Use:     "uninstall [--agent NAME]",
+		Short:   "Take guard out of your settings again",
+		Long:    `Uninstall restores the agent's settings, and removes guard's files. It keeps what you have changed since the install, and your approvals.`,
+		Example: `  skillhold guard uninstall --agent claude-code`,
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			guards, err := flags.guards()
+			if err != nil {
+				return err
+			}
+			var errs []error
+			for _, g := range guards {
+				found, err := g.Uninstall()
+				switch {
+				case err != nil:
+					errs = append(errs, exit(exitUnreadable, err))
+				case found:
+					fmt.Fprintf(command.OutOrStdout(), "%s: guard is removed. Restart the agent, if it is running.\n", g.Agent.Title)
+				default:
+					fmt.Fprintf(command.OutOrStdout(), "%s: guard is not installed.\n", g.Agent.Title)
+				}
+			}
+			return errors.Join(errs...)
+		},
+	}
+	flags.register(command, " (default: each)")
+	command.Flags().BoolP("yes", "y", false, "")
+	command.Flags().Lookup("yes").Hidden = true // it never asks, and a script may pass what install takes
+	return command
+}

@@ -1,0 +1,230 @@
+package guard
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/launch/active"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+)
+
+// judgeCall never says yes: a call that the grant covers is still the agent's to allow.
+func (h *holder) judgeCall(set *active.Set, r report) verdict {
+	c := call{report: r, set: set, profile: &h.host.profile}
+	c.check(h.Agent)
+	if c.refusal != nil {
+		return verdict{Decision: deny, Reason: h.denialText(set, r.Event.Tool, c.refusal, nil)}
+	}
+	if c.command != "" {
+		delete(h.approved, c.command)
+	}
+	var v verdict
+	switch {
+	case len(c.missing) == 0:
+	case len(r.Starts) > 0 && !slices.ContainsFunc(c.missing, func(capability string) bool { return !printsFiles(capability) }):
+		h.approved[c.command] = c.missing
+	case h.Agent.canAsk:
+		if c.command != "" {
+			h.approved[c.command] = c.missing
+		}
+		v = verdict{Decision: ask, Reason: h.denialText(set, r.Event.Tool, nil, c.missing)}
+	default:
+		return verdict{Decision: deny, Reason: h.denialText(set, r.Event.Tool, nil, c.missing)}
+	}
+	if c.command != "" && h.Agent.prefixVariable == "" {
+		return verdict{Decision: rewrite, Command: h.rewritten(c.command)}
+	}
+	return v
+}
+
+// printsFiles reports whether a capability is for a program with which a model reads a
+// SKILL.md. Every skill may be read so, in its sandbox, or it could not start.
+func printsFiles(capability string) bool {
+	return slices.ContainsFunc([]string{"cat", "head", "tail", "nl", "wc", "sed -n"}, func(program string) bool {
+		return strings.HasPrefix(capability, kinds.Shell+":"+program+" ")
+	})
+}
+
+// rewritten hands a command to the keeper. The command itself follows where no shell
+// reaches it, so that the agent matches the user's rules against it as before.
+func (h *holder) rewritten(command string) string {
+	return fmt.Sprintf("exec %s --conversation %s -- %s\nexit %d\n%s",
+		h.invocation(h.host.program, "exec"), h.conversation, base64.RawURLEncoding.EncodeToString([]byte(command)), NotStarted, command)
+}
+
+func (h *holder) denialText(set *active.Set, what string, refusal error, missing []string) string {
+	skills := set.Active()
+	var names []string
+	for _, skill := range skills {
+		names = append(names, skill.Name)
+	}
+	text := fmt.Sprintf("skillhold guard: %s is held to the grant of %s", what, strings.Join(names, " and "))
+	if refusal != nil {
+		return text + ": " + refusal.Error()
+	}
+	return fmt.Sprintf("%s, which lacks %s. The user can record that with: %s",
+		text, strings.Join(missing, " and "), h.host.approveCommand(skills[len(skills)-1].Manifest.Path, missing))
+}
+
+// call gathers what one tool call needs beyond the grant.
+type call struct {
+	report
+	set     *active.Set
+	profile *enforce.Config
+
+	command string
+	missing []string
+	// refusal is set if no grant could allow the call.
+	refusal error
+}
+
+func (c *call) refuse(err error) {
+	if c.refusal == nil {
+		c.refusal = err
+	}
+}
+
+func (c *call) need(kind, argument string) {
+	err := c.set.Check(kind, argument)
+	denial := active.Denial(err)
+	if denial == nil || len(denial.Missing) == 0 {
+		c.refuse(err)
+		return
+	}
+	for _, capability := range denial.Missing {
+		if !slices.Contains(c.missing, capability) {
+			c.missing = append(c.missing, capability)
+		}
+	}
+}
+
+func (c *call) text(field string) string {
+	text, err := c.Event.text(field)
+	c.refuse(err)
+	return text
+}
+
+func (c *call) check(agent *Agent) {
+	name := c.Event.Tool
+	tool, known := agent.Tool(name)
+	switch {
+	case c.Event.Remote:
+		c.refuse(errors.New("the call is for another machine, where guard holds nothing"))
+	case strings.HasPrefix(name, dialect.MCPPrefix):
+		c.need(kinds.Tool, name)
+	case !known:
+		c.refuse(errors.New("guard does not know what this tool can reach"))
+	case tool.Role == dialect.Delegates && c.text("isolation") != "":
+		c.refuse(errors.New("guard cannot hold a subagent in a worktree or on another machine: start it without isolation"))
+	case tool.Role == dialect.Checkable:
+		for _, reach := range tool.Reaches {
+			c.checkReach(reach)
+		}
+	case tool.Role != dialect.Opaque:
+	case tool.Touches(kinds.Shell) || tool.Touches(kinds.Read) || tool.Touches(kinds.Write):
+		c.refuse(errors.New("guard cannot tell which commands or files this tool would reach"))
+	default:
+		c.need(kinds.Tool, name)
+	}
+}
+
+func (c *call) checkReach(reach dialect.Reach) {
+	text := c.text(reach.Field)
+	switch {
+	case reach.Form == dialect.Folder:
+		c.checkSearch(text)
+	case text == "":
+		c.refuse(fmt.Errorf("the call has no %s", reach.Field))
+	case reach.Form == dialect.Command:
+		c.command = text
+		c.need(kinds.Shell, text)
+	case reach.Form == dialect.File:
+		c.checkPath(reach.Kind, text)
+	case reach.Form == dialect.URL:
+		c.checkURL(text)
+	case reach.Form == dialect.Patch:
+		paths, err := patchPaths(text)
+		c.refuse(err)
+		for _, path := range paths {
+			c.checkPath(reach.Kind, path)
+		}
+	default:
+		c.refuse(fmt.Errorf("guard cannot check the call's %s", reach.Field))
+	}
+}
+
+// checkPath checks both what the kernel and what an agent would make of a "..", and both meanings of a "~".
+func (c *call) checkPath(kind, text string) {
+	if text != strings.TrimSpace(text) {
+		c.refuse(fmt.Errorf("the path %q starts or ends with a space, which the agent may drop", text))
+		return
+	}
+	path := absolute(text, c.Event.Dir, c.profile.Variables["HOME"])
+	isOutput := func(folder string) bool { return pathname.Within(realPath(filepath.Clean(path)), realPath(folder)) }
+	if kind == kinds.Read && !strings.Contains(path, "..") && slices.ContainsFunc(c.Output, isOutput) {
+		return
+	}
+	spellings := []string{filepath.Clean(path), path}
+	if strings.HasPrefix(text, "~") {
+		spellings = append(spellings, filepath.Join(c.Event.Dir, text))
+	}
+	for _, spelling := range slices.Compact(spellings) {
+		c.need(kind, spelling)
+	}
+}
+
+// maxSearched bounds the files that one search is checked for.
+const maxSearched = 200_000
+
+// checkSearch is for Glob and Grep, which read all below a folder, and know nothing of what the profile hides there.
+func (c *call) checkSearch(folder string) {
+	folder = cmp.Or(folder, c.Event.Dir)
+	c.checkPath(kinds.Read, folder)
+	if pattern := c.text("pattern"); c.Event.Tool == "Glob" {
+		if filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "~") || strings.Contains(pattern, "..") {
+			c.refuse(errors.New("the pattern may lead out of the folder: give the folder as path, and a pattern below it"))
+		}
+		return
+	}
+	if len(c.missing) > 0 || c.refusal != nil {
+		c.refuse(errors.New("search only a folder that is granted"))
+		return
+	}
+	grant, seen := c.set.Grant(), 0
+	_ = filepath.WalkDir(realPath(absolute(folder, c.Event.Dir, c.profile.Variables["HOME"])), func(path string, entry fs.DirEntry, _ error) error {
+		seen++
+		switch {
+		case seen > maxSearched:
+			c.refuse(errors.New("the folder has too many files to check: search a smaller one, or use a command"))
+		case entry != nil && entry.Type().IsRegular() && !grant.Allows(kinds.Read, path) && c.set.Check(kinds.Read, path) != nil:
+			c.refuse(fmt.Errorf("the search would read %s, which is hidden: search another folder, or use a command", path))
+		}
+		return c.refusal // which ends the walk
+	})
+}
+
+// checkURL lets a skill that declared the whole tool use it, as policy took it to, unless the profile says what it reaches.
+func (c *call) checkURL(text string) {
+	address, err := url.Parse(text)
+	if err != nil || address.Hostname() == "" || address.User != nil || strings.Contains(text, `\`) ||
+		address.Scheme != "http" && address.Scheme != "https" {
+		c.refuse(fmt.Errorf("%.200q is not a plain http or https address", text))
+		return
+	}
+	if c.set.Grant().Allows(kinds.Tool, c.Event.Tool) && c.profile.ToolMap[c.Event.Tool].Needs == nil {
+		return
+	}
+	// The agent turns http into https.
+	c.need(kinds.Connect, net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443")))
+}

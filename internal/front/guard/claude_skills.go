@@ -1,0 +1,248 @@
+package guard
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/document"
+)
+
+// Claude Code's words for where a skill comes from.
+const (
+	managedSource = "policySettings"
+	userSource    = "userSettings"
+	projectSource = "projectSettings"
+	pluginSource  = "plugin"
+)
+
+// claudeDepth bounds the folders within commands/ and agents/.
+const claudeDepth = 8
+
+// claudeRoot is a folder with skills/, commands/ and agents/ in it.
+type claudeRoot struct {
+	dir, source string
+	// plugin is the plugin's name, and declared the places that say where else it keeps things.
+	plugin   string
+	declared []*document.Node
+}
+
+func claudeRoots(p place) []claudeRoot {
+	roots := []claudeRoot{
+		{dir: p.agentHome, source: userSource},
+		{dir: "/etc/claude-code/.claude", source: managedSource},
+		{dir: "/Library/Application Support/ClaudeCode/.claude", source: managedSource},
+	}
+	arguments := agentArguments()
+	for _, dir := range append(p.projectFolders(), flagValues(arguments, "--add-dir", p)...) {
+		roots = append(roots, claudeRoot{dir: filepath.Join(dir, dialect.ClaudeCode.Layout.Home), source: projectSource})
+	}
+	for _, root := range roots {
+		folders, _ := os.ReadDir(filepath.Join(root.dir, "skills"))
+		for _, folder := range folders {
+			dir := filepath.Join(root.dir, "skills", folder.Name())
+			if isFolder(filepath.Join(dir, dialect.ClaudeCode.Layout.PluginMarker)) {
+				roots = append(roots, pluginRoot(dir, folder.Name(), nil))
+			}
+		}
+	}
+	for _, dir := range flagValues(arguments, "--plugin-dir", p) {
+		roots = append(roots, pluginRoot(dir, filepath.Base(dir), nil))
+	}
+	return append(roots, installedPlugins(p)...)
+}
+
+// flagValues returns the folders after each use of a flag, as absolute paths.
+func flagValues(arguments []string, flag string, p place) []string {
+	var dirs []string
+	after := false
+	for _, argument := range arguments {
+		value, joined := strings.CutPrefix(argument, flag+"=")
+		if strings.HasPrefix(argument, "-") && !joined {
+			after = argument == flag
+		} else if dir := filepath.Clean(absolute(value, p.project, p.home)); (after || joined) && isFolder(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func installedPlugins(p place) []claudeRoot {
+	folder := filepath.Join(p.agentHome, "plugins")
+	marketplaces := readDocument(filepath.Join(folder, "known_marketplaces.json"))
+	plugins := readDocument(filepath.Join(folder, "installed_plugins.json")).Get("plugins")
+	if plugins == nil {
+		return nil
+	}
+	var roots []claudeRoot
+	for _, plugin := range plugins.Fields {
+		name, from, _ := strings.Cut(plugin.Key.Text, "@")
+		marketplace := marketplaces.Get(from)
+		location := textOf(marketplace.Get("installLocation"))
+		listing := listingOf(name, readDocument(filepath.Join(location, dialect.ClaudeCode.Layout.PluginMarker, "marketplace.json")))
+		for _, install := range plugin.Value.Items {
+			if project := textOf(install.Get("projectPath")); project != "" && !pathname.Within(p.project, project) {
+				continue
+			}
+			dir := textOf(install.Get("installPath"))
+			// A marketplace on this machine is read where it is, and not from the cache.
+			kind := textOf(marketplace.Get("source").Get("source"))
+			if source := textOf(listing.Get("source")); source != "" && (kind == "directory" || kind == "file") {
+				dir = filepath.Join(location, source)
+			}
+			if filepath.IsAbs(dir) {
+				roots = append(roots, pluginRoot(dir, name, listing))
+			}
+		}
+	}
+	return roots
+}
+
+func listingOf(plugin string, marketplace *document.Node) *document.Node {
+	if listings := marketplace.Get("plugins"); listings != nil {
+		for _, listing := range listings.Items {
+			if textOf(listing.Get("name")) == plugin {
+				return listing
+			}
+		}
+	}
+	return nil
+}
+
+func pluginRoot(dir, name string, listing *document.Node) claudeRoot {
+	own := readDocument(filepath.Join(dir, dialect.ClaudeCode.Layout.PluginMarker, "plugin.json"))
+	return claudeRoot{dir: dir, source: pluginSource, plugin: cmp.Or(textOf(own.Get("name")), name), declared: []*document.Node{own, listing}}
+}
+
+// places returns the root's folder of a name, and those that a plugin declares under that key.
+func (r claudeRoot) places(key string) []string {
+	places := []string{filepath.Join(r.dir, key)}
+	for _, declared := range r.declared {
+		for _, path := range texts(declared.Get(key)) {
+			places = append(places, filepath.Join(r.dir, path))
+		}
+	}
+	return places
+}
+
+func (r claudeRoot) named(found catalog) catalog {
+	if r.plugin == "" {
+		return found
+	}
+	return found.inPlugin(r.plugin)
+}
+
+func (r claudeRoot) skills() catalog {
+	var found catalog
+	for _, declared := range r.declared {
+		// Commands that a manifest names itself could be any file, or none.
+		if commands := declared.Get("commands"); commands != nil && commands.Kind == document.Map {
+			return nil
+		}
+	}
+	for _, place := range r.places("skills") {
+		found = append(found, skillsIn(place, 1, r.source)...)
+	}
+	if r.plugin != "" {
+		found = append(found, skillsIn(r.dir, 0, r.source)...)
+	}
+	return r.named(append(found, r.markdown("commands")...))
+}
+
+// markdown names a/b.md, and a/b/SKILL.md, as a:b.
+func (r claudeRoot) markdown(key string) catalog {
+	var found catalog
+	for _, place := range r.places(key) {
+		files := filesIn(place, claudeDepth, isMarkdown)
+		if isMarkdown(place) && exists(place) && !isFolder(place) {
+			place, files = filepath.Dir(place), []string{place}
+		}
+		for _, file := range files {
+			name := strings.TrimSuffix(filepath.ToSlash(file[len(place)+1:]), "/"+skillFile)
+			found = append(found, newEntry(file, strings.ReplaceAll(strings.TrimSuffix(name, ".md"), "/", ":"), r.source))
+		}
+	}
+	return found
+}
+
+func claudeSkills(p place) catalog {
+	var all catalog
+	for _, root := range claudeRoots(p) {
+		all = append(all, root.skills()...)
+	}
+	return all
+}
+
+// claudeSubagents has each definition under every name that it might go by, so that all of them count.
+func claudeSubagents(p place) catalog {
+	var all catalog
+	for _, root := range claudeRoots(p) {
+		for _, e := range root.named(root.markdown("agents")) {
+			e.name, e.aliases = "", append(e.aliases, e.name)
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+// nestedClaudeSkills lists the skills of a project's subfolders, which Claude Code finds as it works in them.
+func nestedClaudeSkills(p place) catalog {
+	var all catalog
+	budget := maxFolders
+	_ = filepath.WalkDir(p.project, func(dir string, folder fs.DirEntry, err error) error { // what cannot be listed is not found
+		switch {
+		case err != nil || !folder.IsDir() && folder.Name() != dialect.ClaudeCode.Layout.Home:
+			return nil
+		case budget == 0:
+			return fs.SkipAll
+		case folder.Name() == ".git" || folder.Name() == "node_modules":
+			return fs.SkipDir
+		}
+		budget--
+		if folder.Name() == dialect.ClaudeCode.Layout.Home && filepath.Dir(dir) != p.project {
+			within, _ := filepath.Rel(p.project, filepath.Dir(dir))
+			for _, e := range skillsIn(filepath.Join(dir, "skills"), 1, projectSource) {
+				e.aliases = append(e.aliases, filepath.ToSlash(within)+":"+e.name)
+				all = append(all, e)
+			}
+		}
+		return nil
+	})
+	return all
+}
+
+// readDocument returns nil for a file that cannot be read, so that what it lists is not found.
+func readDocument(name string) *document.Node {
+	data, err := readFile(name)
+	if err != nil {
+		return nil
+	}
+	root, _, _ := document.Parse(name, data)
+	return root
+}
+
+func textOf(node *document.Node) string {
+	if node == nil {
+		return ""
+	}
+	return node.Text
+}
+
+// texts returns a list's values, or a scalar's.
+func texts(node *document.Node) []string {
+	if node == nil {
+		return nil
+	}
+	if node.Kind == document.Scalar {
+		return []string{node.Text}
+	}
+	var all []string
+	for _, item := range node.Items {
+		all = append(all, item.Text)
+	}
+	return all
+}

@@ -1,0 +1,102 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/mask"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/launch/active"
+	"github.com/skillhold/skillhold/internal/read/profile"
+)
+
+// host is the user's profile in one project, with guard's own files put out of any skill's reach.
+type host struct {
+	profile       enforce.Config
+	choice        Choice
+	program       string
+	project       string
+	approvalsFile string
+}
+
+func (g *Guard) newHost(installed record, project string) (*host, error) {
+	cfg, err := g.Profile(installed.Choice)
+	if err != nil {
+		return nil, err
+	}
+	if _, bound := cfg.Variables["HOME"]; !bound {
+		cfg.Variables["HOME"] = installed.Home
+	}
+	cfg.Hide = append(cfg.Hide, literalPaths(g.folder())...)
+	cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(installed.Program, g.settingsFile(), g.approvalsFile(), g.folder())...)
+	for _, agent := range Agents {
+		home := filepath.Join(installed.Home, agent.Layout.Home)
+		if agent == g.Agent {
+			home = g.AgentHome
+		}
+		cfg.ReadOnly = append(cfg.ReadOnly, allButWorktrees(home, project)...)
+		for _, name := range slices.Concat(agent.settings, agent.Layout.Skills) {
+			cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(filepath.Join(installed.Home, name), filepath.Join(project, name))...)
+		}
+		cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(filepath.Join(project, agent.Layout.Home))...)
+	}
+	return &host{profile: cfg, choice: installed.Choice, program: installed.Program, project: project, approvalsFile: g.approvalsFile()}, nil
+}
+
+// allButWorktrees covers an agent's folder, which may have the project in it.
+func allButWorktrees(agentHome, project string) []string {
+	worktrees := filepath.Join(agentHome, "worktrees")
+	if !pathname.Within(realPath(project), realPath(worktrees)) {
+		return literalPaths(agentHome)
+	}
+	return []string{mask.Literal(agentHome) + "/*", "!" + mask.Literal(worktrees)}
+}
+
+// literalPaths spells each path, and where it leads, as an entry of hide or read_only.
+func literalPaths(paths ...string) []string {
+	var entries []string
+	for _, path := range paths {
+		entries = append(entries, mask.Literal(path), mask.Literal(realPath(path)))
+	}
+	return slices.Compact(entries)
+}
+
+// open probes the machine for a set of skills whose commands stay inside an enclosure.
+func (h *host) open(ctx context.Context, conversation string, within enclosure, lookupEnv func(string) (string, bool)) (*active.Set, error) {
+	cfg := h.profile
+	cfg.Hide = slices.Concat(cfg.Hide, literalPaths(within.hidden...))
+	cfg.ReadOnly = slices.Concat(cfg.ReadOnly, literalPaths(within.readOnly...))
+	return active.New(ctx, active.Config{Profile: cfg, Project: h.project, LookupEnv: lookupEnv, ID: conversation})
+}
+
+// keepsGrants reports whether a grant outlasts the user's next message.
+func (h *host) keepsGrants() bool { return h.profile.GrantLifetime == profile.WholeConversation }
+
+// load judges a skill. Without a lock of the user's, approvals add to a grant and none is required.
+func (h *host) load(ctx context.Context, set *active.Set, file string) (active.Skill, error) {
+	if h.profile.Lock == "" && exists(h.approvalsFile) {
+		skill, err := set.Load(ctx, file, enforce.WithLock(h.approvalsFile))
+		refusal, refused := errors.AsType[*enforce.ForbiddenError](err)
+		if !refused || refusal.Code != code.NotApproved && refusal.Code != code.Changed {
+			return skill, err
+		}
+	}
+	return set.Load(ctx, file)
+}
+
+// approveCommand returns the command that records capabilities for a skill.
+func (h *host) approveCommand(file string, capabilities []string) string {
+	if filepath.Base(file) == skillFile {
+		file = filepath.Dir(file)
+	}
+	command := "skillhold approve " + quote(file)
+	for _, capability := range capabilities {
+		command += " --grant " + quote(capability)
+	}
+	return command + " --host " + quote(h.choice.Host) + " --lock " + quote(cmp.Or(h.profile.Lock, h.approvalsFile))
+}

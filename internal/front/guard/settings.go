@@ -1,0 +1,219 @@
+package guard
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// handler is one hook in an agent's settings.
+type handler struct {
+	Type      string   `json:"type"`
+	Command   string   `json:"command"`
+	Args      []string `json:"args,omitempty"`
+	Timeout   int      `json:"timeout,omitempty"`
+	OnFailure string   `json:"onFailure,omitempty"`
+}
+
+type hookGroup struct {
+	Hooks []handler `json:"hooks"`
+}
+
+// additions is what guard puts in the settings.
+type additions struct {
+	Env   map[string]string      `json:"env,omitempty"`
+	Hooks map[string][]hookGroup `json:"hooks"`
+}
+
+// hookMark is in each of guard's hooks, whichever program they name.
+const hookMark = " guard hook --agent "
+
+// quote makes text one word for any shell.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// invocation is the shell text that runs one of guard's own commands.
+func (g *Guard) invocation(program, command string) string {
+	return fmt.Sprintf("%s guard %s --agent %s --agent-home %s", quote(program), command, g.Agent.Name, quote(g.AgentHome))
+}
+
+func (g *Guard) additions(program string) additions {
+	added := additions{Hooks: map[string][]hookGroup{}}
+	if g.Agent.prefixVariable != "" {
+		added.Env = map[string]string{g.Agent.prefixVariable: g.prefixFile()}
+	}
+	for _, name := range g.Agent.events {
+		// Only status 2 denies. Any other failure, such as a missing program, would let the call through.
+		script := g.invocation(program, "hook") + " || exit 1"
+		if gates(name) {
+			script = g.invocation(program, "hook") + ` || /bin/sh -c 'echo "$0" >&2; exit 2' ` + quote("skillhold guard failed, so it denies. "+g.repair())
+		}
+		h := g.Agent.handler(script, gates(name))
+		if gates(name) {
+			h.Timeout = int(hookTimeout.Seconds())
+		}
+		added.Hooks[name] = []hookGroup{{Hooks: []handler{h}}}
+	}
+	return added
+}
+
+// settings is an agent's file, which keeps the order of its keys and the spelling of its values.
+type settings struct {
+	root *hujson.Object
+	// indent is the file's own.
+	indent string
+}
+
+func parseSettings(data []byte) (settings, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		data = []byte("{}")
+	}
+	var shape *struct {
+		Env   map[string]json.RawMessage
+		Hooks map[string][]struct{ Hooks []map[string]json.RawMessage }
+	}
+	err := json.Unmarshal(data, &shape)
+	if err != nil {
+		return settings{}, err
+	}
+	value, err := hujson.Parse(data)
+	if err != nil {
+		return settings{}, err
+	}
+	root, ok := value.Value.(*hujson.Object)
+	if !ok {
+		return settings{}, errors.New("it is not a JSON object")
+	}
+	s := settings{root: root, indent: "  "}
+	if len(root.Members) > 0 {
+		if _, indent, found := strings.Cut(string(root.Members[0].Name.BeforeExtra), "\n"); found {
+			s.indent = strings.Trim(indent, "\r\n")
+		}
+	}
+	return s, nil
+}
+
+func (s settings) bytes() []byte {
+	var text bytes.Buffer
+	_ = json.Indent(&text, hujson.Value{Value: s.root}.Pack(), "", s.indent) // it was JSON, and only JSON was added
+	return append(text.Bytes(), '\n')
+}
+
+func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+
+// member returns the value of a key: the last, as an agent reads it. It adds a missing one as null.
+func member(object *hujson.Object, key string) *hujson.Value {
+	for i, m := range slices.Backward(object.Members) {
+		if nameOf(m) == key {
+			return &object.Members[i].Value
+		}
+	}
+	object.Members = append(object.Members, hujson.ObjectMember{
+		Name: hujson.Value{Value: hujson.String(key)}, Value: hujson.Value{Value: hujson.Literal("null")},
+	})
+	return &object.Members[len(object.Members)-1].Value
+}
+
+// as returns a value as an object or an array, which it becomes if it was null.
+func as[T hujson.Object | hujson.Array, P interface {
+	*T
+	hujson.ValueTrimmed
+}](value *hujson.Value) P {
+	if _, ok := value.Value.(P); !ok {
+		value.Value = P(new(T))
+	}
+	return value.Value.(P)
+}
+
+func encode[T any](value T, indent string) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	_ = encoder.Encode(value) // only guard's own types come here
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// add goes after the user's own hooks, which Codex trusts by their position.
+func (s settings) add(added additions, events []string) {
+	for name, value := range added.Env {
+		member(as[hujson.Object](member(s.root, "env")), name).Value = hujson.String(value)
+	}
+	for _, name := range events {
+		groups := as[hujson.Array](member(as[hujson.Object](member(s.root, "hooks")), name))
+		group, _ := hujson.Parse(encode(added.Hooks[name][0], ""))
+		groups.Elements = append(groups.Elements, group)
+	}
+}
+
+// variable returns a value in the settings' env.
+func (s settings) variable(name string) string {
+	value := (&hujson.Value{Value: s.root}).Find("/env/" + name)
+	if value == nil || value.Value.Kind() != '"' {
+		return ""
+	}
+	return value.Value.(hujson.Literal).String()
+}
+
+// restoreVariable gives a variable its earlier value, or removes it if it had none.
+func (s settings) restoreVariable(name, earlier string) {
+	env := as[hujson.Object](member(s.root, "env"))
+	member(env, name).Value = hujson.String(earlier)
+	if earlier == "" {
+		removeMembers(env, func(m hujson.ObjectMember) bool { return nameOf(m) == name })
+		removeMembers(s.root, func(m hujson.ObjectMember) bool { return m.Value.Value == env && len(env.Members) == 0 })
+	}
+}
+
+// removeHooks takes out guard's hooks, and whatever that leaves empty.
+func (s settings) removeHooks() {
+	removeMembers(s.root, func(m hujson.ObjectMember) bool {
+		events, ok := m.Value.Value.(*hujson.Object)
+		return ok && nameOf(m) == "hooks" && removeMembers(events, func(event hujson.ObjectMember) bool {
+			return removeElements(&event.Value, func(group hujson.Value) bool {
+				return removeElements(group.Find("/hooks"), func(h hujson.Value) bool { return bytes.Contains(h.Pack(), []byte(hookMark)) })
+			})
+		})
+	})
+}
+
+// removeMembers reports whether it removed the last one.
+func removeMembers(object *hujson.Object, remove func(hujson.ObjectMember) bool) bool {
+	before := len(object.Members)
+	object.Members = slices.DeleteFunc(object.Members, remove)
+	if last := len(object.Members) - 1; last >= 0 {
+		object.Members[last].Value.AfterExtra = nil // or it is packed with a comma
+	}
+	return before > 0 && len(object.Members) == 0
+}
+
+// removeElements reports whether it removed the last one.
+func removeElements(value *hujson.Value, remove func(hujson.Value) bool) bool {
+	if value == nil || value.Value.Kind() != '[' {
+		return false
+	}
+	array := value.Value.(*hujson.Array)
+	before := len(array.Elements)
+	array.Elements = slices.DeleteFunc(array.Elements, remove)
+	if last := len(array.Elements) - 1; last >= 0 {
+		array.Elements[last].AfterExtra = nil
+	}
+	return before > 0 && len(array.Elements) == 0
+}
+
+// sameJSON ignores spacing and the order of keys.
+func sameJSON(a, b []byte) bool {
+	var first, second any
+	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
+}
+
+// has reports whether an event has a group of hooks.
+func (s settings) has(event string, group hookGroup) bool {
+	groups := as[hujson.Array](member(as[hujson.Object](member(s.root, "hooks")), event))
+	return slices.ContainsFunc(groups.Elements, func(other hujson.Value) bool { return sameJSON(other.Pack(), encode(group, "")) })
+}

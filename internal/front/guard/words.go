@@ -1,0 +1,169 @@
+package guard
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxCommand is the most that Linux passes to a shell.
+const maxCommand = 128 << 10
+
+// pathsIn returns each word of a command as a path, from each folder that the command
+// may be in. It fails where the command names a SKILL.md in a way that cannot be followed.
+func pathsIn(command, dir, home string) ([]string, error) {
+	if len(command) > maxCommand || !strings.Contains(strings.ToLower(command+dir), "skill") {
+		return nil, nil
+	}
+	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return nil, doubtAbout(command)
+	}
+	r := pathReader{command: command, home: home, dirs: []string{dir}, budget: maxExpansions, variables: append(os.Environ(), "PWD="+dir)}
+	syntax.Walk(script, r.visit)
+	return r.paths, r.err
+}
+
+func doubtAbout(text string) error {
+	if !strings.Contains(text, skillFile) {
+		return nil
+	}
+	return fmt.Errorf("guard cannot tell which %s is meant by %.80q: name the file by a plain path", skillFile, text)
+}
+
+// maxExpansions bounds the paths that one command yields, and the folders that its patterns list.
+const maxExpansions = 10_000
+
+type pathReader struct {
+	command, home string
+	dirs, paths   []string
+	variables     []string
+	budget        int
+	err           error
+}
+
+func (r *pathReader) visit(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Assign:
+		if node.Name != nil && node.Value != nil {
+			r.assign(node.Name.Value, r.expand(node.Value))
+		}
+	case *syntax.WordIter:
+		var values []string
+		for _, item := range node.Items {
+			values = append(values, r.add(item)...)
+		}
+		r.assign(node.Name.Value, values)
+	case *syntax.Redirect:
+		if node.Op == syntax.RdrIn {
+			r.add(node.Word)
+		}
+	case *syntax.CallExpr:
+		for _, word := range node.Args {
+			values := r.add(word)
+			if program := node.Args[0].Lit(); (program == "cd" || program == "pushd") && word != node.Args[0] && len(values) == 1 {
+				r.dirs = append(r.dirs, absolute(values[0], r.dirs[len(r.dirs)-1], r.home))
+			}
+		}
+	}
+	return r.err == nil
+}
+
+// assign keeps a loop's values apart only by spaces, which an unquoted use splits again.
+func (r *pathReader) assign(name string, values []string) {
+	if len(values) > 0 && r.spend(len(strings.Join(values, " "))/64) {
+		r.variables = append(r.variables, name+"="+strings.Join(values, " "))
+	}
+}
+
+func (r *pathReader) add(word *syntax.Word) []string {
+	values := r.expand(word)
+	for _, value := range values {
+		// A word may itself be a command, as in bash -c 'cat SKILL.md'.
+		names := []string{value}
+		if strings.ContainsAny(value, ` '"`) && strings.Contains(value, skillFile) {
+			names = append(names, strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(" \t\n'\"();|&<", c) })...)
+		}
+		for _, dir := range r.dirs {
+			if r.spend(len(names)) {
+				for _, name := range names {
+					r.paths = append(r.paths, absolute(name, dir, r.home))
+				}
+			}
+		}
+	}
+	return values
+}
+
+func (r *pathReader) spend(cost int) bool {
+	r.budget -= cost
+	if r.budget < 0 && r.err == nil {
+		r.err = doubtAbout(r.command)
+	}
+	return r.budget >= 0
+}
+
+// expand runs nothing. It returns no value for a word that takes more than variables and patterns.
+func (r *pathReader) expand(word *syntax.Word) []string {
+	if !r.spend(1) {
+		return nil
+	}
+	config := expand.Config{
+		Env:     expand.FuncEnviron(r.lookup),
+		NoUnset: true,
+		ReadDir2: func(dir string) ([]fs.DirEntry, error) {
+			if !r.spend(1) {
+				return nil, fs.ErrInvalid
+			}
+			return os.ReadDir(dir)
+		},
+	}
+	if isSimple(word) {
+		values, err := expand.Fields(&config, word)
+		if err == nil {
+			return values
+		}
+	}
+	text := r.command[word.Pos().Offset():word.End().Offset()]
+	if strings.HasSuffix(strings.TrimRight(text, `"'`), "/"+skillFile) && r.err == nil {
+		r.err = doubtAbout(text)
+	}
+	return nil
+}
+
+func (r *pathReader) lookup(name string) string {
+	if name == "PWD" {
+		return r.dirs[len(r.dirs)-1]
+	}
+	for _, variable := range slices.Backward(r.variables) {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// isSimple reports whether a word is made of text and plain variables, so that expanding it is cheap.
+func isSimple(word *syntax.Word) bool {
+	simple, variables := true, 0
+	syntax.Walk(word, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case nil, *syntax.Word, *syntax.SglQuoted, *syntax.DblQuoted:
+		case *syntax.Lit:
+			simple = simple && !(strings.Contains(node.Value, "{") && strings.Contains(node.Value, ".."))
+			variables += strings.Count(node.Value, "{")
+		case *syntax.ParamExp:
+			simple = simple && node.Repl == nil && node.Index == nil && node.Slice == nil
+			variables++
+		default:
+			simple = false
+		}
+		return simple
+	})
+	return simple && variables <= 4
+}
