@@ -42,7 +42,7 @@ func (f *hostFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.host, "host", "", "the host: skillhold, workspace, reference or a profile's `FILE` (default: ./skillhold.yaml unless live, else skillhold)")
 	flags.StringVar(&f.rule, "rule", "", "strict or conjunction, in place of the profile's `RULE`")
 	flags.StringArrayVar(&f.variables, "var", nil, "bind a variable for selectors, as `NAME=VALUE` (repeatable)")
-	flags.StringArrayVar(&f.grants, "grant", nil, "add a `CAPABILITY` to each skill, under the same rule and policy (repeatable)")
+	flags.Var(grantFlag{&f.grants, command}, "grant", "add a `CAPABILITY` to each skill, under the same rule and policy (repeatable)")
 	flags.StringVar(&f.lock, "lock", "", "load only what is approved in this `FILE`, in place of the profile's lock")
 	flags.BoolVar(&f.live, "live", false, "resolve on this machine's file system, and probe the shipped points")
 	flags.StringSliceVar(&f.tiers, "tier", nil, "the sandbox's `TIER`, in place of the profile's: namespaces, landlock, or both with the best first")
