@@ -38,6 +38,11 @@ type Config struct {
 	Shipped bool
 	// RequireDeclared refuses a skill that says nothing about what it needs.
 	RequireDeclared bool
+	// RefuseComponents makes "skillhold check" fail on a component that the host
+	// refuses, where it would only warn. Exclude lists the paths that it leaves out,
+	// as gitignore patterns. Neither changes a load.
+	RefuseComponents bool
+	Exclude          []string
 	// Lock is the file of approvals that "skillhold approve" writes. With one, only
 	// the approved bytes of a skill load, and no skill may change the file.
 	Lock string

@@ -2,10 +2,8 @@ package enforce
 
 import (
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/base/kinds"
@@ -92,31 +90,4 @@ func (it *item) holdsManifest(written string) bool {
 	return slices.ContainsFunc(deciding, func(file string) bool {
 		return pathname.Within(file, written) && !mask.New(l.skill.ReadOnly, l.skill.Hidden).CoversNow(file)
 	})
-}
-
-// runsAnything reports a prefix that leaves the choice of code to its arguments.
-func runsAnything(command selector.Resource) bool {
-	if command.Form() != selector.Prefix {
-		return false
-	}
-	words := command.Words()
-	if !isLauncher(words[0]) {
-		return false
-	}
-	for _, word := range words[1:] {
-		if !isLauncher(word) && !slices.Contains([]string{"-c", "-e", "-m", "-y", "--eval"}, word) {
-			return false
-		}
-	}
-	return true
-}
-
-func isLauncher(program string) bool {
-	switch strings.TrimRight(path.Base(program), "0123456789.") {
-	case "sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell",
-		"python", "pypy", "node", "deno", "bun", "ruby", "perl", "php", "lua", "osascript",
-		"npx", "bunx", "pnpx", "uvx", "env", "xargs", "sudo", "doas", "nohup", "nice", "timeout", "exec", "eval":
-		return true
-	}
-	return false
 }

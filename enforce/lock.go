@@ -53,7 +53,8 @@ func (l *load) approve(m *manifest.Manifest, options []LoadOption) ([]manifest.D
 	for _, option := range options {
 		file = cmp.Or(option.lock, file)
 	}
-	if file == "" {
+	// A lock approves what is loaded. Hooks, servers and settings are only ever checked.
+	if file == "" || m.Type != "" && m.Type != manifest.CommandComponent {
 		return nil, nil
 	}
 	file, err := filepath.Abs(file)

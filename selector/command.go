@@ -29,9 +29,13 @@ func (r *Resolver) resolveCommand(text string) (Resolution, error) {
 		resource = Resource{typ: Command, form: Prefix, key: key{name: prefix}, span: self | below}
 	}
 	if strings.Contains(resource.key.name, activeStar) {
+		resolution, isListed, err := r.listScripts(resource, variables.used)
+		if isListed {
+			return resolution, err
+		}
 		return Resolution{}, unresolvable(
 			"a star can only be a last word of its own: anywhere else it matches more than it seems to, as ls* matches lsof",
-			"write \"COMMAND *\" for a command with any arguments, or quote a star that is meant literally")
+			"write \"COMMAND *\" for a command with any arguments, or \\* for a star that is meant literally")
 	}
 	if resource.form == Prefix && withoutAssignments(resource.key.name) == "" {
 		return Resolution{}, unresolvable("assignments and a star stand for any command", "name the program before the star")

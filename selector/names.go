@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/spell"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 )
 
 const (
-	mcpPrefix    = "mcp__"
-	mcpSeparator = "__"
+	mcpPrefix    = dialect.MCPPrefix
+	mcpSeparator = dialect.MCPSeparator
 )
 
 func resolveName(t Type, text string) (Resolution, error) {
@@ -92,13 +93,35 @@ func (r *Resolver) enumerateTools(text string) (Resolution, error) {
 	return Resolution{}, unresolvable("the host has no such tool", hint)
 }
 
-// serverPrefix reads mcp__SERVER__*, all the tools of one MCP server.
+// serverPrefix reads mcp__SERVER__* and mcp__SERVER__get_*: all or some of the tools of one MCP server.
 func serverPrefix(text string) (Resource, bool) {
 	prefix, starred := strings.CutSuffix(text, "*")
-	if !starred || hasGlob(prefix) || mentionsVariable(prefix) || prefix == "" || parentTool(prefix+"x") != prefix {
+	if !starred || hasGlob(prefix) || mentionsVariable(prefix) || parentTool(prefix+"x") == "" {
 		return Resource{}, false
 	}
 	return Resource{typ: Tool, form: Prefix, key: key{name: prefix}, span: below}, true
+}
+
+// isPartOfServer reports a family such as mcp__SERVER__get_*, which is no node of the tree of tools.
+func (r Resource) isPartOfServer() bool {
+	return r.typ == Tool && r.form == Prefix && parentTool(r.key.name) != ""
+}
+
+// asGlob returns such a family as a policy would write it.
+func (r Resource) asGlob() *Resource {
+	glob := exactly(Tool, r.String())
+	glob.isGlob = true
+	return &glob
+}
+
+// memberStarting returns the first member by name whose own starts with a prefix, or nil.
+func (s *Set) memberStarting(prefix string) (member *Resource) {
+	for k, n := range s.nodes {
+		if n.here != nil && strings.HasPrefix(k.name, prefix) && (member == nil || n.here.key.name < member.key.name) {
+			member = n.here
+		}
+	}
+	return member
 }
 
 // parentTool goes from Tool(ARG) to Tool, and from an MCP tool to its server.

@@ -94,7 +94,8 @@ func TestResolve(t *testing.T) {
 		selector.OptionalName: {"inbox": "inbox", "": "", "*": "*", "in?ox": unresolvable},
 		selector.Tool: {
 			"Read": "Read", "Azure MCP/docs": "Azure MCP/docs", "mcp__notes__*": "mcp__notes__*",
-			"mcp__*": unresolvable, "mcp____*": unresolvable, "mcp__notes__get*": unresolvable, "mcp__a__b__*": unresolvable,
+			"mcp__*": unresolvable, "mcp____*": unresolvable, "mcp__notes__get*": "mcp__notes__get*", "mcp__a__b__*": "mcp__a__b__*",
+			"mcp__notes*": unresolvable, "mcp__notes__*_get": unresolvable,
 			"mcp__*__*": unresolvable, "Re*": unresolvable, "Agent(a)": unresolvable,
 		},
 		selector.Command: {

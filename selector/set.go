@@ -38,6 +38,9 @@ func NewSet(resources ...Resource) *Set {
 		switch r := &members[i]; {
 		case r.isGlob:
 			globs = append(globs, r)
+		case r.isPartOfServer():
+			s.add(r)
+			globs = append(globs, r.asGlob())
 		case r.span != 0:
 			s.add(r)
 		}
@@ -147,6 +150,9 @@ func (s *Set) Overlap(r Resource) (member Resource, found bool) {
 		}
 	}
 	glob := s.globs.find(r, globOverlaps)
+	if glob == nil && r.isPartOfServer() {
+		glob = s.memberStarting(r.key.name)
+	}
 	if alias, ok := r.serverAlias(); ok && glob == nil {
 		glob = s.globs.find(alias, globOverlaps)
 	}

@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 )
 
-const skillDirVariable = "SKILL_DIR"
+const skillDirVariable = dialect.SkillDir
 
 // expansion looks up the variables of one selector, and remembers which.
 type expansion struct {
@@ -20,9 +21,7 @@ type expansion struct {
 }
 
 func (e *expansion) lookup(name string) (string, error) {
-	if name == "CLAUDE_SKILL_DIR" || name == "CLAUDE_PROJECT_DIR" {
-		name = strings.TrimPrefix(name, "CLAUDE_")
-	}
+	name = dialect.Variable(name)
 	if !slices.Contains(e.used, name) {
 		e.used = append(e.used, name)
 	}

@@ -31,6 +31,8 @@ var loosenings = []struct {
 	{"extends", "", "extends: skillhold", loosensToo},
 	{"rule", "", "rule: conjunction", tightens},
 	{"require_declared", "require_declared: true", "", tightens},
+	{"components", "components: refuse", "", tightens},
+	{"exclude", "exclude: [vendor]", "", loosens},
 	{"proxy", "", "proxy: {url: 'http://proxy.test:3128'}", loosensToo},
 	{"lock", "lock: a.lock", "", loosensToo},
 	{"lock", "lock: a.lock", "lock: b.lock", loosensToo},

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/read/profile"
@@ -28,6 +29,8 @@ func (p *Profile) compareHosts(old, fresh enforce.Config) {
 	}
 	p.compareSwitch("grant_lifetime", old.GrantLifetime != profile.WholeConversation, fresh.GrantLifetime != profile.WholeConversation,
 		"becomes message, so guard lets go of a skill sooner", "becomes conversation")
+	p.compareSwitch("components", !old.RefuseComponents, !fresh.RefuseComponents, "becomes warn", "becomes refuse")
+	p.compareExclusions(old.Exclude, fresh.Exclude)
 	p.compareLists("kinds", kindTypes(old.Registry), kindTypes(fresh.Registry))
 
 	oldPoints, freshPoints := holdings(old.Registry), holdings(fresh.Registry)
@@ -80,6 +83,15 @@ func (p *Profile) compareRunners(old, fresh enforce.Config) {
 	compareMaps(p, "servers", old.Servers, fresh.Servers)
 	if !reflect.DeepEqual(old.Proxy, fresh.Proxy) {
 		p.loosen("proxy: changes, and with it who checks addresses")
+	}
+}
+
+// compareExclusions takes any change for a loosening where there is an exception,
+// since the order of the patterns then matters.
+func (p *Profile) compareExclusions(old, fresh []string) {
+	p.compareLists("exclude", old, fresh)
+	if !slices.Equal(old, fresh) && slices.ContainsFunc(old, func(pattern string) bool { return strings.HasPrefix(pattern, "!") }) {
+		p.loosen("exclude: changes, and had an exception")
 	}
 }
 
