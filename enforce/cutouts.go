@@ -3,6 +3,7 @@ package enforce
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -38,7 +39,7 @@ func (c *configReader) cutouts(section string, texts []string, resolver selector
 		entry, err := parseCutout(text)
 		var sample resolvedCutout
 		if err == nil {
-			sample, err = entry.resolve(withStandIns(resolver, unbound(&resolver, entry.path())))
+			sample, err = entry.resolve(withStandIns(resolver, unbound(&resolver, entry.path())), map[string]string{})
 		}
 		if err == nil && entry.isException {
 			err = checkException(sample, earlier)
@@ -94,20 +95,23 @@ func checkException(exception resolvedCutout, earlier []string) error {
 // resolvedCutout is a cutout with its variables filled in.
 type resolvedCutout struct {
 	cutout
-	// fixed is the path before the first glob, and globs is the rest, as patterns.
-	fixed string
-	globs []string
-	// nearest is the match with ** standing for no folder, if there is just one.
-	nearest string
+	// start is the anchor's value, with its links followed on a live host. fixed is
+	// the path before the first glob, and globs is the rest, as patterns.
+	start, fixed string
+	globs        []string
 }
 
-// resolve keeps the value of a variable literal, whatever stars it has.
-func (c cutout) resolve(resolver *selector.Resolver) (resolvedCutout, error) {
-	anchor, err := resolver.Pattern(selector.Path, c.anchor)
-	if err != nil {
-		return resolvedCutout{}, err
+// resolve keeps the value of a variable literal, whatever stars it has. starts
+// remembers the anchors, which most entries share.
+func (c cutout) resolve(resolver *selector.Resolver, starts map[string]string) (resolvedCutout, error) {
+	if starts[c.anchor] == "" {
+		anchor, err := resolver.Pattern(selector.Path, c.anchor)
+		if err != nil {
+			return resolvedCutout{}, err
+		}
+		starts[c.anchor] = anchor.String()
 	}
-	r := resolvedCutout{cutout: c, fixed: anchor.String(), nearest: anchor.String()}
+	r := resolvedCutout{cutout: c, start: starts[c.anchor], fixed: starts[c.anchor]}
 	byText := selector.Resolver{Variables: resolver.Variables}
 	for _, name := range c.names {
 		isGlob := strings.ContainsAny(name, "*?")
@@ -125,11 +129,6 @@ func (c cutout) resolve(resolver *selector.Resolver) (resolvedCutout, error) {
 			r.globs = append(r.globs, mask.Literal(name))
 		default:
 			r.fixed = pathname.Clean(pathname.Child(r.fixed, name))
-		}
-		if isGlob && name != "**" {
-			r.nearest = ""
-		} else if !isGlob && r.nearest != "" {
-			r.nearest = pathname.Clean(pathname.Child(r.nearest, name))
 		}
 	}
 	return r, nil
@@ -160,10 +159,10 @@ func (l *load) patterns(section string, entries []cutout) ([]string, error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	var patterns, targets []string
-	readLink := rememberLinks()
+	var patterns, searched []string
+	starts := map[string]string{}
 	for _, entry := range entries {
-		r, err := entry.resolve(&l.resolver)
+		r, err := entry.resolve(&l.resolver, starts)
 		if err != nil && l.appliesNot(entry.path()) {
 			continue
 		} else if err != nil {
@@ -174,39 +173,38 @@ func (l *load) patterns(section string, entries []cutout) ([]string, error) {
 		if !l.resolver.Live || entry.isException {
 			continue
 		}
-		if end, _, err := pathname.Walk(r.fixed, readLink); err == nil && end != r.fixed {
+		end := r.fixed
+		if end != r.start {
+			end = followed(r.fixed)
+		}
+		if end != r.fixed {
 			patterns = append(patterns, r.pattern(end))
 		}
-		if end, _, err := pathname.Walk(r.nearest, readLink); err == nil && len(r.globs) > 0 && r.nearest != "" && end != r.nearest {
-			targets = append(targets, r.nearest, end)
+		if len(r.globs) > 0 && !slices.Contains(searched, end) {
+			searched = append(searched, end)
 		}
 	}
-	if len(targets) == 0 {
-		return patterns, nil
-	}
-	// Where the project's own .env or .git/hooks is a link, what it leads to counts too.
-	byName := mask.New(patterns)
-	for pair := range slices.Chunk(targets, 2) {
-		if byName.CoversNow(pair[0]) {
-			patterns = append(patterns, mask.Literal(pair[1]))
-		}
-	}
-	return patterns, nil
+	return append(patterns, nearestTargets(patterns, searched)...), nil
 }
 
-// rememberLinks looks at each entry once, since the patterns share their folders.
-func rememberLinks() pathname.LinkReader {
-	type answer struct {
-		target string
-		err    error
+// nearestTargets returns what the project's own .env or .git/hooks leads to, where
+// it is a link. To find such links at every depth would cost each load a whole walk.
+func nearestTargets(patterns, folders []string) (targets []string) {
+	if len(folders) == 0 {
+		return nil
 	}
-	seen := map[string]answer{}
-	return func(entry string) (string, error) {
-		a, known := seen[entry]
-		if !known {
-			a.target, a.err = pathname.OnDisk(entry)
-			seen[entry] = a
+	nearest := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		nearest[i] = strings.ReplaceAll(pattern, "/**/", "/")
+	}
+	set := mask.New(nearest)
+	for _, folder := range folders {
+		matches, _ := mask.Find(folder, set) // what the host cannot search, no skill can
+		for _, match := range matches {
+			if match.Type == fs.ModeSymlink && !match.OnTheWay {
+				targets = append(targets, mask.Literal(followed(match.Path)))
+			}
 		}
-		return a.target, a.err
 	}
+	return targets
 }

@@ -126,13 +126,17 @@ func FuzzProfile(f *testing.F) {
 	require.NoError(f, err)
 	f.Add(string(sample))
 	f.Add(`{"version": 1, "forbid": ["filesystem:write:./"], "tool_map": {"A": {"as": ["Bash"]}}}`)
+	f.Add("version: 1\nextends: workspace\nhide: ['~/**/a*', '!~/ab/', '/$V/a']\nlimits: {memory: 1.5GiB, cpu: 1m}")
 	f.Fuzz(func(t *testing.T, profile string) {
 		host, err := tryHost(profile)
 		if err != nil {
 			return
 		}
 		d, err := host.Evaluate(t.Context(), skill(t, "pdf", "tool:call:Read", "?mail:read", "filesystem:write:~"))
-		require.NoError(t, err)
+		if err != nil {
+			require.ErrorContains(t, err, "cannot be resolved for this skill", "only a variable left to the load may fail it")
+			return
+		}
 		require.NotEqual(t, d.Grant == nil, d.Err == nil)
 	})
 }

@@ -64,6 +64,8 @@ type search struct {
 	found   []Match
 	scratch state
 	lister  lister
+	// Most folders have the states of the one before.
+	lastAt, lastEnds []state
 }
 
 // folder searches the folder that is name in parent.
@@ -93,7 +95,12 @@ func (s *search) entries(opened openFolder, path string, at []state, depth int) 
 		inside []state
 	}
 	var subfolders []subfolder
+	ends := s.endsOf(at)
 	err := s.lister.list(opened, func(name string, kind fs.FileMode) {
+		if kind.IsRegular() {
+			s.visit(path, name, kind, ends)
+			return
+		}
 		inside := s.visit(path, name, kind, at)
 		if kind.IsDir() {
 			subfolders = append(subfolders, subfolder{name, inside})
@@ -103,6 +110,18 @@ func (s *search) entries(opened openFolder, path string, at []state, depth int) 
 		s.folder(opened, sub.name, pathname.Child(path, sub.name), sub.inside, depth+1)
 	}
 	return err
+}
+
+// endsOf keeps the parts that end a pattern. Most entries are files, and can match no other.
+func (s *search) endsOf(at []state) []state {
+	if slices.EqualFunc(at, s.lastAt, slices.Equal) {
+		return s.lastEnds
+	}
+	s.lastAt, s.lastEnds = at, make([]state, len(at))
+	for i, set := range s.sets {
+		s.lastEnds[i] = slices.DeleteFunc(slices.Clone(at[i]), func(p int32) bool { return !set.parts[p].isLast })
+	}
+	return s.lastEnds
 }
 
 // visit notes what one entry matches, and returns the states inside it if it is a folder.
