@@ -260,6 +260,9 @@ func (c *code) noteAddress(line int, name string, v value) {
 		return
 	}
 	name = strings.ToLower(name)
+	if strings.Contains(name, "namespace") || strings.Contains(name, "schema") || strings.HasSuffix(name, "ns") {
+		return
+	}
 	if name == "default" || strings.Contains(name, "endpoint") || strings.Contains(name, "api") || strings.Contains(name, "base") {
 		c.addresses = append(c.addresses, placed{v, line})
 	}

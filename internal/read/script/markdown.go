@@ -12,6 +12,7 @@ import (
 func readMarkdown(r reader, source string) {
 	s := newShell(r)
 	var open *block
+	inlineBlocks := map[int]bool{} // by the line that opens each
 	number, offset := 0, 0
 	for line := range strings.Lines(source) {
 		number++
@@ -22,6 +23,9 @@ func readMarkdown(r reader, source string) {
 			open = nil
 		case open == nil && mark != "":
 			open = &block{mark: mark, tag: tagOf(info), line: number + 1, start: offset + len(line), margin: strings.Index(line, mark)}
+			if open.tag == "!" {
+				inlineBlocks[number] = true
+			}
 		}
 		offset += len(line)
 	}
@@ -31,7 +35,9 @@ func readMarkdown(r reader, source string) {
 	if strings.Contains(source, "!`") || strings.Contains(source, "```!") {
 		inline, _ := claudecode.ReadInline(strings.NewReader(source)) // its limit is above MaxBytes
 		for _, command := range inline {
-			s.snippet(command.Command, command.Line)
+			if !inlineBlocks[command.Line] {
+				s.snippet(command.Command, command.Line)
+			}
 		}
 	}
 	s.finish()
@@ -71,7 +77,7 @@ func (s *shell) block(b *block, body string) {
 	language := byTag(b.tag)
 	isSession := isOneOf(b.tag, "console shell-session shellsession sh-session terminal")
 	switch {
-	case language == Shell || isSession:
+	case language == Shell || b.tag == "!" || isSession:
 		s.snippet(commandsOf(body, b.margin), b.line)
 	case b.tag == "" && strings.HasPrefix(strings.TrimSpace(body), "$ "):
 		s.snippet(commandsOf(body, b.margin), b.line)
