@@ -28,6 +28,7 @@ const (
 	Repaired          = "repaired"
 	RunsAnything      = "runs-anything"
 	SelfWritable      = "self-writable"
+	UndeclaredUse     = "undeclared-use"
 	UnknownKey        = "unknown-key"
 	UnknownTool       = "unknown-tool"
 	UnreadDeclaration = "unread-declaration"

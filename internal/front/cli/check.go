@@ -9,6 +9,7 @@ import (
 	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/baseline"
+	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
@@ -18,7 +19,7 @@ type checkFlags struct {
 	hostFlags
 	format, failOn          *choice
 	baseline, writeBaseline string
-	verbose                 bool
+	verbose, uses           bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -54,6 +55,7 @@ func (f *checkFlags) registerReporting(command *cobra.Command) {
 	f.format = addChoice(command, "format", "the output's `FORMAT`", "text", "json", "sarif", "github", "gitlab", "markdown")
 	f.failOn = addChoice(command, "fail-on", "the lowest `SEVERITY` that fails", string(manifest.SeverityError), string(manifest.SeverityWarning))
 	command.Flags().StringVar(&f.baseline, "baseline", "", "hide the findings that `FILE` knows")
+	command.Flags().BoolVar(&f.uses, "uses", false, "also read each skill's commands and scripts, and warn of what they use undeclared")
 	command.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "in text, also list each skill's capabilities")
 }
 
@@ -71,6 +73,9 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Repo
 		return nil, err
 	}
 	search := survey.Search{Paths: paths, FindingsOnly: f.format.value != "json" && !f.verbose}
+	if f.uses {
+		search.Inspect = draft.Inspect
+	}
 	var known *baseline.Baseline
 	// An empty name, as from an unset variable, is an error and not an absent flag.
 	writes := command.Flags().Changed("write-baseline")

@@ -24,6 +24,7 @@ type diffFlags struct {
 	hostFlags
 	base   string
 	format *choice
+	uses   bool
 }
 
 func newDiffCommand() *cobra.Command {
@@ -37,6 +38,7 @@ prints nothing if nothing differs.
 
 These are widenings: a skill gains anything, is new and declares anything, becomes
 undeclared, or changes and is invalid; a skillhold.yaml is loosened, added or removed.
+What a skill's commands and scripts newly use is listed, and is a widening with --uses.
 Both sides are judged by the old side's profile.
 
 Exit status: 0 if nothing widened, 1 if something did, 2 for bad usage, a bad profile,
@@ -52,6 +54,7 @@ an unknown ref or a folder outside git, 3 if a path cannot be read or no skill i
 	command.Flags().Lookup("lock").Usage = "also compare the lock in this `FILE`, beside each skillhold.lock"
 	command.Flags().Lookup("grant").Hidden = true
 	command.Flags().StringVar(&flags.base, "base", "", "compare the work tree with the git commit `REF`")
+	command.Flags().BoolVar(&flags.uses, "uses", false, "count what a skill's scripts newly use as a widening")
 	flags.format = addChoice(command, "format", "the output's `FORMAT`", "text", "json", "markdown")
 	return command
 }
@@ -74,6 +77,9 @@ func (f *diffFlags) run(command *cobra.Command, args []string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if f.uses {
+		found.WidenByUses()
 	}
 	if err := f.write(command.OutOrStdout(), found); err != nil {
 		return exit(exitUnreadable, err)

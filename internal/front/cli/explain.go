@@ -9,12 +9,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/internal/base/spell"
 	"github.com/skillhold/skillhold/internal/front/findingdoc"
 	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/draft"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/manifest"
 )
 
 func newExplainCommand() *cobra.Command {
@@ -23,8 +27,8 @@ func newExplainCommand() *cobra.Command {
 		Use:   "explain {SKILL | CODE}",
 		Short: "Explain what a skill could do, or what a finding means",
 		Long: `Explain shows each capability of SKILL as declared and as resolved, with its enforcement
-point and that point's boundary; where private data could leave; and the kinds that
-the host does not withhold.
+point and that point's boundary; what its commands and scripts use, beside what it
+declares; where private data could leave; and the kinds that the host does not withhold.
 
 Given a finding's CODE, it prints what the finding means and how to fix it. For a
 skill's folder that is named like a code, write ./NAME.
@@ -98,13 +102,18 @@ func explainSkill(command *cobra.Command, flags *hostFlags, path string) error {
 	if err != nil {
 		return err
 	}
-	skill, grant, err := decideSkill(command, loader, path)
+	m, err := manifest.Read(afero.NewOsFs(), path)
+	skill, grant, err := loader.Decide(command.Context(), m, err)
 	if err != nil {
-		return err
+		return exit(exitUnreadable, errors.New(survey.Problem(err).Message))
+	}
+	var uses *draft.Skill
+	if m != nil {
+		uses = draft.Decided(m, skill)
 	}
 	stdout := command.OutOrStdout()
 	err = report.Text{Colour: wantsColour(stdout)}.WriteExplanation(stdout, &report.Explanation{
-		Skill: skill, Dir: gitrepo.Real(filepath.Dir(skill.Path)), Host: loader.About,
+		Skill: skill, Dir: gitrepo.Real(filepath.Dir(skill.Path)), Host: loader.About, Uses: uses,
 		Open: report.OpenKinds(command.Context(), loader.Host.Registry()),
 	})
 	switch {

@@ -26,6 +26,7 @@ host can enforce it. If the host cannot, the skill is refused, by capability nam
 	root.AddCommand(
 		newCheckCommand(),
 		newCanCommand(),
+		newDraftCommand(),
 		newApproveCommand(),
 		newProbeCommand(),
 		newRunCommand(),

@@ -127,6 +127,16 @@ func skillSection(skill *diff.Skill) section {
 	for _, c := range skill.Loses {
 		s.lines = append(s.lines, capabilityLine(c, "loses"))
 	}
+	for _, use := range skill.NewUses {
+		text := " at " + use.Evidence[0].Position().String()
+		if !use.Declared {
+			text += ", and does not declare it"
+		}
+		s.lines = append(s.lines, diffLine{verb: "now uses", code: use.Capability, text: text})
+	}
+	for _, unknown := range skill.NewUnknown {
+		s.lines = append(s.lines, diffLine{verb: "now has", text: unknown.What + " at " + unknown.Position().String() + ", which cannot be followed"})
+	}
 	for _, note := range skill.Notes {
 		s.lines = append(s.lines, diffLine{verb: "note:", text: note})
 	}

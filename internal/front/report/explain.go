@@ -12,6 +12,7 @@ import (
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -25,6 +26,8 @@ type Explanation struct {
 	Host result.Host
 	// Open lists the kinds that the host does not withhold: see [OpenKinds].
 	Open []string
+	// Uses is nil for an invalid skill.
+	Uses *draft.Skill
 }
 
 // OpenKinds returns the kinds that no point of a registry enforces. A skill has
@@ -43,6 +46,7 @@ func (t Text) WriteExplanation(w io.Writer, e *Explanation) error {
 	out.put("", " (", plain.Text(e.Host.String()), ")\n\n")
 	if e.Skill.Verdict != result.Invalid {
 		out.section("Capabilities", e.capabilities())
+		out.uses(e.Uses)
 		out.section("Where data could leave", e.flows())
 	}
 	open := []string{"Nothing: a point holds every kind that the host knows."}

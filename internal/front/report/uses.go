@@ -82,23 +82,31 @@ func where(use draft.Use) string {
 	return strings.Join(places, "; ")
 }
 
-// unknownLines gives one line to each kind of thing in each file.
+// unknownLines gives one line to each kind of thing in each file, and to each common kind.
 func unknownLines(s *draft.Skill) []string {
 	type key struct{ file, what string }
+	keyOf := func(u draft.Unknown) key {
+		if u.CouldRunOrSend() {
+			return key{u.File, u.What}
+		}
+		return key{what: u.What}
+	}
 	counts := map[key]int{}
 	for _, u := range s.Unknown {
-		counts[key{u.File, u.What}]++
+		counts[keyOf(u)]++
 	}
 	var lines []string
 	for _, u := range s.Unknown {
-		line, count := u.Position().String()+": "+u.What, counts[key{u.File, u.What}]
-		if count > 1 {
+		line, count := u.Position().String()+": "+u.What, counts[keyOf(u)]
+		if count > 1 && !u.CouldRunOrSend() {
+			line += " (and in " + plain.Plural(count-1, "other file") + ")"
+		} else if count > 1 {
 			line += fmt.Sprintf(" (and %d more in this file)", count-1)
 		}
 		if count > 0 {
 			lines = append(lines, line)
 		}
-		delete(counts, key{u.File, u.What})
+		delete(counts, keyOf(u))
 	}
 	return lines
 }

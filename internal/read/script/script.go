@@ -48,6 +48,8 @@ type Use struct {
 type Unknown struct {
 	Line int
 	What string
+	// Common marks what nearly every skill has. Only its first place in a file is given.
+	Common bool
 }
 
 // Call is a file that a script runs, sources or imports, by a path like a [Use]'s.
@@ -169,7 +171,7 @@ func (r reader) spend(line, amount int) bool {
 	r.work -= amount
 	if !r.stopped && (r.work < 0 || len(r.seen) >= maxFindings) {
 		r.stopped = true
-		r.Unknown = append(r.Unknown, Unknown{r.lineOf(line), "the rest of the file, which is too much work to follow"})
+		r.Unknown = append(r.Unknown, Unknown{Line: r.lineOf(line), What: "the rest of the file, which is too much work to follow"})
 	}
 	return !r.stopped
 }
@@ -196,14 +198,14 @@ func (r reader) use(line int, kind, name string) {
 
 func (r reader) unknown(line int, what string) {
 	if r.isNew(Use{Name: what, Line: r.lineOf(line)}) {
-		r.Unknown = append(r.Unknown, Unknown{r.lineOf(line), what})
+		r.Unknown = append(r.Unknown, Unknown{Line: r.lineOf(line), What: what})
 	}
 }
 
 // unknownOnce reports only the first place of what is too common to list.
 func (r reader) unknownOnce(line int, what string) {
 	if r.isNew(Use{Name: what}) {
-		r.Unknown = append(r.Unknown, Unknown{r.lineOf(line), what + " (the first in this file)"})
+		r.Unknown = append(r.Unknown, Unknown{r.lineOf(line), what, true})
 	}
 }
 

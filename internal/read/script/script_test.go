@@ -20,8 +20,7 @@ func summary(r Reading) []string {
 		lines = append(lines, fmt.Sprintf("%d %s %s", use.Line, kind, use.Name))
 	}
 	for _, unknown := range r.Unknown {
-		what, _, _ := strings.Cut(unknown.What, " (")
-		lines = append(lines, fmt.Sprintf("%d ? %s", unknown.Line, what))
+		lines = append(lines, fmt.Sprintf("%d ? %s", unknown.Line, unknown.What))
 	}
 	for _, call := range r.Calls {
 		lines = append(lines, fmt.Sprintf("%d call %s", call.Line, call.Path))

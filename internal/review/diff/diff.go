@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
@@ -63,6 +64,9 @@ type Skill struct {
 	Verdict result.Verdict `json:"verdict,omitempty"`
 	Gains   []Capability   `json:"gains"`
 	Loses   []Capability   `json:"loses"`
+	// NewUses and NewUnknown are what its files show now, and did not before.
+	NewUses    []Use           `json:"new_uses,omitempty"`
+	NewUnknown []draft.Unknown `json:"new_unknown,omitempty"`
 	// Notes says what the two lists cannot.
 	Notes []string `json:"notes"`
 }
@@ -92,6 +96,8 @@ type Side struct {
 	Exported bool
 	// names is all that the commit has, sorted. The copy has only part of it.
 	names []string
+	// unchanged has the folders of the skills whose scripts the copy leaves out.
+	unchanged map[string]bool
 	// scratch is where that copy is, which TMPDIR may put inside the other side.
 	scratch string
 }
@@ -129,7 +135,9 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 		return nil, err
 	}
 	for _, p := range match(old, fresh) {
-		if skill := p.compare(before); skill.Change != Changed || len(skill.Gains)+len(skill.Loses)+len(skill.Notes) > 0 {
+		skill := p.compare(before)
+		p.addUses(&skill, before, after)
+		if skill.Change != Changed || skill.usesMore() || len(skill.Gains)+len(skill.Loses)+len(skill.Notes) > 0 {
 			found.Skills = append(found.Skills, skill)
 		}
 	}

@@ -37,6 +37,8 @@ type version struct {
 	// outside is set if a link leads to the skill from out of the side's top.
 	outside bool
 	claims  claims
+	// manifest is nil if the skill is invalid.
+	manifest *manifest.Manifest
 }
 
 // reader resolves what skills ask for, wherever they are checked out.
@@ -149,7 +151,7 @@ func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, r
 			v.plugin, pluginRoot = "", ""
 		}
 	}
-	v.declared = m.Declared
+	v.declared, v.manifest = m.Declared, m
 	v.claims, err = r.claims(ctx, m, pluginRoot)
 	if slices.ContainsFunc(v.claims, r.reachesOwnFolder) {
 		v.folder, _ = gitrepo.Rel(side.Top, gitrepo.Real(m.Dir))

@@ -97,6 +97,7 @@ func (b *Base) Export(ctx context.Context, scratch, host, lock string) (before, 
 	if hostInside {
 		selection.Content = append(selection.Content, hostName)
 	}
+	unchanged := b.selectScripts(&selection, names)
 	if err := b.tree.Export(ctx, b.top, selection); err != nil {
 		return before, after, fmt.Errorf("cannot copy commit %.12s: %w", b.commit, err)
 	}
@@ -106,7 +107,7 @@ func (b *Base) Export(ctx context.Context, scratch, host, lock string) (before, 
 
 	before, after = b.side(b.top, profiles), b.side(b.repo.Top, profiles)
 	before.Locks, after.Locks = below(before.Top, locks), below(after.Top, locks)
-	before.Exported, before.names, after.scratch = true, names, b.top
+	before.Exported, before.names, before.unchanged, after.scratch = true, names, unchanged, b.top
 	for _, name := range b.names {
 		_, inOld := locate(b.top, name)
 		if spelled, inNew := locate(b.repo.Top, name); !inOld && !inNew {

@@ -57,7 +57,12 @@ func (u Use) Provided() bool {
 type Unknown struct {
 	Place
 	What string `json:"what"`
+
+	common bool
 }
+
+// CouldRunOrSend is false for what nearly every skill has: a computed path, or a sample of code in a document.
+func (u Unknown) CouldRunOrSend() bool { return !u.common }
 
 // Skill is what one skill declares, beside what it uses. The uses are never complete.
 type Skill struct {

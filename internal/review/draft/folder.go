@@ -68,7 +68,7 @@ func (f *folder) readAll() {
 	m := f.manifest
 	dir, err := filepath.EvalSymlinks(m.Dir)
 	if err != nil || m.Dir == "" {
-		f.unknown = append(f.unknown, Unknown{Place{m.Path, 1}, "a skill whose folder is not on disk"})
+		f.unknown = append(f.unknown, Unknown{Place: Place{m.Path, 1}, What: "a skill whose folder is not on disk"})
 		return
 	}
 	f.dir = filepath.ToSlash(dir)
@@ -255,7 +255,7 @@ func (f *folder) cannotRead(name string, err error) {
 }
 
 func (f *folder) cannotFollow(name string, line int, what string) {
-	f.unknown = append(f.unknown, Unknown{Place{f.spelled(name), line}, what})
+	f.unknown = append(f.unknown, Unknown{Place: Place{f.spelled(name), line}, What: what})
 }
 
 // spelled names a file from where the caller named the manifest.

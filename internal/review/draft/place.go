@@ -69,7 +69,7 @@ func (f *folder) findScript(from, name string) (string, bool) {
 // note keeps what a file could not follow, and adds the files that it calls.
 func (f *folder) note(from string, reading script.Reading) {
 	for _, unknown := range reading.Unknown {
-		f.cannotFollow(from, unknown.Line, unknown.What)
+		f.unknown = append(f.unknown, Unknown{Place{f.spelled(from), unknown.Line}, unknown.What, unknown.Common})
 	}
 	for _, call := range reading.Calls {
 		f.follow(from, call)
