@@ -1,6 +1,9 @@
 package runner
 
-import "errors"
+import (
+	"context"
+	"errors"
+)
 
 // Denial is one thing that a command was not allowed to do. Its texts hold names that
 // the skill chose, as they are: escape them for wherever they are shown.
@@ -42,3 +45,6 @@ func (c *Cmd) Denials() Denials {
 	}
 	return denials
 }
+
+// CanObserve tries whether [Cmd.Observe] can name the sandbox's denials on this machine, and returns why not.
+func (r *Runner) CanObserve(ctx context.Context) error { return r.machine.CanObserve(ctx) }

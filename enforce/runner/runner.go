@@ -21,6 +21,10 @@ type Config struct {
 	LookupEnv func(name string) (string, bool)
 	// Logger gets each start, end and decision, and no secret. It may be nil.
 	Logger *slog.Logger
+	// ReuseProbes is for a host that lives for one command. [New] then skips the probes if all of
+	// them passed in the last hour, for the same boot, binary, user and profile. That result
+	// is kept in the user's kernel keyring, which no skill can reach.
+	ReuseProbes bool
 }
 
 // Runner starts confined processes. Make one with [New]. It is safe for

@@ -3,10 +3,8 @@
 package runner_test
 
 import (
-	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"testing"
 	"time"
 
@@ -26,7 +24,7 @@ func BenchmarkStart(b *testing.B) {
 	bwrap := sandboxtest.Program(b, "bwrap")
 	namespaces, baseline := trueIn(b, sandbox.Namespaces)
 	landlock, _ := trueIn(b, sandbox.Landlock)
-	flags := bubblewrapFlags(baseline)
+	flags := append(sandboxtest.BubblewrapFlags(append(baseline, "/bin/true")), "/bin/true")
 	contenders := []func() error{namespaces, landlock, func() error { return exec.Command(bwrap, flags...).Run() }}
 
 	compare := func(b *testing.B) {
@@ -59,24 +57,6 @@ func trueIn(b *testing.B, tier sandbox.Tier) (run func() error, baseline []strin
 	grant, err := r.Host().Combine()
 	require.NoError(b, err)
 	return func() error { return r.Command(b.Context(), grant, "/bin/true").Run() }, r.Report().Baseline
-}
-
-func bubblewrapFlags(baseline []string) []string {
-	flags := []string{
-		"--unshare-all", "--die-with-parent", "--new-session", "--clearenv", "--cap-drop", "ALL",
-		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/home", "--tmpfs", "/tmp", "--ro-bind", "/bin/true", "/bin/true",
-	}
-	for _, path := range baseline {
-		if !slices.Contains(sandbox.Devices(), path) {
-			flags = append(flags, "--ro-bind", path, path)
-		}
-	}
-	for _, path := range []string{"/lib", "/lib64"} {
-		if target, err := os.Readlink(path); err == nil {
-			flags = append(flags, "--symlink", target, path)
-		}
-	}
-	return append(flags, "/bin/true")
 }
 
 // BenchmarkNew is the cost of probing, which a host pays once.

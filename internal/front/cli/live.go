@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -21,20 +20,21 @@ func liveHost(ctx context.Context, cfg enforce.Config) (*enforce.Host, error) {
 		cfg.Described = false
 		return enforce.NewHost(cfg)
 	}
-	r, err := newRunner(ctx, cfg, nil)
+	r, err := newRunner(ctx, runner.Config{Profile: cfg, ReuseProbes: true})
 	if err != nil {
 		return nil, err
 	}
 	return r.Host(), nil
 }
 
-// newRunner probes this machine, after adding its own variables to cfg.Variables.
-func newRunner(ctx context.Context, cfg enforce.Config, logger *slog.Logger) (*runner.Runner, error) {
-	bindMachineVariables(cfg.Variables)
+// newRunner probes this machine, after adding its own variables to the profile's.
+func newRunner(ctx context.Context, cfg runner.Config) (*runner.Runner, error) {
+	bindMachineVariables(cfg.Profile.Variables)
+	cfg.LookupEnv = os.LookupEnv
 	// A probe that is interrupted still removes its canaries.
 	ctx, stop := signal.NotifyContext(ctx, unlessIgnored(os.Interrupt, syscall.SIGTERM)...)
 	defer stop()
-	return runner.New(ctx, runner.Config{Profile: cfg, LookupEnv: os.LookupEnv, Logger: logger})
+	return runner.New(ctx, cfg)
 }
 
 // bindMachineVariables fills in what the profile and --var left out. One that this machine lacks stays unbound.

@@ -50,19 +50,23 @@ func (f *probeFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return exit(exitUsage, err)
 	}
-	r, err := newRunner(command.Context(), cfg, nil)
+	r, err := newRunner(command.Context(), runner.Config{Profile: cfg})
 	if err != nil {
 		return exit(exitUsage, err)
 	}
 	found, stdout := r.Report(), command.OutOrStdout()
 	markNotSetUp(command.Context(), r.Host(), cfg, found.Probes)
+	var unobserved string
+	if err := r.CanObserve(command.Context()); err != nil && found.Tier != "" {
+		unobserved = "denials cannot be named: " + err.Error()
+	}
 	switch f.format {
 	case "json":
-		err = writeProbeJSON(stdout, cfg.Name, found)
+		err = writeProbeJSON(stdout, cfg.Name, found, unobserved)
 	case "yaml":
 		err = writeProbeProfile(stdout, cfg, r.Host().Registry(), found)
 	default:
-		err = writeProbeTable(stdout, found)
+		err = writeProbeTable(stdout, found, unobserved)
 	}
 	if err != nil {
 		return exit(exitUnreadable, err)
@@ -83,7 +87,7 @@ func probeResult(p runner.Probe) (result, reason string) {
 }
 
 // writeProbeTable numbers the reasons below the table: they are long, and many rows share one.
-func writeProbeTable(w io.Writer, found runner.Report) error {
+func writeProbeTable(w io.Writer, found runner.Report, unobserved string) error {
 	var out strings.Builder
 	var reasons, limits []string
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
@@ -105,6 +109,9 @@ func writeProbeTable(w io.Writer, found runner.Report) error {
 	}
 	for i := range reasons {
 		reasons[i] = fmt.Sprintf("[%d] %s", i+1, reasons[i])
+	}
+	if unobserved != "" {
+		limits = append(limits, "sandbox: skills run confined, but "+unobserved)
 	}
 	writeSection(&out, "Not enforced, so refused at load:", reasons)
 	writeSection(&out, "Known limits:", limits)
@@ -131,7 +138,7 @@ func writeSection(w io.Writer, title string, lines []string) {
 	}
 }
 
-func writeProbeJSON(w io.Writer, host string, found runner.Report) error {
+func writeProbeJSON(w io.Writer, host string, found runner.Report, unobserved string) error {
 	type probe struct {
 		Point  string   `json:"point"`
 		Kind   string   `json:"kind"`
@@ -140,12 +147,13 @@ func writeProbeJSON(w io.Writer, host string, found runner.Report) error {
 		Limits []string `json:"limits"`
 	}
 	document := struct {
-		Version  int      `json:"version"`
-		Host     string   `json:"host"`
-		Tier     string   `json:"tier"`
-		Probes   []probe  `json:"probes"`
-		Baseline []string `json:"baseline"`
-	}{Version: 1, Host: host, Tier: cmp.Or(found.Tier, "none"), Baseline: found.Baseline}
+		Version    int      `json:"version"`
+		Host       string   `json:"host"`
+		Tier       string   `json:"tier"`
+		Probes     []probe  `json:"probes"`
+		Baseline   []string `json:"baseline"`
+		Unobserved string   `json:"unobserved,omitempty"`
+	}{Version: 1, Host: host, Tier: cmp.Or(found.Tier, "none"), Baseline: found.Baseline, Unobserved: unobserved}
 	for _, p := range found.Probes {
 		result, reason := probeResult(p)
 		document.Probes = append(document.Probes, probe{p.Point, p.Kind, result, reason, p.Limits})

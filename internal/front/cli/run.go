@@ -131,7 +131,7 @@ func (f *runFlags) admit(command *cobra.Command, path string, log *auditLog) (*r
 	if cfg.Registry, err = withoutPoints(cfg.Registry); err != nil {
 		return nil, nil, err
 	}
-	r, err := newRunner(command.Context(), cfg, log.logger)
+	r, err := newRunner(command.Context(), runner.Config{Profile: cfg, Logger: log.logger, ReuseProbes: true})
 	if err != nil {
 		return nil, nil, err
 	}

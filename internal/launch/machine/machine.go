@@ -23,9 +23,10 @@ import (
 
 // Config sets up a [Machine]. The runner's Config describes its fields.
 type Config struct {
-	Profile   enforce.Config
-	LookupEnv func(name string) (string, bool)
-	Logger    *slog.Logger
+	Profile     enforce.Config
+	LookupEnv   func(name string) (string, bool)
+	Logger      *slog.Logger
+	ReuseProbes bool
 }
 
 // Machine does not change once it is made.
@@ -76,7 +77,11 @@ func New(ctx context.Context, cfg Config, fallback ...registry.Point) (*Machine,
 	}
 
 	prober := probe.Prober{Planner: m.Planner, Log: m.Logger}
-	m.Probed = prober.Run(ctx, tiers)
+	if cfg.ReuseProbes {
+		m.Probed = prober.RunOrReuse(ctx, tiers, cfg.Profile)
+	} else {
+		m.Probed = prober.Run(ctx, tiers)
+	}
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,8 @@ type call struct {
 	_      uint64
 	args   [6]uint64 // up to here, the kernel's struct seccomp_notif
 
-	listener int
+	listener   int
+	unreadable bool
 }
 
 // response is the kernel's struct seccomp_notif_resp.
@@ -77,6 +78,7 @@ func (c *call) read(address uint64, buffer []byte) error {
 	n, err := unix.ProcessVMReadv(int(c.pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
 	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) { // a container's filter may deny that call
 		n, err = c.readThroughProc(address, buffer)
+		c.unreadable = errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM)
 	}
 	if err == nil && n < len(buffer) {
 		return unix.EFAULT

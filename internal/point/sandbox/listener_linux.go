@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
@@ -26,8 +27,9 @@ type listener struct {
 	watcher  watcher
 	denials  []denial
 
-	missing error // why the kernel gave no listener
-	stop    func()
+	missing    error       // why the kernel gave no listener
+	unreadable atomic.Bool // a watcher could not read a caller's memory
+	stop       func()
 }
 
 // A handler carries out calls in the host, in place of the kernel, which never goes on
@@ -138,8 +140,13 @@ func explainNoListener(errno unix.Errno) error {
 	return fmt.Errorf("the kernel gives no seccomp listener: %w", errno)
 }
 
-// Unwatched returns why the kernel gave no listener, so that [Spec.Watch] is shown nothing. The process is confined all the same.
-func (p *Process) Unwatched() error { return p.listener.missing }
+// Unwatched returns why [Spec.Watch] has not been shown every attempt. The process is confined all the same.
+func (p *Process) Unwatched() error {
+	if p.listener.unreadable.Load() {
+		return errors.New("the kernel did not let the host read the memory of a process, which is where its paths are")
+	}
+	return p.listener.missing
+}
 
 // close returns once no handler or watcher runs any more.
 func (l *listener) close() {
@@ -194,6 +201,9 @@ func (l *listener) dispatch(ctx context.Context, c *call, answering *errgroup.Gr
 	}
 	if c.isAmong(l.watcher.calls) {
 		l.watcher.see(c)
+		if c.unreadable {
+			l.unreadable.Store(true)
+		}
 	}
 	i := slices.IndexFunc(l.handlers, func(h handler) bool { return c.isAmong(h.calls) })
 	if i < 0 {
