@@ -25,8 +25,14 @@ const none = -1
 // pathCalls has two entries for a call with two paths.
 func pathCalls() []pathCall {
 	byName := func(flags uint32) condition { return condition{flags, unix.AT_EMPTY_PATH, []uint32{0}, true} }
+	// Grep, find and tar read what they have listed through its folder's descriptor, with these
+	// flags. What can be listed can be read, so those many calls stay in the kernel.
+	const asInAWalk = unix.O_RDONLY | unix.O_NOCTTY | unix.O_NOFOLLOW
+	const workingDirectory = unix.AT_FDCWD & 0xffffffff
+	notInAWalk := condition{2, asInAWalk | unix.O_ACCMODE | unix.O_CREAT | unix.O_TRUNC, []uint32{asInAWalk}, false}
 	return append(legacyPathCalls(),
-		pathCall{on(unix.SYS_OPENAT), 0, 0, 1, 2, false},
+		pathCall{on(unix.SYS_OPENAT, isOneOf(0, workingDirectory)), 0, 0, 1, 2, false},
+		pathCall{on(unix.SYS_OPENAT, isNoneOf(0, workingDirectory), notInAWalk), 0, 0, 1, 2, false},
 		pathCall{on(unix.SYS_NEWFSTATAT, byName(3)), Look, 0, 1, 3, false},
 		pathCall{on(unix.SYS_STATX, byName(2)), Look, 0, 1, 2, false},
 		pathCall{on(unix.SYS_FACCESSAT), Look, 0, 1, none, false},
@@ -76,7 +82,7 @@ func newWatcher(report func(Attempt), tier Tier, plan *shim.Plan) watcher {
 func (w *watch) see(c *call) {
 	w.seeNetwork(c)
 	for i := range w.paths {
-		if w.paths[i].call == c.number {
+		if w.paths[i].call == c.number && w.paths[i].holds(c) {
 			w.seePath(c, &w.paths[i])
 		}
 	}
