@@ -47,10 +47,11 @@ func (d Declaration) String() string {
 
 // ParseCapability reads "domain:action[:selector]" as a manifest would. It
 // trims each part, lowers the kind's case, and reads "tool:call:Bash" as
-// "shell:run:*". An empty part, a control character or a selector of over
-// 4,096 bytes is an error. Whether the kind exists is for a host to say.
+// "shell:run:*". A question mark before it makes it optional. An empty part, a
+// control character or a selector of over 4,096 bytes is an error. Whether
+// the kind exists is for a host to say.
 func ParseCapability(text string) (Declaration, error) {
-	declaration, flaw := parseCapability(text)
+	declaration, flaw := parseMarked(text)
 	if flaw != nil {
 		return Declaration{}, flaw
 	}
@@ -61,6 +62,13 @@ func ParseCapability(text string) (Declaration, error) {
 type flaw struct{ code, message, hint string }
 
 func (f *flaw) Error() string { return f.message + "; " + f.hint }
+
+func parseMarked(text string) (Declaration, *flaw) {
+	text, optional := strings.CutPrefix(strings.TrimSpace(text), "?")
+	d, flaw := parseCapability(text)
+	d.Optional = optional
+	return d, flaw
+}
 
 func parseCapability(text string) (Declaration, *flaw) {
 	domain, rest, _ := strings.Cut(text, ":")

@@ -12,16 +12,14 @@ import (
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
-// declareText declares a capability in its native spelling. A question mark
-// before it makes it optional.
+// declareText declares a capability in its native spelling.
 func (s *skill) declareText(text string, at Position, optional bool, reason string) {
-	text, marked := strings.CutPrefix(strings.TrimSpace(text), "?")
-	d, flaw := parseCapability(text)
+	d, flaw := parseMarked(text)
 	if flaw != nil {
 		s.fail(at, flaw)
 		return
 	}
-	d.Position, d.Optional, d.Reason = at, optional || marked, reason
+	d.Position, d.Optional, d.Reason = at, optional || d.Optional, reason
 	s.declare(d)
 }
 

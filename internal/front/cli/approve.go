@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
@@ -57,13 +56,16 @@ func (f *approveFlags) run(command *cobra.Command, paths []string) error {
 	}
 	status := exitOK
 	var accepted []*lock.Approval
-	for m, readErr := range manifest.Find(afero.NewOsFs(), paths...) {
+	for m, readErr := range lock.Find(paths...) {
 		approval, err := f.offer(command, reviewer, m, readErr)
 		if err == nil {
 			accepted = append(accepted, approval)
 			continue
 		}
 		status = max(status, exitStatus(command, err))
+	}
+	if len(accepted) == 0 && status == exitOK {
+		return exit(exitUnreadable, errors.New("there is no skill or command to approve: hooks, servers and settings are only checked"))
 	}
 	if len(accepted) == 0 {
 		return exit(status, nil)

@@ -14,6 +14,9 @@ func (t Text) WriteApproval(w io.Writer, a *lock.Approval) error {
 	if err := t.WriteSkill(w, &a.Skill); err != nil || !a.Loads {
 		return err
 	}
+	if err := t.WriteUses(w, a.Uses); err != nil {
+		return err
+	}
 	var out strings.Builder
 	list := func(title string, lines []string) {
 		if len(lines) > 0 {
@@ -27,7 +30,7 @@ func (t Text) WriteApproval(w io.Writer, a *lock.Approval) error {
 	if a.Entry.Plugin != "" {
 		files += ", with those of its plugin"
 	}
-	fmt.Fprintf(&out, "%s (%s): %s\n", plain.Text(a.Entry.Name), plain.Text(a.Skill.Path), files)
+	fmt.Fprintf(&out, "To approve: %s (%s), %s\n", plain.Text(a.Entry.Name), plain.Text(a.Skill.Path), files)
 	switch {
 	case !a.Entry.Declared:
 		out.WriteString("  It declares nothing, so it gets what the host gives to such a skill.\n")
@@ -36,6 +39,11 @@ func (t Text) WriteApproval(w io.Writer, a *lock.Approval) error {
 	}
 	list("It declares:", a.Entry.Capabilities)
 	list("The lock will also grant:", a.Entry.Grants)
+	var withheld []string
+	for _, use := range a.Withheld {
+		withheld = append(withheld, use.Capability+": "+use.Reason)
+	}
+	list("It uses these, which are not granted:", withheld)
 	if a.Since != nil {
 		list("Since it was last approved:", changesSince(a.Since))
 	}

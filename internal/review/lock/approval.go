@@ -3,15 +3,20 @@ package lock
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/spf13/afero"
+
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/lockfile"
+	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
@@ -33,13 +38,34 @@ type Approval struct {
 	Skill result.Skill
 	Loads bool
 	Entry lockfile.Entry
+	// Uses is what its files use, beside all that it would have.
+	Uses *draft.Skill
+	// Withheld lists the drafted uses that the host would not grant.
+	Withheld []draft.Withheld
 	// Since is how it differs from the approval that it had, if it had one.
 	Since *Difference
 
 	dir string
 }
 
-// Prepare takes what manifest.Read or Find gave for one skill. Grants that these
+// Find yields the skills and the commands in or below the paths. Other components are never loaded, so no lock has them.
+func Find(paths ...string) iter.Seq2[*manifest.Manifest, error] {
+	return func(yield func(*manifest.Manifest, error) bool) {
+		for m, err := range (manifest.Search{Skills: true, Components: true}).Find(afero.NewOsFs(), paths...) {
+			var t manifest.ComponentType
+			if invalid, ok := errors.AsType[*manifest.InvalidError](err); ok {
+				t = invalid.Type
+			} else if err == nil {
+				t = m.Type
+			}
+			if (t == "" || t == manifest.CommandComponent) && !yield(m, err) {
+				return
+			}
+		}
+	}
+}
+
+// Prepare takes what [Find] gave for one skill. Grants that these
 // very bytes already have are kept, and other bytes start with none.
 func (r *Reviewer) Prepare(ctx context.Context, m *manifest.Manifest, readErr error) (*Approval, error) {
 	if readErr != nil {
@@ -56,16 +82,47 @@ func (r *Reviewer) Prepare(ctx context.Context, m *manifest.Manifest, readErr er
 		a.grant(previous.Grants...)
 	}
 	a.grant(r.Loader.Grants...)
+	if err := r.addUses(ctx, a, m); err != nil {
+		return nil, err
+	}
 
-	loader := *r.Loader
-	loader.Grants = a.Entry.Grants
-	skill, grant, err := loader.Decide(ctx, m, nil)
+	skill, grant, err := r.loaderWith(a.Entry.Grants).Decide(ctx, m, nil)
 	a.Skill, a.Loads = skill, grant != nil
 	if previous != nil {
 		since := Compare(previous, &a.Entry)
 		a.Since = &since
 	}
 	return a, err
+}
+
+func (r *Reviewer) loaderWith(grants []string) *survey.Loader {
+	loader := *r.Loader
+	loader.Grants = grants
+	return &loader
+}
+
+func (r *Reviewer) addUses(ctx context.Context, a *Approval, m *manifest.Manifest) error {
+	granted := make([]manifest.Declaration, len(a.Entry.Grants))
+	for i, text := range a.Entry.Grants {
+		var err error
+		granted[i], err = manifest.ParseCapability(text)
+		if err != nil {
+			return fmt.Errorf("cannot grant %q: %w", text, err)
+		}
+	}
+	a.Uses = draft.Read(m, granted...)
+	if !r.Drafted {
+		return nil
+	}
+	proposal, err := draft.Propose(ctx, r.loaderWith(a.Entry.Grants), m, a.Uses)
+	if err != nil {
+		return err
+	}
+	a.Withheld = proposal.Withheld
+	for _, d := range proposal.Add {
+		a.grant(draft.Spelling(d))
+	}
+	return nil
 }
 
 func (r *Reviewer) fingerprint(m *manifest.Manifest) (*Approval, error) {
