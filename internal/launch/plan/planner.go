@@ -22,6 +22,7 @@ type Planner struct {
 	forbidsRunning  func(name string) bool
 	forbidsPrograms bool // whether the profile forbids any
 	path            []string
+	gitIdentity     bool
 	runtimeEnv      map[string]string
 
 	system     view        // what programs need, whatever the profile forbids
@@ -32,11 +33,12 @@ type Planner struct {
 // New returns the planner for a live host and the profile that it was made from.
 func New(host *enforce.Host, profile enforce.Config, lookupEnv func(string) (string, bool)) (*Planner, error) {
 	p := &Planner{
-		lookupEnv:  lookupEnv,
-		forbids:    func(name string) bool { return host.Forbids(kinds.Read, name) },
-		path:       slices.Clone(profile.Path),
-		runtimeEnv: maps.Clone(profile.Runtime.Env),
-		system:     systemView(),
+		lookupEnv:   lookupEnv,
+		forbids:     func(name string) bool { return host.Forbids(kinds.Read, name) },
+		path:        slices.Clone(profile.Path),
+		runtimeEnv:  maps.Clone(profile.Runtime.Env),
+		gitIdentity: profile.Sandbox.GitIdentity,
+		system:      systemView(),
 	}
 	p.forbidsPrograms = slices.ContainsFunc(profile.Forbid, func(entry string) bool {
 		declaration, err := manifest.ParseCapability(entry)

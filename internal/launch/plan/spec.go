@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/launch/protect"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -22,7 +22,7 @@ type Plan struct {
 
 	planner   *Planner
 	variables variables
-	writable  []skillFolder
+	watch     *protect.Watch
 }
 
 // Plan turns a grant into the sandbox for one process.
@@ -35,7 +35,6 @@ func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, star
 	l := &Plan{Spec: sandbox.Spec{Tier: tier, TempRoot: p.TempRoot()}, planner: p, variables: variables{lookup: p.lookupEnv, pinned: grant.Variables()}}
 	var folders []string
 	for _, skill := range grant.Skills() {
-		l.Spec.Protected = append(l.Spec.Protected, skill.Protected...)
 		if skill.Dir != "" && !slices.Contains(folders, skill.Dir) {
 			folders = append(folders, skill.Dir)
 			b.addSkillFolder(skill.Dir)
@@ -54,7 +53,7 @@ func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, star
 			l.variables.declared = append(l.variables.declared, resource.String())
 		}
 	}
-	if err := errors.Join(b.addGrantedPrograms(grant), l.guardManifests(folders, b.paths)); err != nil {
+	if err := b.addGrantedPrograms(grant); err != nil {
 		return nil, err
 	}
 	var err error
@@ -68,40 +67,11 @@ func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, star
 	}
 	l.Spec.Paths, l.Spec.Links, l.Spec.RunsAll = b.paths, b.links, b.runsAll
 	l.variables.skillDir = b.folderInUse(folders, append([]string{l.Spec.Program}, l.Spec.Args[1:]...))
-	if tier == sandbox.Landlock && b.hidesGitConfig() {
-		l.variables.defaults = map[string]string{"GIT_CONFIG_NOSYSTEM": "1"}
+	if err := l.protect(grant.Skills()); err != nil {
+		return nil, err
 	}
+	l.setUpGit(b)
 	return l, nil
-}
-
-// guardManifests protects all that a next load would read, and notes the folders that could gain more.
-func (l *Plan) guardManifests(folders []string, paths []sandbox.Path) error {
-	writable := view{paths: slices.DeleteFunc(slices.Clone(paths), func(p sandbox.Path) bool { return p.Access&sandbox.Write == 0 })}
-	if len(writable.paths) == 0 {
-		return nil
-	}
-	for _, dir := range folders {
-		folder, err := readSkillFolder(dir)
-		if err != nil {
-			return err
-		}
-		l.Spec.Protected = append(l.Spec.Protected, folder.manifests...)
-		if writable.shows(dir) {
-			l.writable = append(l.writable, folder)
-		}
-	}
-	return nil
-}
-
-// hidesGitConfig reports whether git can run, and cannot read its system file.
-// Git gives up on one that it can see and not open. The file may hold tokens,
-// so it is no part of the baseline.
-func (b *builder) hidesGitConfig() bool {
-	git, err := b.find("git")
-	if err == nil {
-		git, _, err = sandbox.Resolve(git)
-	}
-	return err == nil && b.shows(git) && !b.shows("/etc/gitconfig")
 }
 
 // granted yields the kind and each resource of what a grant allows.
