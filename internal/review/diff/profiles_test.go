@@ -32,7 +32,7 @@ var loosenings = []struct {
 	{"rule", "", "rule: conjunction", tightens},
 	{"require_declared", "require_declared: true", "", tightens},
 	{"components", "components: refuse", "", tightens},
-	{"exclude", "exclude: [vendor]", "", loosens},
+	{"exclude", "", "exclude: [vendor]", tightens},
 	{"proxy", "", "proxy: {url: 'http://proxy.test:3128'}", loosensToo},
 	{"lock", "lock: a.lock", "", loosensToo},
 	{"lock", "lock: a.lock", "lock: b.lock", loosensToo},
