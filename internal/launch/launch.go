@@ -26,18 +26,23 @@ func Start(ctx context.Context, p *plan.Plan, s *serve.Session) (*Process, error
 
 // StartObserved is Start, with an observer that may be nil.
 func StartObserved(ctx context.Context, p *plan.Plan, s *serve.Session, o *observe.Observer) (*Process, error) {
-	spec := p.Spec
-	spec.Home = p.Home()
+	spec := specOf(p, s)
 	if o != nil {
 		spec.Watch = o.See
 	}
-	spec.Env, spec.Ports = append(spec.Env, p.Environment(s.Env)...), s.Ports
 	process, err := sandbox.Start(ctx, spec)
 	if err != nil {
 		return nil, Join(err, s.Close())
 	}
 	s.Serve(process.Listeners)
 	return &Process{Process: process, plan: p, session: s, observer: o}, nil
+}
+
+func specOf(p *plan.Plan, s *serve.Session) sandbox.Spec {
+	spec := p.Spec
+	spec.Home = p.Home()
+	spec.Env, spec.Ports = append(spec.Env, p.Environment(s.Env)...), s.Ports
+	return spec
 }
 
 // Wait waits for the whole process tree, and releases its services. It returns

@@ -51,8 +51,24 @@ func (c *Call) Prepare(capabilities ...string) (*Approval, error) {
 	return a, nil
 }
 
+// addsService reports whether it adds something that a process reaches over the loopback.
+func (a *Approval) addsService() bool {
+	return slices.ContainsFunc(a.Capabilities, func(capability string) bool {
+		declaration, _ := manifest.ParseCapability(capability) // it has been loaded
+		return !slices.Contains([]string{kinds.Read, kinds.Write, kinds.Env, kinds.Exec, kinds.Shell}, declaration.Kind)
+	})
+}
+
 // Extend adds an approval to this call alone.
 func (c *Call) Extend(a *Approval) error {
+	c.once = append(c.once, a)
+	return c.add(a)
+}
+
+// Once lists the approvals that this call alone has.
+func (c *Call) Once() []*Approval { return slices.Clone(c.once) }
+
+func (c *Call) add(a *Approval) error {
 	parts := append(slices.Clip(c.parts), a.grant)
 	grant, err := c.set.machine.Host.Combine(parts...)
 	if err != nil {
@@ -70,7 +86,7 @@ func (c *Call) Keep(a *Approval) error {
 	if err != nil {
 		return err
 	}
-	return c.Extend(a)
+	return c.add(a)
 }
 
 // Approve adds capabilities until [Set.Reset], under the same rule and policy as a skill's.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/skillhold/skillhold/enforce"
@@ -24,7 +25,12 @@ type Call struct {
 	set   *Set
 	id    string
 	parts []*enforce.Grant // what Grant was combined from
+	once  []*Approval
 	end   func()
+
+	reportsDir bool
+	// unchanged is the lock's second check, made once for the call.
+	unchanged func() error
 }
 
 // Begin starts a call, which [Call.End] must end.
@@ -41,7 +47,7 @@ func (s *Set) Begin(ctx context.Context) (*Call, error) {
 	c := &Call{Grant: s.grant, set: s, id: strconv.FormatInt(s.count.Add(1), 10), parts: partsOf(s.skills, s.approvals)}
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, callKey{}, c.id))
 	unwatch := context.AfterFunc(s.life, func() { cancel(ErrClosed) })
-	c.Context = ctx
+	c.Context, c.unchanged = ctx, sync.OnceValue(c.Grant.Unchanged)
 	c.end = func() {
 		unwatch()
 		cancel(nil)
@@ -72,7 +78,7 @@ func skillNames(grant *enforce.Grant) string {
 
 // RoundTrip sends one request by the proxy's rules.
 func (c *Call) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := c.Grant.Unchanged(); err != nil {
+	if err := c.unchanged(); err != nil {
 		return nil, err
 	}
 	log := c.set.machine.Logger.With("skill", skillNames(c.Grant))

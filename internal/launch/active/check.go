@@ -25,7 +25,7 @@ func (s *Set) Check(kind, argument string) error {
 // Check is [enforce.Grant.Check] with two differences: a skill may read its own
 // folder, and shell text is judged by each command in it.
 func (c *Call) Check(kind, argument string) error {
-	if err := c.Grant.Unchanged(); err != nil {
+	if err := c.unchanged(); err != nil {
 		return err
 	}
 	switch {

@@ -34,7 +34,7 @@ func ownHost(profile enforce.Config) (*enforce.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return enforce.NewHost(enforce.Config{Registry: points, Variables: profile.Variables})
+	return enforce.NewHost(enforce.Config{Registry: points, Variables: profile.Variables, Hide: profile.Hide})
 }
 
 // ownGrant allows reading what a command sees of the active skills' folders. It is nil if that is nothing.
@@ -60,10 +60,13 @@ func (c *Call) ownGrant() *enforce.Grant {
 	return grant
 }
 
-// Files returns the file system of the call's grant. The caller closes it.
-func (c *Call) Files() (*files.FS, error) {
-	if err := c.Grant.Unchanged(); err != nil {
+// Files returns the file system in which to read or write a path. The caller closes it.
+func (c *Call) Files(kind, path string) (*files.FS, error) {
+	if err := c.unchanged(); err != nil {
 		return nil, err
+	}
+	if kind == kinds.Read && !c.Grant.Allows(kind, path) {
+		return files.New(c.ownGrant())
 	}
 	return files.New(c.Grant)
 }
@@ -78,7 +81,10 @@ type View struct {
 // Views returns all that the call may read: the grant's files, and then the skills'
 // own folders. The caller closes each.
 func (c *Call) Views() ([]View, error) {
-	granted, err := c.Files()
+	if err := c.unchanged(); err != nil {
+		return nil, err
+	}
+	granted, err := files.New(c.Grant)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func New(ctx context.Context, cfg Config) (*Set, error) {
 		return nil, err
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
-	s.shells.init(s)
+	s.shells.set, s.shells.running = s, make(chan struct{}, maxRunning)
 	return s, nil
 }
 

@@ -37,6 +37,8 @@ type Machine struct {
 	Services *serve.Services
 	Probed   probe.Result
 	Points   []registry.Point // the shipped ones
+	// Placement is set in the copy that starts one of a conversation's sandboxes.
+	Placement serve.Placement
 	// Unprotected says why the profile's file is not protected, if it has a name and is not.
 	Unprotected string
 }

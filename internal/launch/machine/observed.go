@@ -29,6 +29,7 @@ func (m *Machine) Start(ctx context.Context, grant *enforce.Grant, p *plan.Plan,
 		observer = observe.New(observe.Config{Host: m.Host, Grant: grant, Log: m.Logger, Home: p.Home(), Path: p.ProgramFolders(), Uses: watching == Uses})
 		watch = serve.Watch{Witness: observer.Witness, ByProxy: m.Probed.Serves(kinds.Connect) == nil}
 	}
+	watch.Placement = m.Placement
 	session, err := m.Services.OpenWatched(ctx, grant, watch)
 	if err != nil {
 		return nil, err

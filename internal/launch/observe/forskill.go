@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
@@ -36,4 +37,17 @@ func (l *skillsList) requests() (requests []string) {
 		requests = append(requests, plain.Text(audit.Clip(request(a.Action, a.Target))))
 	}
 	return requests
+}
+
+func (l *skillsList) wanted() (wanted []Denial) {
+	for i, request := range l.requests() {
+		a, d := (*l)[i], Denial{Request: request}
+		if a.Action == sandbox.Connect && !path.IsAbs(a.Target) {
+			d.Capability = kinds.Connect + ":" + a.Target
+		} else if a.Standing == sandbox.Outside && a.Action != sandbox.Connect && a.Action != sandbox.LookUp && a.Action != sandbox.Call {
+			d.Capability = kindOf(a.Action) + ":" + audit.Clip(a.Target)
+		}
+		wanted = append(wanted, d)
+	}
+	return wanted
 }

@@ -32,6 +32,8 @@ type Report struct {
 	// ForSkill has the last requests that lay outside the grant, such as "read /srv/a", as plain
 	// text. Whether the host has such a path makes no difference to it, so it may go to a model.
 	ForSkill []string
+	// Wanted is the same list, with the capability that spells each request, if any. Policy has not been asked.
+	Wanted []Denial
 	// Uses are what was permitted, if [Config.Uses] asks. There are at most [MaxKept].
 	Uses []Use
 	// Err says why the sandbox's denials cannot be named. Those of its services still are.
@@ -149,7 +151,7 @@ func (o *Observer) Take() Report {
 	defer o.mu.Unlock()
 	needs := o.settle()
 	listed := needs[:min(len(needs), MaxListed)]
-	report := Report{Omitted: len(needs) - len(listed) + o.overflow, ForSkill: o.forSkill.requests(), Uses: o.uses}
+	report := Report{Omitted: len(needs) - len(listed) + o.overflow, ForSkill: o.forSkill.requests(), Wanted: o.forSkill.wanted(), Uses: o.uses}
 	for _, n := range listed {
 		d := o.name(n)
 		report.Denials = append(report.Denials, d)

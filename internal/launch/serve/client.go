@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"sync"
@@ -15,13 +14,6 @@ import (
 	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/internal/point/egress"
 )
-
-// WithLog returns the same services, with their decisions going to another logger.
-func (s *Services) WithLog(log *slog.Logger) *Services {
-	other := *s
-	other.log = log
-	return &other
-}
 
 // RoundTrip sends one request of the host's own through a proxy for the grant, with
 // no socket between them. A destination that the grant lacks is an [*enforce.DeniedError].

@@ -17,9 +17,6 @@ import (
 	"github.com/skillhold/skillhold/internal/point/egress"
 )
 
-// firstServicePort is just above those that the kernel hands out in a new network.
-const firstServicePort = 61000
-
 // Session is the services of one command. Its listeners are in that command's
 // network alone, so a connection is all the identity that a request needs.
 // The zero value serves nothing.
@@ -33,6 +30,7 @@ type Session struct {
 	// Grant decides each request.
 	Grant *enforce.Grant
 
+	slot    int
 	log     *slog.Logger
 	serving []*egress.Server
 	running []func() // each stops one of the profile's servers
@@ -52,10 +50,14 @@ type Watch struct {
 	// ByProxy gives a skill without a network a proxy all the same, which denies
 	// everything. Only a proxy is told both the name and the port that a client wants.
 	ByProxy bool
+	Placement
 }
 
 // OpenWatched is Open, for a command that is observed.
 func (s *Services) OpenWatched(ctx context.Context, grant *enforce.Grant, watch Watch) (*Session, error) {
+	if watch.Offline {
+		return new(Session), nil
+	}
 	task, err := s.supervisor.StartSkill(grant)
 	if err != nil {
 		return nil, fmt.Errorf("start the skill's task: %w", err)
@@ -64,7 +66,7 @@ func (s *Services) OpenWatched(ctx context.Context, grant *enforce.Grant, watch 
 	for _, skill := range grant.Skills() {
 		names = append(names, skill.Name)
 	}
-	se := &Session{Grant: grant, log: s.log.With("skill", strings.Join(names, ",")), stops: []func(){task.Exit}}
+	se := &Session{Grant: grant, slot: watch.Slot, log: s.log.With("skill", strings.Join(names, ",")), stops: []func(){task.Exit}}
 	if watch.Witness != nil {
 		se.log = audit.Witnessed(se.log, watch.Witness)
 	}
@@ -78,9 +80,9 @@ func (s *Services) OpenWatched(ctx context.Context, grant *enforce.Grant, watch 
 	}
 	// A skill with any service gets the proxy, if only to be told what it lacks.
 	if len(se.Ports) > 0 || len(se.granted(kinds.Connect)) > 0 {
-		se.addProxy()
+		se.addProxy(watch.direct(se)...)
 	} else if watch.ByProxy {
-		se.addProxy("localhost", "127.0.0.1", "::1") // the skill's own servers work as they do unobserved
+		se.addProxy(loopbackNames()...) // the skill's own servers work as they do unobserved
 	}
 	return se, nil
 }
@@ -94,7 +96,7 @@ func (s *Session) granted(kind string) []enforce.Capability {
 // listen gives h the next port, and returns its address in the sandbox. It
 // passes over an address that the grant names, which means the host's.
 func (s *Session) listen(h http.Handler) string {
-	port := firstServicePort
+	port := FirstPort + s.slot*portsInSlot
 	for slices.Contains(s.Ports, port) || s.Grant.Allows(kinds.Connect, serviceAddress(port)) {
 		port++
 	}

@@ -22,6 +22,7 @@ type Process struct {
 
 	tier    Tier
 	stage   *exec.Cmd
+	kept    *keptStage // in the place of stage, where a keeper started it
 	control *net.UnixConn
 	unwatch func() bool
 	input   input
@@ -29,6 +30,7 @@ type Process struct {
 
 	listener  listener
 	discarded []string
+	reusable
 }
 
 // Signal sends a signal to the first process. Without a terminal, SIGINT and
@@ -47,7 +49,9 @@ func (p *Process) Signal(signal os.Signal) error {
 // kill ends the whole tree.
 func (p *Process) kill() {
 	_ = p.control.CloseWrite()
-	if p.tier == Namespaces {
+	if p.kept != nil {
+		p.kept.kill()
+	} else if p.tier == Namespaces {
 		_ = p.stage.Process.Kill()
 	} else {
 		// The guard has work to do, and may have been stopped.
@@ -64,28 +68,40 @@ func (p *Process) Wait() (Status, error) {
 	if err != nil {
 		// The stage was killed, and the program with it. Whatever outlived both
 		// the guard and the supervisor may hold the output pipes open.
-		ended, p.stage.WaitDelay = syscall.WaitStatus(syscall.SIGKILL), time.Second
+		ended = syscall.WaitStatus(syscall.SIGKILL)
+		if p.stage != nil {
+			p.stage.WaitDelay = time.Second
+		}
 	}
 	p.discarded = report.Left
+	err = p.reap()
+	p.reusable.close()
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = nil // only a kill, too late to matter, ends a stage that has reported
+	}
+	return statusOf(ended), errors.Join(err, p.input.finish(), p.folders.remove())
+}
+
+func statusOf(ended syscall.WaitStatus) Status {
 	status := Status{Code: ended.ExitStatus()}
 	if ended.Signaled() {
 		status.Signal = ended.Signal()
 	}
-	err = p.reap()
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		err = nil // only a kill, too late to matter, ends a stage that has reported
-	}
-	return status, errors.Join(err, p.input.finish(), p.folders.remove())
+	return status
 }
 
 // Discarded names, once Wait has returned, the first entries of the [ScratchFolders]
 // in which the process left files. A folder's name ends in a slash.
 func (p *Process) Discarded() []string { return p.discarded }
 
-func (p *Process) reap() error {
+func (p *Process) reap() (err error) {
 	// The socket closes with the last stage, which may outlive the host's own child.
 	_, _ = io.Copy(io.Discard, p.control)
-	err := p.stage.Wait()
+	if p.kept != nil {
+		err = p.kept.wait()
+	} else {
+		err = p.stage.Wait()
+	}
 	p.listener.close()
 	p.unwatch()
 	_ = p.control.Close()

@@ -7,6 +7,7 @@
 package sandbox
 
 import (
+	"errors"
 	"io"
 	"syscall"
 
@@ -66,10 +67,20 @@ type Spec struct {
 	Home string
 	// Watch, if set, is shown what the process tries, one attempt at a time. See [Process.Unwatched].
 	Watch func(Attempt)
+	// Shared, if set, gives the sandbox its private folders and, unless OwnNetwork is set, its network.
+	// The program is then not started, and the streams are not used: see [Process.Run].
+	Shared     *Shared
+	OwnNetwork bool
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
+
+// Command is a program with its arguments and environment. Its other fields are not used.
+type Command = shim.Plan
+
+// ErrEnded says that a shared sandbox, or its keeper, is gone.
+var ErrEnded = errors.New("the sandbox has ended")
 
 // Setting is a file that the private HOME starts with.
 type Setting struct {

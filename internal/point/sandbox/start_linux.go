@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -34,6 +35,7 @@ func (p *Process) start(ctx context.Context, spec Spec) (*Process, error) {
 	}
 	if err != nil {
 		p.input.close()
+		p.reusable.close()
 		for _, listener := range p.Listeners {
 			_ = listener.Close()
 		}
@@ -48,16 +50,9 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The host may be in a folder that it could not look up, so that one is never resolved.
-	if spec.Dir != "" {
-		spec.Dir, _, err = Resolve(spec.Dir)
-	} else if spec.Tier == Namespaces {
-		spec.Dir, err = unix.Getwd()
+	if err := spec.locate(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("working directory: %w", err)
-	}
-	spec.Paths = slices.DeleteFunc(slices.Clone(spec.Paths), becameFolder)
 	for _, path := range spec.Paths {
 		if path.Access&Write != 0 && !isDevice(path.Path) {
 			if err := p.folders.provide(path.Path, path.Access&File != 0); err != nil {
@@ -66,15 +61,37 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 		}
 	}
 	private := shim.PrivateRoot
-	if spec.Tier == Landlock {
+	if spec.Shared != nil {
+		private, p.madePaths = spec.Shared.private(), len(p.folders.made) > 0
+	} else if spec.Tier == Landlock {
 		if err := p.folders.makePrivate(spec.TempRoot, spec.Settings, homeLinks(spec)); err != nil {
 			return nil, err
 		}
 		private = p.folders.private
 	}
 	plan := newPlan(spec, abi, private, usesTerminal(spec))
+	if spec.Shared != nil {
+		if err := p.planShared(spec, plan); err != nil {
+			return nil, err
+		}
+	}
 	p.listener.watcher = newWatcher(spec.Watch, spec.Tier, plan)
 	return plan, p.listener.plan(plan, denialsOf(spec.Tier, abi, plan.Terminal))
+}
+
+// locate settles what of a spec depends on the disk as it is now.
+func (s *Spec) locate() (err error) {
+	// The host may be in a folder that it could not look up, so that one is never resolved.
+	if s.Dir != "" {
+		s.Dir, _, err = Resolve(s.Dir)
+	} else if s.Tier == Namespaces {
+		s.Dir, err = unix.Getwd()
+	}
+	if err != nil {
+		return fmt.Errorf("working directory: %w", err)
+	}
+	s.Paths = slices.DeleteFunc(slices.Clone(s.Paths), becameFolder)
+	return nil
 }
 
 func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error {
@@ -87,14 +104,11 @@ func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error
 	if p.control, theirs, err = controlPair(); err != nil {
 		return fmt.Errorf("create the control socket: %w", err)
 	}
-	p.stage = stageCommand(spec.Tier, plan.Terminal)
-	p.stage.Stdin, p.stage.Stdout, p.stage.Stderr = stdin, spec.Stdout, spec.Stderr
-	p.stage.ExtraFiles = []*os.File{theirs}
-	err = p.stage.Start()
-	_ = theirs.Close()
+	err = p.spawn(spec, plan, stdin, theirs)
+	_, _ = theirs.Close(), p.theirs.Close()
 	if err != nil {
 		_ = p.control.Close()
-		return explainSpawn(spec.Tier, err)
+		return err
 	}
 	p.unwatch = context.AfterFunc(ctx, p.kill)
 	if err := p.handshake(plan); err != nil {
@@ -111,15 +125,26 @@ func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error
 	return nil
 }
 
-func stageCommand(tier Tier, terminal bool) *exec.Cmd {
-	stage, attr := shim.StageGuard, &syscall.SysProcAttr{Setsid: !terminal}
-	if tier == Namespaces {
-		stage = shim.StageInit
-		// Go forks in full for a new user namespace, since it expects to write the
-		// child's maps meanwhile. This child writes its own, so vfork is safe.
-		attr.Cloneflags = namespaces | unix.CLONE_VM | unix.CLONE_VFORK
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP}
+func (p *Process) spawn(spec *Spec, plan *shim.Plan, stdin io.Reader, control *os.File) (err error) {
+	if plan.Shared && spec.Tier == Namespaces {
+		p.kept, err = p.shared.startInit(spec, p.theirs, control)
+		return err
 	}
+	p.stage = stageCommand(spec.Tier, plan.Terminal)
+	p.stage.Stdin, p.stage.Stdout, p.stage.Stderr = stdin, spec.Stdout, spec.Stderr
+	p.stage.ExtraFiles = []*os.File{control}
+	if err := p.stage.Start(); err != nil {
+		return explainSpawn(spec.Tier, err)
+	}
+	return nil
+}
+
+func stageCommand(tier Tier, terminal bool) *exec.Cmd {
+	stage, attr := shim.StageGuard, &syscall.SysProcAttr{}
+	if tier == Namespaces {
+		stage, attr = shim.StageInit, shim.InitAttributes(namespaces)
+	}
+	attr.Setsid = !terminal
 	return &exec.Cmd{Path: shim.Self, Args: stage.Args(), Env: stage.Env(), SysProcAttr: attr}
 }
 

@@ -7,6 +7,10 @@
 //	namespaces tier:  host -> init (PID 1) -> skill
 //	landlock tier:    host -> guard -> supervisor -> confine, which becomes the skill
 //
+// Sandboxes that share folders and a network have a keeper, which starts their init
+// stages. In those, and under limits, init also starts a confine stage. In a shared
+// sandbox that stage stays, and starts each command.
+//
 // A stage gets its [Plan] over a socket on descriptor 3, never through its
 // arguments or environment, and ends the process tree when that socket closes.
 //
@@ -25,6 +29,7 @@ type Stage string
 const (
 	StageInit       Stage = "init"
 	StageGuard      Stage = "guard"
+	StageKeeper     Stage = "keeper"
 	StageProbe      Stage = "probe"
 	stageSupervisor Stage = "supervisor"
 	stageConfine    Stage = "confine"

@@ -38,6 +38,8 @@ func enter(stage Stage) int {
 		return supervise(r.startConfineStage, r.cleanUp)
 	case stageConfine:
 		return becomeSkill()
+	case StageKeeper:
+		return keep()
 	case StageProbe:
 		return probe()
 	}
@@ -106,7 +108,7 @@ func (d descriptor) Write(p []byte) (int, error) {
 }
 
 // send reports to the other end. If that has gone, the next read says so.
-func (d descriptor) send(r Report) { _, _ = d.Write(r.encode()) }
+func (d descriptor) send(r Report) { _, _ = d.Write(r.Encode()) }
 
 func (d descriptor) sendFailure(err error) int {
 	failure, _ := errors.AsType[*Failure](failed("set up", "", err))

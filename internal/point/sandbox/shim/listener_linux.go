@@ -36,7 +36,7 @@ func (d descriptor) sendWith(r Report, fds ...int) error {
 	}
 	err := error(unix.EINTR)
 	for errors.Is(err, unix.EINTR) {
-		err = unix.Sendmsg(int(d), r.encode(), rights, nil, 0)
+		err = unix.Sendmsg(int(d), r.Encode(), rights, nil, 0)
 	}
 	for _, fd := range fds {
 		_ = unix.Close(fd)

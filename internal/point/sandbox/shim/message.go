@@ -25,11 +25,28 @@ const (
 	Exited
 )
 
+// What the host asks of a keeper, which answers with Started and a descriptor, and of a shared sandbox.
+const (
+	// WantsSocket asks for a TCP socket of the family in Status.
+	WantsSocket Event = iota + 100
+	// WantsInit carries the standard input and control socket of an init stage, with its namespaces in Status.
+	WantsInit
+	// WantsCommand carries up to [MaxStreams] descriptors, and a plan follows it. The answer is Exited.
+	WantsCommand
+	// WantsCancel kills the command that is running, if one is.
+	WantsCancel
+)
+
+// MaxStreams bounds the descriptors that a command inherits.
+const MaxStreams = 4
+
 // Report is one message from a stage.
 type Report struct {
 	Event  Event
 	Status int      // of Exited: the wait status
 	Left   []string // of Exited: what the skill left in the scratch folders
+	// Lingers, of a command that has exited, says that other processes are left.
+	Lingers bool
 	Failure
 }
 
@@ -79,13 +96,15 @@ func failed(op, path string, err error) error {
 func (r *Report) fields(c *codec) {
 	number(c, &r.Event)
 	number(c, &r.Status)
+	c.flag(&r.Lingers)
 	list(c, &r.Left, c.text)
 	c.text(&r.Op)
 	c.text(&r.Path)
 	number(c, &r.Errno)
 }
 
-func (r *Report) encode() []byte {
+// Encode returns the report as [ReadReport] reads it.
+func (r *Report) Encode() []byte {
 	var c codec
 	r.fields(&c)
 	return Frame(c.data)

@@ -102,6 +102,12 @@ func (r root) create(path string, mk func(dir int, name string) error) error {
 	if path == "/" {
 		return nil
 	}
+	if r.shared.needs(path) {
+		// Commands have written there, and a name that they have taken stays theirs.
+		if err := r.shared.create(path, mk); err != nil && !errors.Is(err, unix.ELOOP) && !errors.Is(err, unix.ENOTDIR) {
+			return err
+		}
+	}
 	slash := strings.LastIndexByte(path, '/')
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	dir, err := unix.Openat2(r.bare, "."+path[:slash], &how)

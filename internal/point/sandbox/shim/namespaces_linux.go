@@ -21,8 +21,10 @@ func startInNamespaces(plan *Plan) (int, error) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return 0, failed("hide the init process", "", err)
 	}
-	if err := raiseLoopback(); err != nil {
-		return 0, failed(OpLoopback, "", err)
+	if !plan.SharedNetwork {
+		if err := raiseLoopback(); err != nil {
+			return 0, failed(OpLoopback, "", err)
+		}
 	}
 	// Programs look their own host's name up, and the sandbox knows only this one.
 	if err := unix.Sethostname([]byte("localhost")); err != nil {
@@ -34,8 +36,8 @@ func startInNamespaces(plan *Plan) (int, error) {
 	if err := handOverListeners(plan.Ports); err != nil {
 		return 0, err
 	}
-	if len(plan.Limits) > 0 {
-		// They bind a whole process, and must not bind this one.
+	if len(plan.Limits) > 0 || plan.Shared {
+		// Limits bind a whole process, and must not bind this one.
 		spareOwnThreads(plan.Limits)
 		return reaper{}.startConfineStage(plan)
 	}
@@ -91,6 +93,7 @@ func handOverListeners(ports []int) error {
 		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 		if err == nil {
 			sockets = append(sockets, fd)
+			_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1) // in a shared network, another may have had the port
 			err = unix.Bind(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port})
 		}
 		if err == nil {
@@ -101,7 +104,7 @@ func handOverListeners(ports []int) error {
 		}
 	}
 	report := Report{Event: Listening}
-	err := unix.Sendmsg(int(control), report.encode(), unix.UnixRights(sockets...), nil, 0)
+	err := unix.Sendmsg(int(control), report.Encode(), unix.UnixRights(sockets...), nil, 0)
 	if err == nil {
 		_, err = control.Read(make([]byte, 1))
 	}

@@ -94,19 +94,38 @@ func (r root) mountTerminals() error {
 
 // mountPrivate makes a folder of the root a mount, which stays writable when the root no longer is.
 func (r root) mountPrivate(path string, mode uint32) error {
-	if err := errors.Join(r.link(Link{Path: path}), unix.Fchmodat(r.bare, path[1:], mode, 0)); err != nil {
+	from, err := r, r.link(Link{Path: path})
+	if r.shared != nil && err == nil {
+		from = r.shared.root
+		err = from.link(Link{Path: path})
+	}
+	if err := errors.Join(err, unix.Fchmodat(from.bare, path[1:], mode, 0)); err != nil {
 		return failed("create", path, err)
 	}
-	return r.mountOnItself(path, Write)
+	return r.mountFolder(from.fd, path[1:], path, Write)
 }
 
-func (r root) mountOnItself(path string, access Access) error {
-	folder, err := OpenPath(r.fd, path[1:], unix.O_DIRECTORY)
+// openFolder returns a folder of the root's own, which it makes if need be.
+func (r root) openFolder(path string) (int, error) {
+	if err := r.link(Link{Path: path}); err != nil {
+		return -1, err
+	}
+	return OpenPath(r.fd, path[1:], unix.O_DIRECTORY)
+}
+
+// mountFolder shows the folder that has a name in dir at a path of the root.
+func (r root) mountFolder(dir int, name, path string, access Access) error {
+	source, err := OpenPath(dir, name, unix.O_DIRECTORY)
 	if err != nil {
 		return failed(OpMount, path, err)
 	}
-	defer unix.Close(folder)
-	return failed(OpMount, path, mountOver(folder, folder, access))
+	defer unix.Close(source)
+	target, err := OpenPath(r.fd, path[1:], unix.O_DIRECTORY)
+	if err != nil {
+		return failed(OpMount, path, err)
+	}
+	defer unix.Close(target)
+	return failed(OpMount, path, mountOver(source, target, access))
 }
 
 func (r root) write(file OwnFile) error {

@@ -45,6 +45,9 @@ type Plan struct {
 	// Terminal keeps the skill in the host's process group, where the terminal's
 	// signals reach it. Otherwise it has a session of its own.
 	Terminal bool
+	// Shared says that the private folders are a keeper's, and that the first process runs the
+	// commands that come on its standard input. With SharedNetwork the network is the keeper's too.
+	Shared, SharedNetwork bool
 
 	Limits []Limit
 	ABI    ABI    // the Landlock ABI to enforce
@@ -107,6 +110,8 @@ func (p *Plan) fields(c *codec) {
 	c.text(&p.Dir)
 	c.text(&p.Private)
 	c.flag(&p.Terminal)
+	c.flag(&p.Shared)
+	c.flag(&p.SharedNetwork)
 	list(c, &p.Limits, func(l *Limit) { number(c, &l.Resource); number(c, &l.Value) })
 	number(c, &p.ABI)
 	rule := func(r *Rule) { c.text(&r.Path); number(c, &r.Access); c.flag(&r.Optional) }

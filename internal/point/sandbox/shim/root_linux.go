@@ -11,8 +11,9 @@ import (
 
 // root is the file system that the skill will see, while it is being built.
 type root struct {
-	fd   int
-	bare int // the same, without what is mounted on it
+	fd     int
+	bare   int            // the same, without what is mounted on it
+	shared *sharedFolders // nil unless the private folders are a keeper's
 }
 
 // enterRoot replaces the host's file system with one that has only the plan's paths.
@@ -34,7 +35,11 @@ func enterRoot(plan *Plan) error {
 		return failed(OpMount, "/", err)
 	}
 	defer unix.Close(bare)
-	r := root{fd, bare}
+	r := root{fd: fd, bare: bare}
+	if err := r.share(plan); err != nil {
+		return err
+	}
+	defer r.shared.close()
 	if err := r.fill(plan); err != nil {
 		return err
 	}
@@ -97,6 +102,11 @@ func (r root) makeEntries(plan *Plan) error {
 // mountScratch keeps read-only those folders in it that stand for the host's, on the way
 // to a path or to the working directory. A write beside a grant then fails, and is not lost.
 func (r root) mountScratch(dir string, plan *Plan) error {
+	own, err := r.openFolder(dir)
+	if err != nil {
+		return failed("create", dir, err)
+	}
+	defer unix.Close(own)
 	if err := r.mountPrivate(dir, 0o1777); err != nil {
 		return err
 	}
@@ -121,7 +131,7 @@ func (r root) mountScratch(dir string, plan *Plan) error {
 		if err := r.link(Link{Path: dir + "/" + first}); err != nil {
 			return failed("create", dir+"/"+first, err)
 		}
-		if err := r.mountOnItself(dir+"/"+first, Read); err != nil {
+		if err := r.mountFolder(own, first, dir+"/"+first, Read); err != nil {
 			return err
 		}
 	}

@@ -104,13 +104,19 @@ func becomeSkill() int {
 		_ = unix.IoctlSetInt(terminal, unix.TIOCSCTTY, 0) // fails where another session controls it
 	}
 	rules, err := newRuleset(plan)
+	var first commands
+	if err == nil && plan.Shared {
+		first, err = newCommands(plan)
+	}
 	if err == nil {
 		err = confineThread(plan, rules)
 	}
 	if err == nil {
 		err = applyLimits(plan.Limits)
 	}
-	if err == nil {
+	if err == nil && plan.Shared {
+		return first.serve()
+	} else if err == nil {
 		err = failed(OpExec, plan.Program, syscall.Exec(plan.Program, plan.Args, plan.Env))
 	}
 	return control.sendFailure(err)
@@ -118,7 +124,9 @@ func becomeSkill() int {
 
 func (r reaper) cleanUp(plan *Plan) {
 	r.endTree()
-	_ = RemoveTree(plan.Private) // the host, if it lives, tries again and reports
+	if !plan.Shared {
+		_ = RemoveTree(plan.Private) // the host, if it lives, tries again and reports
+	}
 }
 
 // endTree kills what is left of the skill. Orphans become the reaper's children,

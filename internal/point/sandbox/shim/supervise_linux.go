@@ -44,9 +44,13 @@ func releaseStreams() { _, _ = unix.Close(0), unix.Close(1) }
 // whole group. It goes behind the Go runtime, which still takes these signals
 // for its own, and so restores their default action in the skill.
 func ignoreSignals() {
+	ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE)
+}
+
+func ignore(signals ...syscall.Signal) {
 	const sigIgn, maskSize = 1, 8
 	action := struct{ handler, flags, restorer, mask uintptr }{handler: sigIgn}
-	for _, signal := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE} {
+	for _, signal := range signals {
 		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, maskSize, 0, 0)
 	}
 }

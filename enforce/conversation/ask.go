@@ -1,0 +1,156 @@
+package conversation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/launch/active"
+	"github.com/skillhold/skillhold/internal/point/audit"
+)
+
+// Answer is the user's, to a denial.
+type Answer int
+
+// The answers. Any other value denies.
+const (
+	Deny Answer = iota
+	// AllowOnce is for the call that asked. Where the sandbox stopped a command that
+	// had begun, it is for the next call with the same text: nothing is run again unasked.
+	AllowOnce
+	AllowForConversation
+)
+
+// Check holds a tool of the host's own to the conversation's grant, as in
+// Check(ctx, "tool:call", "send_mail"). It asks the user as the built-in tools do,
+// and a denial wraps an [*enforce.DeniedError].
+func (c *Conversation) Check(ctx context.Context, kind, argument string) error {
+	call, err := c.set.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer call.End()
+	return c.permit(call, audit.Event{Point: active.ToolsPoint}, kind, argument)
+}
+
+// permit returns nil once the call may go ahead, and that is on record.
+func (c *Conversation) permit(call *active.Call, event audit.Event, kind, argument string) error {
+	event.Capability = strings.TrimSuffix(kind+":"+argument, ":")
+	err := c.asking(call, func() error { return recordDenial(call, event, call.Check(kind, argument)) })
+	if err != nil {
+		return err
+	}
+	event.Outcome = audit.Allowed
+	return call.Record(event)
+}
+
+func recordDenial(call *active.Call, event audit.Event, err error) error {
+	if err != nil {
+		event.Outcome, event.Reason = audit.Denied, err.Error()
+		_ = call.Record(event) // nothing happens either way
+	}
+	return err
+}
+
+// asking tries something that has no effect when it is denied, and again after each approval.
+func (c *Conversation) asking(call *active.Call, try func() error) error {
+	const mostQuestions = 3 // a private address is asked for after its name
+	for asked := 0; ; asked++ {
+		err := try()
+		denied := active.Denial(err)
+		if denied == nil {
+			return err
+		}
+		if asked == mostQuestions {
+			return c.advise(denied)
+		}
+		approval, _, err := c.askUser(call, denied)
+		if err != nil {
+			return err
+		}
+		if approval == nil {
+			return c.advise(denied)
+		}
+	}
+}
+
+// askUser returns the approval that the call now has, or nil if it has none.
+func (c *Conversation) askUser(call *active.Call, denied *enforce.DeniedError) (*active.Approval, Answer, error) {
+	if c.ask == nil || len(denied.Missing) == 0 {
+		return nil, Deny, nil
+	}
+	approval, err := call.Prepare(denied.Missing...)
+	if err != nil {
+		// What no answer could grant is not put to the user.
+		denied.Missing, denied.Reason = nil, denied.Reason+"; the host would not grant it"
+		return nil, Deny, context.Cause(call.Context)
+	}
+	shown := *denied
+	shown.Missing = slices.Clone(approval.Capabilities)
+	answer := c.ask(call.Context, &shown)
+	add, span := call.Extend, "once"
+	if answer == AllowForConversation {
+		add, span = call.Keep, "for the conversation"
+	} else if answer != AllowOnce {
+		return nil, Deny, context.Cause(call.Context)
+	}
+	err = context.Cause(call.Context)
+	for _, capability := range approval.Capabilities {
+		if err == nil {
+			err = call.Record(audit.Event{Outcome: audit.Allowed, Point: active.ToolsPoint, Capability: capability, Reason: "the user approved it " + span})
+		}
+	}
+	if err == nil {
+		err = add(approval)
+	}
+	if err != nil {
+		return nil, Deny, err
+	}
+	return approval, answer, nil
+}
+
+const adviceOnMissing = "Do it with what is granted, load a skill that has this, or tell the user what is missing."
+
+// advise tells the model what is missing, and what it can do.
+func (c *Conversation) advise(denied *enforce.DeniedError) error {
+	var advice []string
+	if len(denied.Missing) > 0 {
+		advice = append(advice, "Missing: "+listCapabilities(denied.Missing)+".")
+	}
+	switch {
+	case len(c.set.Active()) == 0:
+		advice = append(advice, "No skill is active. Use list_skills, and load the one for this task with load_skill.")
+	case len(denied.Missing) > 0:
+		advice = append(advice, adviceOnMissing)
+	default:
+		advice = append(advice, "Do it another way, or tell the user.")
+	}
+	return fmt.Errorf("%w\n%s", shortened{denied}, strings.Join(advice, "\n"))
+}
+
+func listCapabilities(capabilities []string) string {
+	return plain.Text(strings.Join(capabilities, ", "))
+}
+
+// shortened keeps a long command from pushing the reason out of an answer.
+type shortened struct{ denied *enforce.DeniedError }
+
+func (s shortened) Error() string {
+	short := *s.denied
+	short.Argument = audit.Clip(short.Argument)
+	return short.Error()
+}
+
+func (s shortened) Unwrap() error { return s.denied }
+
+// report is an error that is worded for the model as a whole.
+type report struct {
+	text  string
+	cause error
+}
+
+func (r report) Error() string { return r.text }
+func (r report) Unwrap() error { return r.cause }

@@ -1,0 +1,73 @@
+package conversation
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"sync"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/launch/active"
+)
+
+// Config sets up one [Conversation].
+type Config struct {
+	// Profile is the host's, as for the runner. It is a value, so a copy can have this
+	// conversation's own Variables, Forbid or Lock. HOME and TMPDIR are this
+	// machine's, unless Variables binds them.
+	Profile enforce.Config
+	// Project is where a relative path lies and a command starts, and is PROJECT_DIR.
+	// The default is the working directory.
+	Project string
+	// Skills lists the folders in and below which the skills are found.
+	Skills []string
+	// LookupEnv gives the variables that skills declare and the secrets of
+	// upstreams, as [os.LookupEnv] does. If it is nil, no variable is set.
+	LookupEnv func(name string) (string, bool)
+	// Ask shows the user a denial. An answer other than Deny grants exactly its
+	// Missing, which has met the host's rule and policy already. ctx is the call's,
+	// and several calls may ask at once. If Ask is nil, the answer is Deny.
+	Ask func(ctx context.Context, denied *enforce.DeniedError) Answer
+	// Logger gets each decision, with the attributes "conversation" and "call". A
+	// call whose record cannot be written is not made. It may be nil.
+	Logger *slog.Logger
+	// ID names the conversation in the log. The default is random.
+	ID string
+}
+
+// Conversation is one model's skills, tools and approvals. It is safe for
+// concurrent use, and a call in flight keeps the grant that it began with.
+type Conversation struct {
+	set   *active.Set
+	found []found
+	ask   func(context.Context, *enforce.DeniedError) Answer
+
+	rewriting sync.Mutex // one edit must not undo another
+	reruns    reruns
+}
+
+// New finds the skills and probes the machine. No skill is active yet. A skill
+// that does not load is no error here: [Conversation.Skills] says why.
+func New(ctx context.Context, cfg Config) (*Conversation, error) {
+	c := &Conversation{found: find(cfg.Skills), ask: cfg.Ask}
+	var err error
+	c.set, err = active.New(ctx, active.Config{
+		Profile: withManifestsReadOnly(cfg.Profile, c.found), Project: cfg.Project,
+		LookupEnv: cfg.LookupEnv, Logger: cfg.Logger, ID: cfg.ID,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Forward joins each connection of listener to a port on the loopback that the
+// conversation's commands share, until either is closed. It does not block. It
+// fails in the landlock tier, where commands have no loopback of their own.
+func (c *Conversation) Forward(listener net.Listener, port int) error {
+	return c.set.Forward(listener, port)
+}
+
+// Close cancels the calls in flight, ends every process, and removes the
+// conversation's /tmp and HOME. It returns once that is done, and may be called again.
+func (c *Conversation) Close() error { return c.set.Close() }

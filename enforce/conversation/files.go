@@ -1,0 +1,186 @@
+package conversation
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/enforce/files"
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/launch/active"
+	"github.com/skillhold/skillhold/internal/point/audit"
+)
+
+// absolute does not use filepath.Join, which would apply .. before links are followed.
+func (c *Conversation) absolute(path string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return path
+	case path == "" || path == ".":
+		return c.set.Project()
+	}
+	return c.set.Project() + string(filepath.Separator) + strings.TrimPrefix(path, "./")
+}
+
+// withFile does a tool's work on a path, once that is permitted. The file system checks again as it opens.
+func (c *Conversation) withFile(call *active.Call, tool, kind, path string, work func(fsys *files.FS, path string) (string, error)) (string, error) {
+	if path == "" {
+		return "", errors.New("the path is empty")
+	}
+	path = c.absolute(path)
+	event := audit.Event{Point: active.FilesPoint, Capability: kind + ":" + path, Request: tool}
+	if err := c.permit(call, event, kind, path); err != nil {
+		return "", err
+	}
+	fsys, err := call.Files(kind, path)
+	if err != nil {
+		return "", err
+	}
+	defer fsys.Close()
+	output, err := work(fsys, path)
+	if denied := active.Denial(err); denied != nil {
+		return "", recordDenial(call, event, c.advise(denied))
+	}
+	return output, err
+}
+
+type readInput struct {
+	Path          string
+	Offset, Limit int
+}
+
+func (c *Conversation) readFile(call *active.Call, in readInput) (string, error) {
+	return c.withFile(call, "read_file", kinds.Read, in.Path, func(fsys *files.FS, path string) (string, error) {
+		file, err := fsys.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return listFolder(file)
+		}
+		lines := bufio.NewReaderSize(file, sniffSize)
+		if isBinary(lines) {
+			return "", fmt.Errorf("%q is not text; look at it with a program", path)
+		}
+		return readLines(call.Context, lines, cmp.Or(in.Offset, 1), cmp.Or(in.Limit, math.MaxInt))
+	})
+}
+
+const sniffSize = 8 << 10
+
+func isBinary(file *bufio.Reader) bool {
+	start, _ := file.Peek(sniffSize) // a later read meets the same error
+	return bytes.IndexByte(start, 0) >= 0
+}
+
+func readLines(ctx context.Context, file *bufio.Reader, first, count int) (string, error) {
+	var text []byte
+	for line := 1; line-first < count; {
+		part, err := file.ReadSlice('\n')
+		if line >= first {
+			text = append(text, part...)
+		}
+		switch {
+		case len(text) > maxOutput && line == first:
+			return cut(string(text), maxOutput, "this line goes on"), nil
+		case len(text) > maxOutput:
+			whole := text[:bytes.LastIndexByte(text[:len(text)-1], '\n')+1]
+			return fmt.Sprintf("%s[cut at %d KiB: go on with offset %d]", whole, maxOutput>>10, line), nil
+		case errors.Is(err, io.EOF) && line < first:
+			return "", fmt.Errorf("the file ends before line %d", first)
+		case errors.Is(err, io.EOF):
+			return string(text), nil
+		case err == nil:
+			line++
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return "", err
+		}
+		if ctx.Err() != nil {
+			return "", context.Cause(ctx)
+		}
+	}
+	return string(text), nil
+}
+
+func listFolder(folder afero.File) (string, error) {
+	entries, err := folder.Readdir(maxOutput) // each takes at least a byte
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = plain.Text(entry.Name())
+		if entry.IsDir() {
+			names[i] += "/"
+		}
+	}
+	slices.Sort(names)
+	return cmp.Or(cut(strings.Join(names, "\n"), maxOutput, "use glob"), "[the folder is empty]"), nil
+}
+
+type writeInput struct{ Path, Content string }
+
+func (c *Conversation) writeFile(call *active.Call, in writeInput) (string, error) {
+	return c.withFile(call, "write_file", kinds.Write, in.Path, func(fsys *files.FS, path string) (string, error) {
+		c.rewriting.Lock()
+		defer c.rewriting.Unlock()
+		if err := replaceFile(fsys, path, []byte(in.Content)); err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("Wrote %d bytes to %s", len(in.Content), plain.Text(path)), nil
+	})
+}
+
+type editInput struct {
+	Path string
+	Old  string `json:"old_string"`
+	New  string `json:"new_string"`
+	All  bool   `json:"replace_all"`
+}
+
+func (c *Conversation) editFile(call *active.Call, in editInput) (string, error) {
+	if in.Old == "" {
+		return "", errors.New("old_string is empty; use write_file for a whole file")
+	}
+	return c.withFile(call, "edit_file", kinds.Write, in.Path, func(fsys *files.FS, path string) (string, error) {
+		c.rewriting.Lock()
+		defer c.rewriting.Unlock()
+		file, err := fsys.OpenFile(path, os.O_RDWR, 0)
+		if err != nil {
+			return "", err
+		}
+		old, err := io.ReadAll(io.LimitReader(file, maxInput+1))
+		if err := errors.Join(err, file.Close()); err != nil {
+			return "", err
+		}
+		times := bytes.Count(old, []byte(in.Old))
+		switch {
+		case len(old) > maxInput || int64(len(old))+int64(times)*int64(len(in.New)-len(in.Old)) > maxInput:
+			return "", fmt.Errorf("%q is or would be over %d MiB long; change it with a program", path, maxInput>>20)
+		case times == 0:
+			return "", fmt.Errorf("old_string is not in %q; read the file, and copy the text exactly", path)
+		case times > 1 && !in.All:
+			return "", fmt.Errorf("old_string is in %q %d times; give more of the text around it, or set replace_all", path, times)
+		}
+		if err := replaceFile(fsys, path, bytes.ReplaceAll(old, []byte(in.Old), []byte(in.New))); err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("Replaced %s in %s", plain.Plural(times, "occurrence"), plain.Text(path)), nil
+	})
+}
+
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -1,0 +1,174 @@
+package conversation
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/launch/active"
+	"github.com/skillhold/skillhold/internal/point/audit"
+	"github.com/skillhold/skillhold/selector"
+)
+
+const maxEntries = 500_000 // that one search looks at
+
+// search is one walk over the files that a call may read, in or below a root.
+type search struct {
+	conversation *Conversation
+	call         *active.Call
+	tool         string
+	depth        int // how many levels to look at; zero for all
+	visit        func(view active.View, file, relative string) error
+
+	root                        string
+	lines                       []string
+	size                        int
+	full                        bool
+	entries, unreadable, binary int
+}
+
+// start is a granted path at which the walk begins.
+type start struct {
+	view active.View
+	path string
+}
+
+func (s *search) run(root string) (string, error) {
+	event := audit.Event{Point: active.FilesPoint, Capability: kinds.Read + ":" + root, Request: s.tool}
+	s.root = path.Clean(filepath.ToSlash(root))
+	if found, err := (&selector.Resolver{Live: true}).Query(selector.Path, root); err == nil {
+		s.root = found.String()
+	}
+	var views []active.View
+	var starts []start
+	closeViews := func() {
+		for _, view := range views {
+			_ = view.Close() // it has only been read
+		}
+	}
+	defer closeViews()
+	err := s.conversation.asking(s.call, func() (err error) {
+		closeViews()
+		if views, err = s.call.Views(); err != nil {
+			return err
+		}
+		if starts = s.startsIn(views); len(starts) > 0 {
+			return nil
+		}
+		return recordDenial(s.call, event, s.call.Check(kinds.Read, root))
+	})
+	for _, at := range starts {
+		if err == nil {
+			event.Outcome, event.Capability = audit.Allowed, kinds.Read+":"+at.path
+			err = s.call.Record(event)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, at := range starts {
+		info, err := at.view.Stat(at.path)
+		if err == nil {
+			s.walk(at.view, at.path, info.IsDir())
+		} else if at.path == s.root {
+			return "", err
+		}
+	}
+	if err := context.Cause(s.call.Context); err != nil {
+		return "", err
+	}
+	return s.result(len(starts) == 0 || starts[0].path != s.root), nil
+}
+
+// startsIn returns the root if that may be read, and otherwise the outermost paths below it that may.
+func (s *search) startsIn(views []active.View) (starts []start) {
+	var below []start
+	for _, view := range views {
+		if view.Grant.Allows(kinds.Read, s.root) {
+			return []start{{view, s.root}}
+		}
+		for _, top := range view.Tops {
+			if pathname.Within(top, s.root) && view.Grant.Allows(kinds.Read, top) {
+				below = append(below, start{view, top})
+			}
+		}
+	}
+	// With its slash, a folder sorts just before all that is in it.
+	slices.SortStableFunc(below, func(a, b start) int { return strings.Compare(a.path+"/", b.path+"/") })
+	for _, next := range below {
+		if len(starts) == 0 || !pathname.Within(next.path, starts[len(starts)-1].path) {
+			starts = append(starts, next)
+		}
+	}
+	return starts
+}
+
+// walk follows no link to a folder, so it ends.
+func (s *search) walk(view active.View, name string, isFolder bool) {
+	s.entries++
+	if s.full || s.entries > maxEntries || s.call.Context.Err() != nil {
+		return
+	}
+	relative := strings.TrimPrefix(name[len(s.root):], "/")
+	if !isFolder {
+		if relative == "" {
+			relative = path.Base(name)
+		}
+		if err := s.visit(view, name, relative); err != nil {
+			s.unreadable++
+		}
+		return
+	}
+	if relative != "" && s.depth > 0 && strings.Count(relative, "/")+1 >= s.depth {
+		return
+	}
+	entries, err := fs.ReadDir(view.DirFS(name), ".")
+	if err != nil {
+		s.unreadable++
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() || entry.Name() != ".git" && entry.Name() != "node_modules" {
+			s.walk(view, pathname.Child(name, entry.Name()), entry.IsDir())
+		}
+	}
+}
+
+func (s *search) add(line string) {
+	s.size += len(line) + 1
+	s.full = s.size > maxOutput
+	if !s.full {
+		s.lines = append(s.lines, line)
+	}
+}
+
+// show spells a path as the other tools take it.
+func (s *search) show(file string) string {
+	return plain.Text(strings.TrimPrefix(file, filepath.ToSlash(s.conversation.set.Project())+"/"))
+}
+
+func (s *search) result(onlyParts bool) string {
+	lines := s.lines
+	note := func(applies bool, format string, count int) {
+		if applies {
+			lines = append(lines, "["+fmt.Sprintf(format, count)+"]")
+		}
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "[no match]")
+	}
+	if onlyParts {
+		lines = append(lines, "[only the parts of this folder that are granted were searched]")
+	}
+	note(s.full, "cut at %d KiB: narrow the search", maxOutput>>10)
+	note(s.entries > maxEntries, "stopped after %d files: narrow the search", maxEntries)
+	note(s.unreadable > 0, "files or folders that could not be read: %d", s.unreadable)
+	note(s.binary > 0, "files that are not text, and were not searched: %d", s.binary)
+	return strings.Join(lines, "\n")
+}

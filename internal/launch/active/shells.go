@@ -1,0 +1,218 @@
+package active
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/launch"
+	"github.com/skillhold/skillhold/internal/launch/machine"
+	"github.com/skillhold/skillhold/internal/launch/plan"
+	"github.com/skillhold/skillhold/internal/launch/serve"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
+)
+
+// The limits of one conversation.
+const (
+	maxRunning = 16 // commands at once; more wait
+	maxIdle    = 2  // sandboxes that are kept warm with no process in them
+)
+
+// A shell is one sandbox, for one grant. It runs one command at a time, so that what
+// it is denied belongs to that command, and it outlives each for the next.
+type shell struct {
+	*launch.Reused
+	parts   []*enforce.Grant
+	offline bool
+	slot    int                    // of its services' ports
+	latest  atomic.Pointer[string] // the call that it runs or last ran
+	kill    context.CancelFunc
+	ended   chan struct{}
+
+	busy, retired bool // under the lock of shells
+}
+
+// shells are the sandboxes of one conversation, with the folders and the network that they share.
+type shells struct {
+	set     *Set
+	running chan struct{}
+	tasks   sync.WaitGroup // each shell's, and each forwarded port's
+
+	keeping sync.Mutex
+	shared  *sandbox.Shared // nil until the first command
+
+	mu       sync.Mutex
+	all      []*shell // the most recently used last
+	slots    [serve.Slots]bool
+	nextSlot int
+	untold   error // what the end of a shell has found, for the next answer
+}
+
+// take returns the idle shell that last ran under these parts, or nil. Those of other parts are of no more use.
+func (p *shells) take(parts []*enforce.Grant, offline bool) *shell {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var best *shell
+	for _, sh := range p.all {
+		// A command that follows "server &" should find that process.
+		fits := !sh.busy && !sh.retired && sh.offline == offline && slices.Equal(sh.parts, parts)
+		if fits && (best == nil || sh.Lingers() || !best.Lingers()) {
+			best = sh
+		}
+	}
+	if best != nil {
+		best.busy = true
+	}
+	return best
+}
+
+// start makes a shell for a call's plan, by an ordinary start.
+func (p *shells) start(ctx context.Context, c *Call, first *plan.Plan, offline bool) (*shell, error) {
+	shared, err := p.share(first.Spec)
+	if err != nil {
+		return nil, err
+	}
+	sh := &shell{parts: c.parts, offline: offline, busy: true, ended: make(chan struct{})}
+	sh.latest.Store(&c.id)
+	sh.slot, err = p.takeSlot()
+	if err != nil {
+		return nil, err
+	}
+	m := *p.set.machine
+	m.Logger = slog.New(callHandler{m.Logger.Handler().(callHandler).Handler, &sh.latest})
+	m.Services = m.Services.WithLog(m.Logger)
+	m.Placement = serve.Placement{Shared: true, Slot: sh.slot, Offline: offline}
+	// On the shared loopback, other processes could use what was allowed to this call alone.
+	first.Spec.Shared, first.Spec.OwnNetwork = shared, slices.ContainsFunc(c.once, (*Approval).addsService)
+
+	life, kill := context.WithCancel(context.Background())
+	unwatch := context.AfterFunc(ctx, kill)
+	process, err := m.Start(life, c.Grant, first, machine.Denials)
+	unwatch()
+	if err != nil {
+		kill()
+		p.remove(sh, nil)
+		if errors.Is(err, sandbox.ErrEnded) {
+			err = errors.Join(fmt.Errorf("the conversation's /tmp and HOME are lost, and the next command gets new ones: %w", err), p.unshare(shared))
+		}
+		return nil, err
+	}
+	sh.Reused, sh.kill = &launch.Reused{Process: process}, kill
+	p.mu.Lock()
+	p.all = append(p.all, sh)
+	p.mu.Unlock()
+	p.tasks.Go(func() {
+		defer close(sh.ended)
+		defer kill()
+		p.remove(sh, sh.Wait())
+	})
+	return sh, nil
+}
+
+func (p *shells) share(spec sandbox.Spec) (_ *sandbox.Shared, err error) {
+	p.keeping.Lock()
+	defer p.keeping.Unlock()
+	if p.shared == nil {
+		p.shared, err = sandbox.Share(spec)
+	}
+	return p.shared, err
+}
+
+func (p *shells) current() *sandbox.Shared {
+	p.keeping.Lock()
+	defer p.keeping.Unlock()
+	return p.shared
+}
+
+func (p *shells) unshare(shared *sandbox.Shared) error {
+	p.keeping.Lock()
+	defer p.keeping.Unlock()
+	if shared == nil || p.shared != shared {
+		return nil
+	}
+	p.shared = nil
+	return shared.Close()
+}
+
+// takeSlot goes round, so that a port on which a background process listens fails one start, and not all.
+func (p *shells) takeSlot() (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for range p.slots {
+		slot := p.nextSlot
+		p.nextSlot = (slot + 1) % len(p.slots)
+		if !p.slots[slot] {
+			p.slots[slot] = true
+			return slot, nil
+		}
+	}
+	return 0, fmt.Errorf("%d sandboxes still have background processes; wait until some have ended, or begin a new conversation", len(p.slots))
+}
+
+func (p *shells) remove(sh *shell, found error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.slots[sh.slot], p.untold = false, errors.Join(p.untold, found)
+	p.all = slices.DeleteFunc(p.all, func(other *shell) bool { return other == sh })
+}
+
+// release gives a shell back. One that is of no more use ends with its last process.
+func (p *shells) release(sh *shell, reusable bool) {
+	p.mu.Lock()
+	sh.busy, sh.retired = false, !reusable
+	if i := slices.Index(p.all, sh); i >= 0 {
+		p.all = append(slices.Delete(p.all, i, i+1), sh)
+	}
+	idle := 0
+	for _, other := range slices.Backward(p.all) {
+		if !other.busy && !other.retired && !other.Lingers() {
+			idle++
+			other.retired = idle > maxIdle
+		}
+		if other.retired {
+			other.Retire()
+		}
+	}
+	p.mu.Unlock()
+	p.endWithdrawn()
+	if !reusable && !sh.Lingers() {
+		sh.kill()
+		<-sh.ended
+	}
+}
+
+// endWithdrawn ends the idle shells whose grant the conversation no longer has in full.
+func (p *shells) endWithdrawn() {
+	p.mu.Lock()
+	var ending []*shell
+	for _, sh := range p.all {
+		if !sh.busy && !p.set.stillHas(sh.parts) {
+			sh.retired, ending = true, append(ending, sh)
+			sh.kill()
+		}
+	}
+	p.mu.Unlock()
+	for _, sh := range ending {
+		<-sh.ended
+	}
+}
+
+func (p *shells) takeUntold() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err := p.untold
+	p.untold = nil
+	return err
+}
+
+// close comes after the last call.
+func (p *shells) close() error {
+	p.endWithdrawn()
+	p.tasks.Wait()
+	return errors.Join(p.takeUntold(), p.unshare(p.current()))
+}

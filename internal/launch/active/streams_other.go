@@ -1,0 +1,8 @@
+//go:build !linux
+
+package active
+
+import "os"
+
+// unread is never asked, since no command starts on this system.
+func unread(*os.File) int64 { return 0 }

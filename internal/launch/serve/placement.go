@@ -1,0 +1,51 @@
+package serve
+
+import (
+	"log/slog"
+	"net"
+	"net/netip"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+)
+
+const (
+	// FirstPort is just above those that the kernel hands out in a new network.
+	FirstPort = 61000
+	// Slots is how many sessions one network has ports for.
+	Slots       = 64
+	portsInSlot = 64
+)
+
+// Placement is where a session stands among the sandboxes of a conversation. The zero value is alone in its network.
+type Placement struct {
+	// Shared says that sessions in other slots listen in the same network.
+	Shared bool
+	Slot   int
+	// Offline gives the process no service, whatever it is granted.
+	Offline bool
+}
+
+// WithLog returns the same services, with their decisions going to another logger.
+func (s *Services) WithLog(log *slog.Logger) *Services {
+	other := *s
+	other.log = log
+	return &other
+}
+
+func loopbackNames() []string { return []string{"localhost", "127.0.0.1", "::1"} }
+
+// direct lets a command reach the servers that others have started, unless its grant names the host's loopback.
+func (p Placement) direct(s *Session) []string {
+	if !p.Shared {
+		return nil
+	}
+	for _, capability := range s.granted(kinds.Connect) {
+		for _, resource := range capability.Resources {
+			host, _, _ := net.SplitHostPort(resource.String())
+			if address, _ := netip.ParseAddr(host); host == "localhost" || address.IsLoopback() {
+				return nil
+			}
+		}
+	}
+	return loopbackNames()
+}

@@ -1,0 +1,244 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+)
+
+// Shared is what several sandboxes have in common: their private folders and, in
+// the namespaces tier, their network. A keeper process holds it, and ends with the host.
+type Shared struct {
+	tier    Tier
+	keeper  *exec.Cmd
+	folders folders
+
+	mu      sync.Mutex // one request at a time
+	control *net.UnixConn
+}
+
+// Share starts a keeper for sandboxes with the tier, TempRoot and Resources of spec.
+func Share(spec Spec) (*Shared, error) {
+	s := &Shared{tier: spec.Tier}
+	plan := &shim.Plan{Private: shim.PrivateRoot, UID: os.Geteuid(), GID: os.Getegid(), PrivateSize: int(spec.Resources.Tmp)}
+	attr := &syscall.SysProcAttr{}
+	if s.tier == Namespaces {
+		attr = shim.InitAttributes(unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET)
+		attr.AmbientCaps = append(attr.AmbientCaps, unix.CAP_SETFCAP) // without which no sandbox below it could map root
+	} else {
+		if err := s.folders.makePrivate(spec.TempRoot, nil, nil); err != nil {
+			return nil, errors.Join(err, s.folders.remove())
+		}
+		plan.Private = s.folders.private
+	}
+	attr.Setsid = true
+	control, theirs, err := controlPair()
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("create the control socket: %w", err), s.folders.remove())
+	}
+	s.control = control
+	s.keeper = &exec.Cmd{
+		Path: shim.Self, Args: shim.StageKeeper.Args(), Env: shim.StageKeeper.Env(), Dir: "/", SysProcAttr: attr, ExtraFiles: []*os.File{theirs},
+	}
+	err = s.keeper.Start()
+	_ = theirs.Close()
+	if err != nil {
+		return nil, errors.Join(explainSpawn(s.tier, err), control.Close(), s.folders.remove())
+	}
+	_, _ = control.Write(shim.Frame(plan.Encode())) // a stage that has gone says why in its report
+	if _, _, err := hear(control); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// hear reads a stage's answer, with the descriptor that came along, if one did.
+func hear(stage *net.UnixConn) (shim.Report, []int, error) {
+	report, fds, err := shim.ReadReportWith(func(data, extra []byte) (int, int, error) {
+		n, extraSize, _, _, err := stage.ReadMsgUnix(data, extra)
+		return n, extraSize, err
+	}, 1)
+	if err != nil {
+		closeAll(fds)
+		return report, nil, fmt.Errorf("%w: %w", ErrEnded, err)
+	}
+	if report.Event == shim.Failed {
+		return report, nil, explainFailure(&report.Failure)
+	}
+	return report, fds, nil
+}
+
+// tell sends a request with copies of files, and then more.
+func tell(stage *net.UnixConn, request shim.Report, files []*os.File, more []byte) error {
+	var rights []byte
+	if len(files) > 0 {
+		fds := make([]int, len(files))
+		for i, file := range files {
+			fds[i] = int(file.Fd()) // which also makes it blocking, as a program expects
+		}
+		rights = unix.UnixRights(fds...)
+	}
+	message := append(request.Encode(), more...)
+	n, _, err := stage.WriteMsgUnix(message, rights, nil)
+	if err == nil && n < len(message) {
+		_, err = stage.Write(message[n:])
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrEnded, err)
+	}
+	return nil
+}
+
+// request has the keeper make a descriptor.
+func (s *Shared) request(request shim.Report, files ...*os.File) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := tell(s.control, request, files, nil); err != nil {
+		return -1, err
+	}
+	_, fds, err := hear(s.control)
+	if err != nil {
+		return -1, err
+	}
+	if len(fds) != 1 {
+		return -1, errors.New("a descriptor did not reach the host")
+	}
+	return fds[0], nil
+}
+
+// Dial connects to a port on the shared loopback, by IPv4 or else IPv6.
+func (s *Shared) Dial(ctx context.Context, port int) (net.Conn, error) {
+	conn, err := s.dial(ctx, unix.AF_INET, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port})
+	if errors.Is(err, unix.ECONNREFUSED) {
+		if conn, err := s.dial(ctx, unix.AF_INET6, &unix.SockaddrInet6{Addr: [16]byte{15: 1}, Port: port}); err == nil {
+			return conn, nil
+		}
+	}
+	return conn, err
+}
+
+func (s *Shared) dial(ctx context.Context, family int, address unix.Sockaddr) (net.Conn, error) {
+	fd, err := s.request(shim.Report{Event: shim.WantsSocket, Status: family})
+	if err != nil {
+		return nil, err
+	}
+	socket := os.NewFile(uintptr(fd), "socket")
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	// To connect again tells how the first try has fared.
+	var outcome error
+	err = raw.Write(func(fd uintptr) bool {
+		outcome = unix.Connect(int(fd), address)
+		return !errors.Is(outcome, unix.EINPROGRESS) && !errors.Is(outcome, unix.EALREADY) && !errors.Is(outcome, unix.EINTR)
+	})
+	if err := errors.Join(err, outcome); err != nil && !errors.Is(err, unix.EISCONN) {
+		return nil, err
+	}
+	return net.FileConn(socket)
+}
+
+// Close ends the keeper and removes the private folders. The sandboxes must have ended.
+func (s *Shared) Close() error {
+	_ = s.control.CloseWrite()
+	_, _ = io.Copy(io.Discard, s.control)
+	_ = s.keeper.Wait() // what counts is that it has ended
+	return errors.Join(s.control.Close(), s.folders.remove())
+}
+
+// private returns the folder that holds HOME and TMPDIR.
+func (s *Shared) private() string {
+	if s.tier == Namespaces {
+		return shim.PrivateRoot
+	}
+	return s.folders.private
+}
+
+// furnishHome adds the settings and links that HOME lacks, in the landlock tier.
+// Commands have written there, so it follows no link out of it, and leaves a name that is taken.
+func (s *Shared) furnishHome(spec *Spec) error {
+	if s.tier == Namespaces {
+		return nil
+	}
+	home, err := os.OpenRoot(s.folders.private + shim.HomeDir)
+	if err != nil {
+		return fmt.Errorf("fill the private HOME: %w", err)
+	}
+	defer home.Close()
+	isFree := func(name string) bool {
+		_, missing := home.Lstat(name)
+		return errors.Is(missing, os.ErrNotExist) && home.MkdirAll(path.Dir(name), 0o700) == nil
+	}
+	for _, setting := range spec.Settings {
+		if isFree(setting.Name) {
+			err = errors.Join(err, writeNew(home, setting))
+		}
+	}
+	for _, link := range homeLinks(spec) {
+		if isFree(link.Path[1:]) {
+			err = errors.Join(err, home.Symlink(link.Target, link.Path[1:]))
+		}
+	}
+	if err != nil && !errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("fill the private HOME: %w", err)
+	}
+	return nil
+}
+
+func writeNew(home *os.Root, setting Setting) error {
+	file, err := home.OpenFile(setting.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(setting.Content)
+	return errors.Join(err, file.Close())
+}
+
+// keptStage is an init stage that a keeper started. It is not the host's child.
+type keptStage struct {
+	mu    sync.Mutex
+	pidfd int
+}
+
+func (s *Shared) startInit(spec *Spec, requests, control *os.File) (*keptStage, error) {
+	flags := namespaces
+	if !spec.OwnNetwork {
+		flags &^= unix.CLONE_NEWNET
+	}
+	pidfd, err := s.request(shim.Report{Event: shim.WantsInit, Status: flags}, requests, control)
+	return &keptStage{pidfd: pidfd}, err
+}
+
+func (k *keptStage) kill() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_ = unix.PidfdSendSignal(k.pidfd, unix.SIGKILL, nil, 0)
+}
+
+// wait returns once the stage has ended, which PID 1 does last of its namespace.
+func (k *keptStage) wait() error {
+	err := error(unix.EINTR)
+	for errors.Is(err, unix.EINTR) {
+		_, err = unix.Poll([]unix.PollFd{{Fd: int32(k.pidfd), Events: unix.POLLIN}}, -1)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	err, k.pidfd = errors.Join(err, unix.Close(k.pidfd)), -1
+	return err
+}
