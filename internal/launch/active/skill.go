@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -42,7 +43,7 @@ func (s *Set) Judge(ctx context.Context, m *manifest.Manifest) error {
 // Load reads and judges the skill at path, which is its folder or its file.
 func (s *Set) Load(ctx context.Context, path string, options ...enforce.LoadOption) (Skill, error) {
 	disk := &snapshot{Fs: afero.NewOsFs(), kept: map[string][]byte{}}
-	m, err := manifest.Read(disk, path)
+	m, err := read(disk, path)
 	if err != nil {
 		return Skill{}, err
 	}
@@ -54,6 +55,20 @@ func (s *Set) Load(ctx context.Context, path string, options ...enforce.LoadOpti
 		Name: m.Name, Description: m.Description, Dir: grant.Skills()[0].Dir,
 		Body: document.Body(disk.kept[m.Path]), Manifest: m, grant: grant,
 	}, nil
+}
+
+// read takes a Markdown file of another name than a skill's for a command.
+func read(disk afero.Fs, path string) (*manifest.Manifest, error) {
+	info, err := disk.Stat(path)
+	if err == nil && !info.IsDir() && isMarkdown(path) && !skillfile.IsManifest(filepath.Base(path)) {
+		return manifest.ReadComponent(disk, path, manifest.CommandComponent)
+	}
+	return manifest.Read(disk, path)
+}
+
+func isMarkdown(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return extension == ".md" || extension == ".markdown"
 }
 
 // Activate is [Set.Load] and then [Set.Add].
@@ -94,7 +109,7 @@ type snapshot struct {
 
 func (s *snapshot) Open(name string) (afero.File, error) {
 	file, err := s.Fs.Open(name)
-	if extension := strings.ToLower(filepath.Ext(name)); err != nil || extension != ".md" && extension != ".markdown" {
+	if err != nil || !isMarkdown(name) {
 		return file, err
 	}
 	if info, err := file.Stat(); err == nil && info.IsDir() {

@@ -2,12 +2,15 @@ package active
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/observe"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/shipped"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -32,7 +35,7 @@ func denialsOf(report observe.Report) (denials []*enforce.DeniedError) {
 }
 
 // noteOf words a report for the model. Nothing in it depends on which paths the host has.
-func noteOf(report observe.Report) string {
+func noteOf(report observe.Report, spec *sandbox.Spec) string {
 	var lines []string
 	add := func(request, lack string) {
 		if line := "- " + plain.Text(request+": "+lack); !slices.Contains(lines, line) {
@@ -40,7 +43,9 @@ func noteOf(report observe.Report) string {
 		}
 	}
 	for _, wanted := range report.Wanted {
-		add(wanted.Request, cmp.Or(missing(wanted.Capability), "no grant allows it"))
+		if !isSearchThatEndsWell(wanted.Capability, spec) {
+			add(wanted.Request, cmp.Or(missing(wanted.Capability), "no grant allows it"))
+		}
 	}
 	for _, d := range report.Denials {
 		switch {
@@ -55,6 +60,17 @@ func noteOf(report observe.Report) string {
 		return ""
 	}
 	return "The sandbox denied these, which may have changed the result. A program may also look for files that it does not need:\n" + strings.Join(lines, "\n")
+}
+
+// isSearchThatEndsWell reports a look for a program in one folder of the path, where the sandbox has it in another.
+func isSearchThatEndsWell(capability string, spec *sandbox.Spec) bool {
+	name, isProgram := strings.CutPrefix(capability, kinds.Exec+":")
+	if !isProgram || strings.Contains(name, "/") {
+		return false
+	}
+	return spec.RunsAll ||
+		slices.ContainsFunc(spec.Paths, func(p sandbox.Path) bool { return p.Access&sandbox.Exec != 0 && path.Base(p.Path) == name }) ||
+		slices.ContainsFunc(spec.Links, func(l sandbox.Link) bool { return l.Target != "" && path.Base(l.Path) == name })
 }
 
 func missing(capability string) string {
