@@ -47,6 +47,11 @@ func (w *Watch) noteManifests(spec *sandbox.Spec, skills []enforce.Skill) error 
 	return nil
 }
 
+// isManifestOf also knows a manifest that is yet to be made, which a grant on that one file would allow.
+func isManifestOf(skills []enforce.Skill, name string) bool {
+	return skillfile.IsManifest(path.Base(name)) && slices.ContainsFunc(skills, func(s enforce.Skill) bool { return s.Dir == path.Dir(name) })
+}
+
 // manifestsIn lists the entries that a load would consider.
 func manifestsIn(dir string) (files []string, err error) {
 	entries, err := os.ReadDir(dir)

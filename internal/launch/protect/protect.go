@@ -50,7 +50,7 @@ func Begin(spec *sandbox.Spec, skills []enforce.Skill) (*Watch, error) {
 	}
 	w := &Watch{hidden: mask.New(hidden...), readOnly: mask.New(readOnly...), originals: map[string]*original{}}
 	w.spareOwnFolders(skills)
-	spec.Paths = w.narrow(spec.Paths)
+	spec.Paths = w.narrow(spec.Paths, skills)
 	w.trees = outermost(spec.Paths, sandbox.Write)
 	if err := w.noteManifests(spec, skills); err != nil {
 		return nil, err
@@ -92,12 +92,12 @@ func (w *Watch) hiddenAt(name string) mask.Set {
 }
 
 // narrow leaves out the paths that are hidden as a whole, and takes the right to write from those that are read-only.
-func (w *Watch) narrow(paths []sandbox.Path) (kept []sandbox.Path) {
+func (w *Watch) narrow(paths []sandbox.Path, skills []enforce.Skill) (kept []sandbox.Path) {
 	for _, p := range paths {
 		if w.hiddenAt(p.Path).CoversNow(p.Path) {
 			continue
 		}
-		if p.Access&sandbox.Write != 0 && (w.readOnly.CoversNow(p.Path) || w.hidden.CoversNow(p.Path)) {
+		if p.Access&sandbox.Write != 0 && (w.readOnly.CoversNow(p.Path) || w.hidden.CoversNow(p.Path) || isManifestOf(skills, p.Path)) {
 			p.Access, p.Optional = p.Access&^sandbox.Write|sandbox.Read, true
 		}
 		kept = append(kept, p)
