@@ -15,6 +15,7 @@ import (
 	"github.com/skillhold/skillhold/internal/base/spell"
 	"github.com/skillhold/skillhold/internal/front/findingdoc"
 	"github.com/skillhold/skillhold/internal/front/report"
+	"github.com/skillhold/skillhold/internal/launch/companion"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/survey"
@@ -111,9 +112,17 @@ func explainSkill(command *cobra.Command, flags *hostFlags, path string) error {
 	if m != nil {
 		uses = draft.Decided(m, skill)
 	}
+	dir := gitrepo.Real(filepath.Dir(skill.Path))
+	var companions *companion.Explainer
+	if loader.Profile.Shipped {
+		companions = &companion.Explainer{Host: loader.Host, SkillDir: filepath.ToSlash(dir)}
+		if flags.live {
+			companions.Path = loader.Profile.Path
+		}
+	}
 	stdout := command.OutOrStdout()
 	err = report.Text{Colour: wantsColour(stdout)}.WriteExplanation(stdout, &report.Explanation{
-		Skill: skill, Dir: gitrepo.Real(filepath.Dir(skill.Path)), Host: loader.About, Uses: uses,
+		Skill: skill, Dir: dir, Host: loader.About, Uses: uses, Companions: companions,
 		Open: report.OpenKinds(command.Context(), loader.Host.Registry()),
 	})
 	switch {

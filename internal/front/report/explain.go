@@ -11,6 +11,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/launch/companion"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
@@ -28,6 +29,8 @@ type Explanation struct {
 	Open []string
 	// Uses is nil for an invalid skill.
 	Uses *draft.Skill
+	// Companions is nil for a host without skillhold's sandbox.
+	Companions *companion.Explainer
 }
 
 // OpenKinds returns the kinds that no point of a registry enforces. A skill has
@@ -88,12 +91,31 @@ func (e *Explanation) capabilities() []string {
 		default:
 			field("resolved", "nothing: the host cannot resolve it")
 		}
+		for _, line := range e.brings(c) {
+			field("brings", line)
+		}
 		if c.Point == "" {
 			field("point", "none")
 		} else {
 			field("point", fmt.Sprintf("%s, at the %s boundary (%s)", c.Point, c.Boundary, c.Basis))
 		}
 	}
+	return lines
+}
+
+func (e *Explanation) brings(c *enforce.Capability) (lines []string) {
+	if e.Companions == nil {
+		return nil
+	}
+	along := e.Companions.Along(c)
+	add := func(what string, names []string) {
+		if len(names) > 0 {
+			lines = append(lines, what+" "+strings.Join(names, ", "))
+		}
+	}
+	add("running", along.Programs)
+	add("running its helpers in", along.Helpers)
+	add("reading", along.Settings)
 	return lines
 }
 
