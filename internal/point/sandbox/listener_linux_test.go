@@ -40,3 +40,21 @@ func TestAHandlerWithoutAListenerFailsTheStart(t *testing.T) {
 		assert.NoError(t, err)
 	})
 }
+
+func TestADeadWatcherLetsNothingThrough(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		dir := sandboxtest.TempDir(t)
+		input, feed, err := os.Pipe()
+		require.NoError(t, err)
+		defer input.Close()
+		spec := shell(t, tier, "echo >"+dir+"/before; echo ready; read -r line; echo >"+dir+"/after", sandbox.Path{Path: dir, Access: sandbox.Write})
+		spec.Stdin, spec.Watch = input, func(sandbox.Attempt) {}
+		process, err := startUntilReady(t.Context(), spec)
+		require.NoError(t, err)
+		process.CloseListener()
+		require.NoError(t, feed.Close())
+		assert.Error(t, wait(process))
+		assert.FileExists(t, dir+"/before")
+		assert.NoFileExists(t, dir+"/after")
+	})
+}
