@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,6 +32,8 @@ var actions = []string{
 	`mkdir -p "$1/made/deeper"`,
 	`rm "$1/file.txt"`,
 	`mv "$1/file.txt" "$1/moved.txt"`,
+	`: >"$TMPDIR/own"; cp "$TMPDIR/own" "$1"`,
+	`: >"$TMPDIR/own"; cp "$TMPDIR/own" "$1/file.txt"`,
 	`ln -s file.txt "$1/made"`,
 	`"$1/tool"`,
 	`id >/dev/null`,
@@ -64,24 +65,22 @@ func TestEachDenialIsNamedAndEachNameSuffices(t *testing.T) {
 		}
 		seeded.Check(t, 30, func(rt *rapid.T) {
 			action, folder := rapid.SampledFrom(actions).Draw(rt, "action"), rapid.SampledFrom(folders).Draw(rt, "folder")
-			granted := slices.Concat([]string{"exec:run:sh", "exec:run:mkdir", "exec:run:rm", "exec:run:mv", "exec:run:ln"},
+			granted := slices.Concat([]string{"exec:run:sh", "exec:run:mkdir", "exec:run:rm", "exec:run:mv", "exec:run:ln", "exec:run:cp"},
 				rapid.SliceOfNDistinct(rapid.SampledFrom(pool), 0, 3, rapid.ID).Draw(rt, "granted"))
-			// A script stops at its first denial, and one that looks before it acts meets a second.
-			for round := 0; ; round++ {
-				s.plantTree()
-				denials, output, err := s.observe(s.grant(granted...), "sh", "-c", action, "sh", s.path(folder))
-				if err == nil {
-					require.Empty(rt, denials.List, "it worked under %q", granted)
-					return
-				}
-				require.NotEmpty(rt, denials.List, "it failed under %q: %s", granted, output)
-				looksFirst := strings.HasPrefix(action, "cd ") || strings.HasPrefix(action, "mv ") || strings.HasPrefix(action, "rm ") || strings.Contains(action, "/link")
-				require.True(rt, round == 0 || round == 1 && looksFirst, "%q were not enough: %s", granted, output)
-				for _, d := range denials.List {
-					require.True(rt, d.Grantable, "%+v", d)
-					granted = append(granted, d.Capability)
-				}
+			s.plantTree()
+			denials, output, err := s.observe(s.grant(granted...), "sh", "-c", action, "sh", s.path(folder))
+			require.Equal(rt, err != nil, len(denials.List) > 0, "%v, %+v: %s", err, denials.List, output)
+			if err == nil {
+				return
 			}
+			for _, d := range denials.List {
+				require.True(rt, d.Grantable, "%+v", d)
+				granted = append(granted, d.Capability)
+			}
+			s.plantTree()
+			denials, output, err = s.observe(s.grant(granted...), "sh", "-c", action, "sh", s.path(folder))
+			require.NoError(rt, err, "%q were not enough: %s", granted, output)
+			require.Empty(rt, denials.List)
 		})
 	})
 }

@@ -126,5 +126,5 @@ func arguments(a sandbox.Attempt) []string {
 	defer file.Close()
 	start := make([]byte, 8<<10)
 	n, _ := file.Read(start)
-	return strings.Split(string(start[:n]), "\x00")
+	return strings.Split(strings.TrimSuffix(string(start[:n]), "\x00"), "\x00")
 }

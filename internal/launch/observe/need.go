@@ -105,9 +105,7 @@ func (o *Observer) needOfPath(a sandbox.Attempt) (need, bool) {
 		}
 		name = path.Join(o.cfg.Home, name)
 	}
-	if a.Action == sandbox.MakeFolder {
-		name = nextToMake(a, name)
-	}
+	a.Action, name = intent(a, name)
 	n := need{key: key{kindOf(a.Action), name}, path: name, request: request(a.Action, name), isLook: a.Action == sandbox.Look}
 	stat := os.Stat
 	if a.Action == sandbox.Remove {
@@ -141,25 +139,6 @@ func (o *Observer) needOfPath(a sandbox.Attempt) (need, bool) {
 		n.argument, n.isFolder, n.tentative = repository, true, false
 	}
 	return o.spelled(n), true
-}
-
-// nextToMake looks ahead for mkdir -p, which stops at the first folder that the sandbox lacks. It
-// returns the first that the host lacks too, or else the last.
-func nextToMake(a sandbox.Attempt, name string) string {
-	if !isProgramOf(a, "mkdir") {
-		return name
-	}
-	for _, word := range arguments(a) {
-		if rest, ok := strings.CutPrefix(path.Clean(word), a.Target+"/"); ok {
-			for part := range strings.SplitSeq(rest, "/") {
-				if isFolder(name) {
-					name = path.Join(name, part)
-				}
-			}
-			break
-		}
-	}
-	return name
 }
 
 // needOfWrite names the folder where a grant on the path itself would not do. That is made before

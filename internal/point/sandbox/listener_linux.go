@@ -190,14 +190,12 @@ func (l *listener) serve(fd, wake int) {
 
 // dispatch comes to the same rule for a call as the filter did.
 func (l *listener) dispatch(ctx context.Context, c *call, answering *errgroup.Group) {
-	for _, d := range l.denials {
-		if d.call == c.number && d.rule().holds(c) {
-			if l.reports(d) {
-				l.watcher.refused(c)
-			}
-			c.send(response{errno: -int32(d.errno)})
-			return
+	if d, ok := l.denialOf(c); ok {
+		if l.reports(d) {
+			l.watcher.refused(c)
 		}
+		c.send(response{errno: -int32(d.errno)})
+		return
 	}
 	if c.isAmong(l.watcher.calls) {
 		l.watcher.see(c)
@@ -218,6 +216,15 @@ func (l *listener) dispatch(ctx context.Context, c *call, answering *errgroup.Gr
 	if !started {
 		c.send(response{errno: -int32(unix.EAGAIN)})
 	}
+}
+
+func (l *listener) denialOf(c *call) (denial, bool) {
+	for _, d := range l.denials {
+		if d.call == c.number && d.rule().holds(c) {
+			return d, true
+		}
+	}
+	return denial{}, false
 }
 
 func closeAll(fds []int) {

@@ -171,8 +171,8 @@ func (v *view) standing(action Action, e end) Standing {
 	makes := action == Create || action == MakeFolder || action == Add
 	cover, covered := nearest(v.covers, e.path)
 	switch {
-	case action == MakeFolder && exists:
-		return 0
+	case exists && (action == MakeFolder || action == Add && v.isFolder(e.path)):
+		return 0 // it fails for that, and the caller goes on inside it
 	case covered && (cover == shim.Hide && action != Look || cover != shim.Hide && action.Writes()):
 		return Covered
 	case rights == 0 && v.isPrivate(e.path):
