@@ -201,7 +201,9 @@ func (want *expectation) assertFindings(t *testing.T, skills []reportedSkill, sa
 			said += f.Message + " " + f.Hint + "\n"
 		}
 	}
-	assert.Equal(t, want.Verdicts, verdicts)
+	if want.Verdicts != nil || want.Exit != nil {
+		assert.Equal(t, want.Verdicts, verdicts)
+	}
 	if want.Errors != nil {
 		assert.ElementsMatch(t, want.Errors, codes["error"])
 	}

@@ -19,6 +19,7 @@ type checkFlags struct {
 	hostFlags
 	format, failOn          *choice
 	baseline, writeBaseline string
+	exclude                 []string
 	verbose, uses           bool
 }
 
@@ -26,9 +27,13 @@ func newCheckCommand() *cobra.Command {
 	var flags checkFlags
 	command := &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Check every skill in some folders against a host",
+		Short: "Check every skill and plugin in some folders against a host",
 		Long: `Check finds every skill in or below each PATH (default "."), and says which of them
 the host would load. One bad file never stops the rest.
+
+It does the same for components: the commands, agents, hooks, servers and settings of
+plugins and projects. A refused component is a warning, unless the profile says
+"components: refuse".
 
 A baseline hides the findings that it knows from the listing and the exit status, so
 that only new ones fail. It changes no verdict, and nothing that a host loads.
@@ -56,7 +61,12 @@ func (f *checkFlags) registerReporting(command *cobra.Command) {
 	f.failOn = addChoice(command, "fail-on", "the lowest `SEVERITY` that fails", string(manifest.SeverityError), string(manifest.SeverityWarning))
 	command.Flags().StringVar(&f.baseline, "baseline", "", "hide the findings that `FILE` knows")
 	command.Flags().BoolVar(&f.uses, "uses", false, "also read each skill's commands and scripts, and warn of what they use undeclared")
+	addExclude(command, &f.exclude)
 	command.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "in text, also list each skill's capabilities")
+}
+
+func addExclude(command *cobra.Command, patterns *[]string) {
+	command.Flags().StringArrayVar(patterns, "exclude", nil, "leave out the paths that match a gitignore `PATTERN`, and count them (repeatable)")
 }
 
 func (f *checkFlags) run(command *cobra.Command, paths []string) error {
@@ -72,7 +82,7 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Repo
 	if err != nil {
 		return nil, err
 	}
-	search := survey.Search{Paths: paths, FindingsOnly: f.format.value != "json" && !f.verbose}
+	search := survey.Search{Paths: paths, Exclude: f.exclude, FindingsOnly: f.format.value != "json" && !f.verbose}
 	if f.uses {
 		search.Inspect = draft.Inspect
 	}
@@ -80,6 +90,9 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Repo
 	// An empty name, as from an unset variable, is an error and not an absent flag.
 	writes := command.Flags().Changed("write-baseline")
 	if writes {
+		if err := baseline.CheckReplaceable(f.writeBaseline); err != nil {
+			return nil, exit(exitUsage, err)
+		}
 		known = baseline.New(f.writeBaseline, paths)
 		search.Sift = known.Record
 	} else if command.Flags().Changed("baseline") {

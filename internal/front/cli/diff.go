@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -22,9 +23,10 @@ import (
 
 type diffFlags struct {
 	hostFlags
-	base   string
-	format *choice
-	uses   bool
+	base    string
+	exclude []string
+	format  *choice
+	uses    bool
 }
 
 func newDiffCommand() *cobra.Command {
@@ -36,8 +38,9 @@ func newDiffCommand() *cobra.Command {
 each skill gains and loses, by resolved resources and not by spelling. In text it
 prints nothing if nothing differs.
 
-These are widenings: a skill gains anything, is new and declares anything, becomes
-undeclared, or changes and is invalid; a skillhold.yaml is loosened, added or removed.
+These are widenings: a skill or a component gains anything, is new and declares anything,
+becomes undeclared, or changes and is invalid; a hook, a server or an inline command is
+new or changed; a skillhold.yaml is loosened, added or removed.
 What a skill's commands and scripts newly use is listed, and is a widening with --uses.
 Both sides are judged by the old side's profile.
 
@@ -55,6 +58,7 @@ an unknown ref or a folder outside git, 3 if a path cannot be read or no skill i
 	command.Flags().Lookup("grant").Hidden = true
 	command.Flags().StringVar(&flags.base, "base", "", "compare the work tree with the git commit `REF`")
 	command.Flags().BoolVar(&flags.uses, "uses", false, "count what a skill's scripts newly use as a widening")
+	addExclude(command, &flags.exclude)
 	flags.format = addChoice(command, "format", "the output's `FORMAT`", "text", "json", "markdown")
 	return command
 }
@@ -172,6 +176,7 @@ func (f *diffFlags) compare(ctx context.Context, hosts []string, before, after d
 			cfg, judge = own, host
 		}
 	}
+	cfg.Exclude = slices.Concat(cfg.Exclude, f.exclude)
 	found, err := diff.Compare(ctx, f.loaderFor(judge, cfg), cfg, before, after)
 	if err != nil {
 		return nil, exit(exitUnreadable, err)

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/internal/base/spell"
@@ -19,7 +18,6 @@ import (
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/survey"
-	"github.com/skillhold/skillhold/manifest"
 )
 
 func newExplainCommand() *cobra.Command {
@@ -103,13 +101,13 @@ func explainSkill(command *cobra.Command, flags *hostFlags, path string) error {
 	if err != nil {
 		return err
 	}
-	m, err := manifest.Read(afero.NewOsFs(), path)
+	m, err := survey.Read(path)
 	skill, grant, err := loader.Decide(command.Context(), m, err)
 	if err != nil {
 		return exit(exitUnreadable, errors.New(survey.Problem(err).Message))
 	}
 	var uses *draft.Skill
-	if m != nil {
+	if m != nil && m.Type == "" {
 		uses = draft.Decided(m, skill)
 	}
 	dir := gitrepo.Real(filepath.Dir(skill.Path))

@@ -20,8 +20,9 @@ func newHookCommand() *cobra.Command {
 		Use:   "hook [flags] [--] [FILE...]",
 		Short: "Check the skills that some changed files belong to",
 		Long: `Hook is check for a git hook. It checks the skill that each FILE belongs to: the nearest
-at or above it, up to the working directory. If the profile or the baseline is among
-the files, it checks every skill. If no skill is touched, it passes in silence.
+at or above it, up to the working directory. It also checks each FILE that is a
+component, such as a command or a .mcp.json. If the profile or the baseline is among
+the files, it checks everything. If nothing is touched, it passes in silence.
 
 Exit status: as for check.`,
 		Example: `  git diff --cached --name-only -z | xargs -0 skillhold hook --

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,15 +91,7 @@ func (f *hostFlags) loaderFor(host *enforce.Host, cfg enforce.Config) *survey.Lo
 	} else if f.live {
 		about.Mode = result.Live
 	}
-	operators := slices.Concat(slices.Concat(slices.Collect(maps.Values(cfg.Skills))...), cfg.Base, f.grants)
-	for _, mapping := range cfg.ToolMap {
-		operators = append(operators, mapping.Needs...)
-	}
-	_, given := cfg.Variables[survey.PluginRootVariable]
-	return &survey.Loader{
-		Host: host, About: about, Profile: cfg, Grants: f.grants, PluginRootGiven: given,
-		BindsPluginRoot: strings.Contains(strings.Join(operators, " "), survey.PluginRootVariable),
-	}
+	return &survey.Loader{Host: host, About: about, Profile: cfg, Grants: f.grants}
 }
 
 // config returns the chosen profile with the flags applied. It is still described.

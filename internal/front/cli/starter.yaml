@@ -12,6 +12,19 @@ rule: strict
 # Whether to refuse a skill that says nothing about what it needs.
 require_declared: false
 
+# Whether a refused command, agent, hook or server fails a check (refuse) or not (warn).
+components: refuse
+
+# Paths to leave out, as in .gitignore.
+#exclude:
+#  - vendor/
+
+# A bare "Bash" asks for any command, and is refused without this. With it, such a
+# skill may run any program, but only in the sandbox, which still holds it to the
+# files, variables and hosts that it is granted.
+#sandbox:
+#  any_command: true
+
 # Never granted, whatever a skill declares.
 #forbid:
 #  - filesystem:read:~/.ssh

@@ -26,6 +26,8 @@ type annotation struct {
 	// path is slash-separated, and leads from the top.
 	path   string
 	inside bool
+	// file is the way to it from here.
+	file string
 	// The span ends before endColumn.
 	line, column, endColumn int
 	// text is the message and the hint.
@@ -36,10 +38,9 @@ type annotation struct {
 
 func (c CI) annotations(r *result.Report) iter.Seq[annotation] {
 	return func(yield func(annotation) bool) {
-		var source Source
+		var source source
 		repeats := map[string]int{}
-		for i := range r.Skills {
-			skill := &r.Skills[i]
+		for skill := range r.All() {
 			for j := range skill.Findings {
 				a := c.annotate(skill, &skill.Findings[j], &source)
 				repeats[a.fingerprint]++
@@ -52,7 +53,7 @@ func (c CI) annotations(r *result.Report) iter.Seq[annotation] {
 	}
 }
 
-func (c CI) annotate(skill *result.Skill, f *manifest.Finding, source *Source) annotation {
+func (c CI) annotate(skill *result.Skill, f *manifest.Finding, source *source) annotation {
 	a := annotation{Finding: f, text: []string{f.Message}}
 	a.path, a.inside = gitrepo.Rel(c.Top, gitrepo.Real(skill.Path))
 	a.fingerprint = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", a.path, f.Capability, f.Code)))
@@ -73,16 +74,16 @@ func (c CI) annotate(skill *result.Skill, f *manifest.Finding, source *Source) a
 		a.text = append(a.text, "hint: "+f.Hint)
 	}
 	a.line, a.column = max(at.Line, 1), max(at.Column, 1)
-	line, _ := source.Line(at.File, a.line)
-	a.endColumn = a.column + spanLength(line, a.column, f.Capability != "")
+	a.file = at.File
+	before, after, _ := source.around(at.File, a.line, a.column)
+	a.endColumn = a.column + spanLength(before, after, f.Capability != "")
 	return a
 }
 
 // spanLength guesses how many characters a finding is about, since a position
 // has only a start: a quoted scalar, a key, an entry, or the rest of the line.
-func spanLength(line string, column int, isEntry bool) int {
-	start := offsetOf(line, column-1)
-	rest := []rune(strings.TrimRightFunc(line[start:], unicode.IsSpace))
+func spanLength(before, after string, isEntry bool) int {
+	rest := []rune(strings.TrimRightFunc(after, unicode.IsSpace))
 	if len(rest) == 0 {
 		return 0
 	}
@@ -96,7 +97,7 @@ func spanLength(line string, column int, isEntry bool) int {
 		}
 		return len(rest)
 	}
-	isEntry = isEntry && strings.TrimSpace(line[:start]) != "-" // an item of a block list has the line to itself
+	isEntry = isEntry && strings.TrimSpace(before) != "-" // an item of a block list has the line to itself
 	depth := 0
 	for i, c := range rest {
 		switch endsKey := c == ':' && (i+1 == len(rest) || rest[i+1] == ' '); {

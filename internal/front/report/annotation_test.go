@@ -27,7 +27,7 @@ func TestSpans(t *testing.T) {
 	} {
 		before, rest, _ := strings.Cut(marked, "«")
 		span, after, _ := strings.Cut(rest, "»")
-		assert.Equal(t, utf8.RuneCountInString(span), spanLength(before+span+after, utf8.RuneCountInString(before)+1, isEntry), marked)
+		assert.Equal(t, utf8.RuneCountInString(span), spanLength(before, span+after, isEntry), marked)
 	}
 }
 

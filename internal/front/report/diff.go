@@ -58,10 +58,20 @@ func WriteDiffMarkdown(w io.Writer, r *diff.Result) error {
 }
 
 func diffSummary(r *diff.Result) string {
+	if r.Excluded == nil {
+		return whatWidened(r)
+	}
+	return whatWidened(r) + " (" + plain.Plural(*r.Excluded, "path") + " excluded)"
+}
+
+func whatWidened(r *diff.Result) string {
 	var parts []string
 	skills, profiles := r.Widenings()
 	if skills > 0 {
 		parts = append(parts, plain.Plural(skills, "skill"))
+	}
+	if components := r.WiderComponents(); components > 0 {
+		parts = append(parts, plain.Plural(components, "component"))
 	}
 	if profiles > 0 {
 		parts = append(parts, plain.Plural(profiles, "profile"))
@@ -86,7 +96,7 @@ type section struct {
 
 type diffLine struct{ verb, code, text string }
 
-// diffSections puts what widened first: the profiles and locks, and then the skills.
+// diffSections puts what widened first: the profiles and locks, and then the skills and components.
 func diffSections(r *diff.Result) []section {
 	var wider, others []section
 	add := func(widened bool, s section) {
@@ -99,7 +109,7 @@ func diffSections(r *diff.Result) []section {
 	for _, p := range slices.Concat(r.Profiles, r.Locks) {
 		add(p.Widened, profileSection(&p))
 	}
-	for _, skill := range r.Skills {
+	for _, skill := range slices.Concat(r.Skills, r.Components) {
 		add(skill.Widened, skillSection(&skill))
 	}
 	return append(wider, others...)

@@ -9,12 +9,15 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/companion"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
+	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -51,6 +54,9 @@ func (t Text) WriteExplanation(w io.Writer, e *Explanation) error {
 		out.section("Capabilities", e.capabilities())
 		out.uses(e.Uses)
 		out.section("Where data could leave", e.flows())
+		if notes := e.cautions(); len(notes) > 0 {
+			out.section("Take care", notes)
+		}
 	}
 	open := []string{"Nothing: a point holds every kind that the host knows."}
 	if len(e.Open) > 0 {
@@ -71,6 +77,9 @@ func (w *textWriter) section(title string, lines []string) {
 }
 
 func (e *Explanation) capabilities() []string {
+	if len(e.Skill.Capabilities) == 0 && e.saysNothing() {
+		return []string{"Unknown: it does not say what it needs."}
+	}
 	if len(e.Skill.Capabilities) == 0 {
 		return []string{"None."}
 	}
@@ -142,6 +151,26 @@ func declaredAt(c *enforce.Capability) string {
 	return c.Position.String()
 }
 
+// saysNothing is also true of such a skill where the host refuses it for that.
+func (e *Explanation) saysNothing() bool {
+	return e.Skill.Verdict == result.Undeclared ||
+		slices.ContainsFunc(e.Skill.Findings, func(f manifest.Finding) bool { return f.Code == code.Undeclared })
+}
+
+// cautions says what the list of capabilities could make a reader overlook.
+func (e *Explanation) cautions() (lines []string) {
+	if e.saysNothing() {
+		lines = append(lines, "Declaring nothing does not make a skill harmless. An agent that does not confine",
+			"it lets it use all of the user's files, variables and network.")
+	}
+	if slices.ContainsFunc(e.Skill.Capabilities, func(c enforce.Capability) bool { return c.Kind == kinds.Shell && c.Selector == "*" }) {
+		lines = append(lines, "It asks for any command, which a host holds only with sandbox.any_command in its",
+			"profile. It may then run any program, but only in the sandbox, which still holds it",
+			"to the files, variables and hosts that it is granted.")
+	}
+	return lines
+}
+
 // flows pairs what is private with the ways out. What a rejected skill asks for
 // counts, since that is what a reviewer is asked to allow.
 func (e *Explanation) flows() []string {
@@ -150,11 +179,11 @@ func (e *Explanation) flows() []string {
 		c := &e.Skill.Capabilities[i]
 		switch {
 		case c.Status == enforce.Denied:
-		case readsPrivately(c.Kind) && !e.staysInFolder(c), callsTool(c, "Read", "Grep", "Glob"):
+		case readsPrivately(c.Kind) && !e.staysInFolder(c), callsTool(c, kinds.Read):
 			private = append(private, c.String())
-		case sendsOut(c.Kind), callsTool(c, "WebFetch", "WebSearch"):
+		case sendsOut(c.Kind), callsTool(c, kinds.Connect) && !callsTool(c, kinds.Shell):
 			exits = append(exits, c.String())
-		case c.Kind == kinds.Shell, c.Kind == kinds.Hook, c.Kind == kinds.Tool && !callsTool(c, "Write", "Edit"):
+		case c.Kind == kinds.Shell, c.Kind == kinds.Hook, c.Kind == kinds.Tool && !callsTool(c, kinds.Write):
 			opaque = append(opaque, c.String())
 		}
 	}
@@ -174,6 +203,8 @@ func (e *Explanation) flows() []string {
 		}
 	}
 	switch {
+	case e.saysNothing() && (len(private) == 0 || len(exits) == 0):
+		lines = append(lines, "Unknown: what it reads and sends is up to its instructions and its scripts.")
 	case len(private) == 0:
 		lines = append(lines, "It declares no read of anything private.")
 	case len(exits) == 0:
@@ -195,9 +226,12 @@ func readsPrivately(kind string) bool {
 
 func sendsOut(kind string) bool { return kind == kinds.Model || kind == kinds.Connect }
 
-func callsTool(c *enforce.Capability, names ...string) bool {
-	return c.Kind == kinds.Tool && (slices.Contains(names, c.Selector) ||
-		slices.ContainsFunc(c.Resources, func(r selector.Resource) bool { return slices.Contains(names, r.String()) }))
+// callsTool reports a tool that reaches a kind.
+func callsTool(c *enforce.Capability, kind string) bool {
+	return c.Kind == kinds.Tool && slices.ContainsFunc(append(Resources(c), c.Selector), func(name string) bool {
+		tool, _ := dialect.FindTool(name)
+		return tool.Touches(kind)
+	})
 }
 
 // staysInFolder reports a path to the skill's own files, which are no secret from it.

@@ -26,6 +26,9 @@ func (c CI) WriteGitHub(w io.Writer, r *result.Report) error {
 		fmt.Fprintf(out, "::notice title=skillhold::%s\n", commandData(stale.String()))
 	}
 	fmt.Fprintf(out, "%s (%s)\n", r.Summary, plain.Text(r.Host.String()))
+	for _, tally := range r.Tallies() {
+		fmt.Fprintln(out, tally)
+	}
 	if r.Baseline != nil {
 		fmt.Fprintln(out, plain.Text(r.Baseline.String()))
 	}

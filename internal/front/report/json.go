@@ -24,15 +24,20 @@ type jsonReport struct {
 	Summary  result.Summary   `json:"summary"`
 	Baseline *result.Baseline `json:"baseline,omitzero"`
 	Skills   jsonSkills       `json:"skills"`
-	Problems []result.Problem `json:"problems"`
+	// Components are counted apart, so that a program's counts of skills stay right.
+	ComponentSummary result.Summary   `json:"component_summary"`
+	Components       jsonSkills       `json:"components"`
+	Excluded         *int             `json:"excluded,omitzero"`
+	Problems         []result.Problem `json:"problems"`
 }
 
 type jsonSkill struct {
-	Path         string           `json:"path"`
-	Name         string           `json:"name"`
-	Verdict      result.Verdict   `json:"verdict"`
-	Capabilities []jsonCapability `json:"capabilities"`
-	Findings     []jsonFinding    `json:"findings"`
+	Type         manifest.ComponentType `json:"type,omitempty"`
+	Path         string                 `json:"path"`
+	Name         string                 `json:"name"`
+	Verdict      result.Verdict         `json:"verdict"`
+	Capabilities []jsonCapability       `json:"capabilities"`
+	Findings     []jsonFinding          `json:"findings"`
 }
 
 type jsonCapability struct {
@@ -72,6 +77,7 @@ func WriteJSON(w io.Writer, r *result.Report) error {
 	document := jsonReport{
 		Version: jsonVersion, Host: r.Host.Name, Rule: r.Host.Rule, Mode: r.Host.Mode,
 		Summary: r.Summary, Baseline: r.Baseline, Skills: r.Skills, Problems: r.Problems,
+		ComponentSummary: r.ComponentSummary, Components: r.Components, Excluded: r.Excluded,
 	}
 	return plain.WriteJSON(w, &document)
 }
@@ -93,7 +99,7 @@ func (skills jsonSkills) MarshalJSONTo(encoder *jsontext.Encoder) error {
 }
 
 func newJSONSkill(s *result.Skill) *jsonSkill {
-	skill := &jsonSkill{Path: s.Path, Name: s.Name, Verdict: s.Verdict}
+	skill := &jsonSkill{Type: s.Type, Path: s.Path, Name: s.Name, Verdict: s.Verdict}
 	for i := range s.Capabilities {
 		skill.Capabilities = append(skill.Capabilities, newJSONCapability(&s.Capabilities[i]))
 	}

@@ -43,6 +43,9 @@ func (m *markdownLines) Write(w io.Writer) error {
 func (c CI) WriteMarkdown(w io.Writer, r *result.Report) error {
 	var out markdownLines
 	out.Addf("## skillhold check\n\n**%s** (%s)\n", r.Summary, plain.Markdown(r.Host.String()))
+	for _, tally := range r.Tallies() {
+		out.Addf("%s\n", tally)
+	}
 	if r.Baseline != nil {
 		out.Addf("Note: %s.\n", plain.Markdown(r.Baseline.String()))
 	}

@@ -69,8 +69,9 @@ type sarifResult struct {
 	Message             sarifText         `json:"message"`
 	Locations           []sarifLocation   `json:"locations"`
 	PartialFingerprints struct {
-		// GitHub reads no other key, and takes any text for this one.
-		Primary string `json:"primaryLocationLineHash"`
+		// GitHub reads no other key than the first.
+		LineHash string `json:"primaryLocationLineHash,omitempty"`
+		Finding  string `json:"skillholdFinding/v1"`
 	} `json:"partialFingerprints"`
 }
 
@@ -98,6 +99,7 @@ func (c CI) WriteSARIF(w io.Writer, r *result.Report) error {
 	rules := sarifRules()
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Invocations: []sarifInvocation{newSARIFInvocation(r)}}
 	run.Tool.Driver = sarifDriver{Name: "skillhold", Version: c.Version, Rules: rules}
+	var lines lineHashes
 	for a := range c.annotations(r) {
 		var location sarifLocation
 		location.Physical.Artifact = c.sarifArtifact(a)
@@ -106,7 +108,7 @@ func (c CI) WriteSARIF(w io.Writer, r *result.Report) error {
 			RuleID: a.Code, RuleIndex: slices.IndexFunc(rules, func(rule sarifRule) bool { return rule.ID == a.Code }),
 			Level: a.Severity, Message: sarifMessage(a.text...), Locations: []sarifLocation{location},
 		}
-		entry.PartialFingerprints.Primary = a.fingerprint
+		entry.PartialFingerprints.LineHash, entry.PartialFingerprints.Finding = lines.of(a.file, a.line), a.fingerprint
 		run.Results = append(run.Results, entry)
 	}
 	return plain.WriteJSON(w, &sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}})
@@ -117,9 +119,9 @@ func sarifRules() []sarifRule {
 	for _, doc := range findingdoc.All() {
 		rule := sarifRule{
 			ID:               doc.Code,
-			ShortDescription: sarifText{Text: doc.Summary()},
-			FullDescription:  sarifText{Text: doc.Description()},
-			Help:             sarifText{Text: strings.Join(doc.Paragraphs(), "\n\n"), Markdown: doc.Markdown},
+			ShortDescription: sarifText{Text: braces.Replace(doc.Summary())},
+			FullDescription:  sarifText{Text: braces.Replace(doc.Description())},
+			Help:             sarifText{Text: braces.Replace(strings.Join(doc.Paragraphs(), "\n\n")), Markdown: braces.Replace(doc.Markdown)},
 		}
 		rule.DefaultConfiguration.Level = doc.Severity
 		rules = append(rules, rule)
@@ -138,6 +140,9 @@ func newSARIFInvocation(r *result.Report) sarifInvocation {
 	for _, stale := range r.Stale() {
 		notify("note", stale.String())
 	}
+	for _, tally := range r.Tallies() {
+		notify("note", tally)
+	}
 	if r.Baseline != nil {
 		notify("note", r.Baseline.String())
 	}
@@ -150,8 +155,11 @@ func sarifMessage(lines ...string) sarifText {
 	if strings.Contains(text, "](") {
 		text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text)
 	}
-	return sarifText{Text: text}
+	return sarifText{Text: braces.Replace(text)}
 }
+
+// braces are doubled in every message, where one alone would start a placeholder.
+var braces = strings.NewReplacer("{", "{{", "}", "}}")
 
 func (c CI) sarifArtifact(a annotation) sarifArtifact {
 	if !a.inside {

@@ -15,37 +15,59 @@ import (
 	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
-// Source reads back the lines that findings point at. It keeps the start of the
-// last file, since a file's findings come together. The zero Source is ready.
-type Source struct {
+// source reads back the lines that findings point at. It keeps the start of the
+// last file, since a file's findings come together. The zero source is ready.
+type source struct {
 	file   string
-	head   string
+	head   []byte
+	lines  []string
 	whole  bool
 	buffer []byte
+	// offsets has the offset of each character, for the long lines that were asked for.
+	offsets map[int][]int
 }
 
-// firstRead holds nearly every frontmatter.
-const firstRead = 2 << 10
+const (
+	// firstRead holds nearly every frontmatter.
+	firstRead = 2 << 10
+	// window is the most characters that anyone is shown on either side of a column.
+	window = 512
+)
 
-// Line returns a line of a regular file, counting from 1.
-func (s *Source) Line(file string, number int) (line string, ok bool) {
+// around returns the text on either side of a column, up to a window of it. Its cost
+// does not grow with the line. Lines and columns count from 1.
+func (s *source) around(file string, number, column int) (before, after string, ok bool) {
 	if number < 1 {
-		return "", false
+		return "", "", false
 	}
 	if file != s.file {
 		s.read(file, firstRead)
 	}
-	line, ended, ok := nthLine(s.head, number)
-	if !ended && !s.whole {
+	if number >= len(s.lines) && !s.whole {
 		s.read(file, document.MaxHead)
-		line, _, ok = nthLine(s.head, number)
 	}
-	return line, ok
+	if number > len(s.lines) || number == len(s.lines) && s.lines[number-1] == "" {
+		return "", "", false
+	}
+	line, index := s.lines[number-1], max(column-1, 0)
+	if len(line) <= window {
+		at := offsetOf(line, index)
+		return line[:at], line[at:], true
+	}
+	offsets := s.offsets[number]
+	if offsets == nil {
+		for offset := range line + "\n" {
+			offsets = append(offsets, offset)
+		}
+		s.offsets[number] = offsets
+	}
+	at := func(index int) int { return offsets[min(max(index, 0), len(offsets)-1)] }
+	return line[at(index-window):at(index)], line[at(index):at(index+window)], true
 }
 
-// read leaves the head empty if it fails: a finding stands without its snippet.
-func (s *Source) read(name string, limit int) {
-	s.file, s.head, s.whole = name, "", true
+// read leaves no lines if it fails: a finding stands without its snippet.
+func (s *source) read(name string, limit int) {
+	s.file, s.head, s.lines, s.whole, s.offsets = name, nil, nil, true, map[int][]int{}
 	files := tree.Afero(afero.NewOsFs())
 	var regular fs.FileMode
 	file, err := files.Open(name, regular)
@@ -57,17 +79,8 @@ func (s *Source) read(name string, limit int) {
 		s.buffer = make([]byte, limit)
 	}
 	n, _ := io.ReadFull(file, s.buffer[:limit])
-	s.head, s.whole = document.SourceText(s.buffer[:n]), n < limit || limit == document.MaxHead
-}
-
-func nthLine(text string, number int) (line string, ended, ok bool) {
-	for line := range strings.Lines(text) {
-		if number--; number == 0 {
-			line, ended = strings.CutSuffix(line, "\n")
-			return line, ended, true
-		}
-	}
-	return "", false, false
+	s.head, s.whole = s.buffer[:n], n < limit || limit == document.MaxHead
+	s.lines = strings.Split(document.SourceText(s.head), "\n")
 }
 
 const (
@@ -78,17 +91,16 @@ const (
 
 // excerpt returns the part of a line around a column, made plain, and how many
 // cells of a terminal come before that column.
-func excerpt(line string, column int) (shown string, caret int) {
-	line = strings.ReplaceAll(line, "\t", " ")
-	at, start, prefix, suffix := offsetOf(line, column-1), 0, "", ""
-	if column > excerptLength-excerptBefore/3 {
-		start, prefix = offsetOf(line, column-1-excerptBefore), ellipsis
+func excerpt(before, after string) (shown string, caret int) {
+	prefix, length := "", utf8.RuneCountInString(before)
+	if length >= excerptLength-excerptBefore/3 {
+		before, prefix, length = before[offsetOf(before, length-excerptBefore):], ellipsis, excerptBefore
 	}
-	end := start + offsetOf(line[start:], excerptLength)
-	if end < len(line) {
-		suffix = ellipsis
+	if end := offsetOf(after, excerptLength-length); end < len(after) {
+		after = after[:end] + ellipsis
 	}
-	return prefix + plain.Text(line[start:end]) + suffix, len(prefix) + cells(plain.Text(line[start:at]))
+	before = prefix + plain.Text(strings.ReplaceAll(before, "\t", " "))
+	return before + plain.Text(strings.ReplaceAll(after, "\t", " ")), cells(before)
 }
 
 // offsetOf returns where the character with an index starts, or the line's end.

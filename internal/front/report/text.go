@@ -34,14 +34,14 @@ const (
 type textWriter struct {
 	*bufio.Writer
 	Text
-	source Source
+	source source
 }
 
 // Write writes each finding with its source line, and then the summary.
 func (t Text) Write(w io.Writer, r *result.Report) error {
 	out := textWriter{Writer: bufio.NewWriterSize(w, 64<<10), Text: t}
-	for i := range r.Skills {
-		out.skill(&r.Skills[i])
+	for skill := range r.All() {
+		out.skill(skill)
 	}
 	out.summary(r)
 	return out.Flush()
@@ -114,8 +114,8 @@ func (w *textWriter) finding(skill *result.Skill, f *manifest.Finding) {
 	if reason != "" {
 		w.put("", "  ", plain.Text(reason), "\n")
 	}
-	if line, ok := w.source.Line(place.File, place.Line); ok {
-		w.snippet(line, place, severityStyle)
+	if before, after, ok := w.source.around(place.File, place.Line, place.Column); ok {
+		w.snippet(before, after, place.Line, severityStyle)
 	}
 	if place.File != skill.Path && !sameFolder(place.File, skill.Path) {
 		w.put(dim, "  while loading ", plain.Text(skill.Path), "\n")
@@ -145,9 +145,9 @@ func splitMessage(f *manifest.Finding) (headline, reason string) {
 	return f.Message[:len(f.Message)-len(reason)-1], reason
 }
 
-func (w *textWriter) snippet(line string, at manifest.Position, caretStyle style) {
-	shown, caret := excerpt(line, at.Column)
-	number := strconv.Itoa(at.Line)
+func (w *textWriter) snippet(before, after string, line int, caretStyle style) {
+	shown, caret := excerpt(before, after)
+	number := strconv.Itoa(line)
 	w.put(dim, "  ", number, " | ")
 	w.put("", shown, "\n")
 	w.put(dim, strings.Repeat(" ", len(number)+2), " | ")
@@ -166,6 +166,9 @@ func (w *textWriter) summary(r *result.Report) {
 	}
 	w.put(summaryStyle, r.Summary.String())
 	w.put("", " (", plain.Text(r.Host.String()), ")\n")
+	for _, tally := range r.Tallies() {
+		w.put("", tally, "\n")
+	}
 	if r.Baseline != nil {
 		w.put("", plain.Text(r.Baseline.String()), "\n")
 	}

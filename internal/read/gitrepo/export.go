@@ -37,12 +37,7 @@ func (t *Tree) Export(ctx context.Context, dir string, selection Selection) erro
 	}
 	defer root.Close()
 
-	content := map[string]blob{}
-	for _, name := range selection.Content {
-		if target, inside := t.follow(name); inside && t.files[target].repo != nil {
-			content[target] = t.files[target]
-		}
-	}
+	content := t.blobs(selection.Content)
 	outline := map[string]bool{}
 	for _, name := range selection.Outline {
 		if target, inside := t.follow(name); inside {
@@ -66,6 +61,33 @@ func (t *Tree) Export(ctx context.Context, dir string, selection Selection) erro
 		}
 	}
 	return ctx.Err()
+}
+
+// Fill gives their content to files that an export into dir left empty.
+func (t *Tree) Fill(ctx context.Context, dir string, names []string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return readBlobs(ctx, t.blobs(names), func(name string, r io.Reader) error { return create(root, name, r) })
+}
+
+// blobs returns the files that some names lead to.
+func (t *Tree) blobs(names []string) map[string]blob {
+	found := map[string]blob{}
+	for _, name := range names {
+		if target, inside := t.follow(name); inside && t.files[target].repo != nil {
+			found[target] = t.files[target]
+		}
+	}
+	return found
+}
+
+// IsLink reports whether the tree has a link of that name.
+func (t *Tree) IsLink(name string) bool {
+	_, isLink := t.links[name]
+	return isLink
 }
 
 func isBelow(name string, folders map[string]bool) bool {

@@ -24,6 +24,8 @@ const (
 type Tree struct {
 	files map[string]blob
 	links map[string]string
+	// linkBlobs has the same links, as git stores them.
+	linkBlobs map[string]blob
 	// submodules has the commit that each was at.
 	submodules map[string]string
 }
@@ -38,6 +40,7 @@ type blob struct {
 func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
 	t := &Tree{files: map[string]blob{}, links: map[string]string{}, submodules: map[string]string{}}
 	links := map[string]blob{}
+	t.linkBlobs = links
 	if err := r.list(ctx, commit, "", t, links); err != nil {
 		return nil, err
 	}

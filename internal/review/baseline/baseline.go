@@ -96,7 +96,8 @@ func (b *Baseline) see(skill result.Skill) (name string, err error) {
 	digest := ""
 	// An invalid skill has the same findings whatever else it goes on to declare.
 	if skill.Verdict == result.Invalid {
-		if digest, err = survey.Digest(skill.Path); err != nil {
+		// A component that cannot be read has a finding which says so.
+		if digest, err = survey.Digest(skill.Path); err != nil && skill.Type == "" {
 			return "", err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func compareKeys(a, b key) int {
 	return cmp.Or(strings.Compare(a.Skill, b.Skill), strings.Compare(a.Capability, b.Capability), strings.Compare(a.Code, b.Code))
 }
 
-func readFile(name string) ([]entry, error) {
+func readAll(name string) ([]byte, error) {
 	in, err := os.Open(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the baseline: %w (hint: make one with --write-baseline)", err)
@@ -59,12 +60,39 @@ func readFile(name string) ([]entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the baseline: %w", err)
 	}
+	return data, nil
+}
+
+func readFile(name string) ([]entry, error) {
+	data, err := readAll(name)
+	if err != nil {
+		return nil, err
+	}
 	entries, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("the baseline %s %w", name, err)
 	}
 	return entries, nil
 }
+
+// CheckReplaceable refuses a file that exists and is no baseline. An empty one will
+// do, and so will a baseline that was damaged after its first lines.
+func CheckReplaceable(name string) error {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil //nolint:nilerr // there is nothing to lose, and the write says what is wrong
+	}
+	data, err := readAll(name)
+	if err != nil {
+		return err
+	}
+	_, err = parse(data)
+	if err == nil || startsAsBaseline.Match(data) {
+		return nil
+	}
+	return fmt.Errorf("%s is not a baseline of version %d, and was left as it is (hint: name another file, or remove it first)", name, version)
+}
+
+var startsAsBaseline = regexp.MustCompile(`^\x{feff}?\s*\{\s*"version":\s*1,\s*"findings":`)
 
 // parse returns an error that continues the words "the baseline".
 func parse(data []byte) ([]entry, error) {
@@ -103,7 +131,7 @@ func parse(data []byte) ([]entry, error) {
 }
 
 func damaged(cause error) error {
-	return fmt.Errorf("is damaged: %w (hint: restore it, or write it again with --write-baseline)", cause)
+	return fmt.Errorf("is damaged: %w (hint: restore it, or remove it and write it again with --write-baseline)", cause)
 }
 
 func encode(w io.Writer, entries []entry) error {

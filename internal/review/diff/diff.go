@@ -25,11 +25,14 @@ import (
 
 // Result is every difference. Skills and profiles that have none are left out.
 type Result struct {
-	Widened  bool             `json:"widened"`
-	Skills   []Skill          `json:"skills"`
-	Profiles []Profile        `json:"profiles"`
-	Locks    []Profile        `json:"locks"`
-	Problems []result.Problem `json:"problems"`
+	Widened    bool             `json:"widened"`
+	Skills     []Skill          `json:"skills"`
+	Components []Skill          `json:"components"`
+	Profiles   []Profile        `json:"profiles"`
+	Locks      []Profile        `json:"locks"`
+	Problems   []result.Problem `json:"problems"`
+	// Excluded counts the paths that were left out of the new side, if any could be.
+	Excluded *int `json:"excluded,omitzero"`
 }
 
 // Change says on which sides a skill or a profile exists.
@@ -52,9 +55,10 @@ func changeOf(inOld, inNew bool) Change {
 	return Changed
 }
 
-// Skill is how one skill differs.
+// Skill is how one skill or one component differs.
 type Skill struct {
-	Path string `json:"path"`
+	Type manifest.ComponentType `json:"type,omitempty"`
+	Path string                 `json:"path"`
 	// OldPath is set if the skill also moved.
 	OldPath string `json:"old_path,omitempty"`
 	Name    string `json:"name"`
@@ -94,6 +98,8 @@ type Side struct {
 	// Exported marks a copy out of git, in which nobody can repair a broken link.
 	// A skill that cannot be read there counts as absent, which can only widen.
 	Exported bool
+	// here is the working directory in this side, if exclusions start there and not at Top.
+	here string
 	// names is all that the commit has, sorted. The copy has only part of it.
 	names []string
 	// unchanged has the folders of the skills whose scripts the copy leaves out.
@@ -134,7 +140,7 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for _, p := range match(old, fresh) {
+	for _, p := range match(old, fresh, before) {
 		skill := p.compare(before)
 		p.addUses(&skill, before, after)
 		if skill.Change != Changed || skill.usesMore() || len(skill.Gains)+len(skill.Loses)+len(skill.Notes) > 0 {
@@ -142,6 +148,8 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 		}
 	}
 	slices.SortStableFunc(found.Skills, func(a, b Skill) int { return cmp.Compare(a.Path, b.Path) })
+	found.Components = slices.DeleteFunc(slices.Clone(found.Skills), func(s Skill) bool { return s.Type == "" })
+	found.Skills = slices.DeleteFunc(found.Skills, func(s Skill) bool { return s.Type != "" })
 	found.Profiles = compareProfiles(before, after, cfg.Variables, found)
 	found.Locks = compareLocks(before, after, found)
 	if len(old)+len(fresh)+len(found.Profiles)+len(found.Locks)+len(found.Problems) == 0 {
@@ -149,8 +157,18 @@ func Compare(ctx context.Context, loader *survey.Loader, cfg enforce.Config, bef
 			"%v on either side: a skill is a folder with a SKILL.md, skill.json or skill.yaml", manifest.ErrNoSkill)})
 	}
 	skills, profiles := found.Widenings()
-	found.Widened = skills+profiles+found.WiderLocks() > 0
+	found.Widened = skills+profiles+found.WiderComponents()+found.WiderLocks() > 0
 	return found, nil
+}
+
+// WiderComponents counts the components that widened.
+func (r *Result) WiderComponents() (count int) {
+	for _, component := range r.Components {
+		if component.Widened {
+			count++
+		}
+	}
+	return count
 }
 
 // Widenings counts what widened.

@@ -17,7 +17,11 @@ func (p *Profile) Headline() string {
 
 // Headline says in a few words what became of the skill.
 func (skill *Skill) Headline() string {
-	text := headline("skill", skill.Change, skill.Widened)
+	noun := "skill"
+	if skill.Type != "" {
+		noun = "component"
+	}
+	text := headline(noun, skill.Change, skill.Widened)
 	if skill.Change == Changed && !skill.Widened && len(skill.Loses) == 0 {
 		text = string(Changed)
 	}

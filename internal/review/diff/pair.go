@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/internal/review/result"
+	"github.com/skillhold/skillhold/manifest"
 )
 
 // pair is a skill's two versions. One of them may be nil.
@@ -11,22 +12,24 @@ type pair struct{ old, fresh *version }
 
 // match pairs versions by their place, and then those that moved, by their text
 // or their name. No old version serves twice, so a copy is a new skill.
-func match(old, fresh []*version) []pair {
+func match(old, fresh []*version, before Side) []pair {
 	var pairs []pair
-	for _, identity := range []func(*version) string{
+	for round, identity := range []func(*version) string{
 		func(v *version) string { return v.key },
 		func(v *version) string { return v.digest },
 		func(v *version) string { return v.name },
 	} {
 		waiting := map[string][]*version{}
 		for _, v := range old {
-			waiting[identity(v)] = append(waiting[identity(v)], v)
+			id := string(v.typ) + " " + identity(v)
+			waiting[id] = append(waiting[id], v)
 		}
 		taken := map[*version]bool{}
 		for _, v := range fresh {
-			if same := waiting[identity(v)]; len(same) > 0 {
+			id := string(v.typ) + " " + identity(v)
+			if same := waiting[id]; len(same) > 0 && (round == 0 || !v.staysInPlace(before)) {
 				pairs = append(pairs, pair{same[0], v})
-				waiting[identity(v)], taken[same[0]], taken[v] = same[1:], true, true
+				waiting[id], taken[same[0]], taken[v] = same[1:], true, true
 			}
 		}
 		isTaken := func(v *version) bool { return taken[v] }
@@ -46,9 +49,13 @@ func (p pair) compare(before Side) Skill {
 	skill := Skill{Change: changeOf(old != nil, fresh != nil)}
 	if fresh == nil {
 		skill.Path, skill.Name, skill.Loses = old.path, old.name, old.claims.beyond(nil)
+		skill.Type = old.typ
+		if old.typ == manifest.SettingsComponent { // whose restrictions bind all else
+			skill.compareSettings(old.settings, nil)
+		}
 		return skill
 	}
-	skill.Path, skill.Name, skill.Verdict = fresh.path, fresh.name, fresh.verdict
+	skill.Type, skill.Path, skill.Name, skill.Verdict = fresh.typ, fresh.path, fresh.name, fresh.verdict
 	if old == nil {
 		old = &version{key: fresh.key}
 		if fresh.outside {
@@ -61,12 +68,15 @@ func (p pair) compare(before Side) Skill {
 	if fresh.verdict == result.Invalid {
 		if old.verdict != result.Invalid || old.digest != fresh.digest {
 			skill.widen("it is invalid, so what it gains cannot be read: 'skillhold check' says why")
+		} else {
+			skill.compareSettings(old.settings, fresh.settings) // its inline commands can still be read
 		}
 		return skill
 	}
 
 	skill.Gains, skill.Loses = fresh.claims.beyond(old.claims), old.claims.beyond(fresh.claims)
 	skill.Widened = len(skill.Gains) > 0
+	skill.compareSettings(old.settings, fresh.settings)
 	switch {
 	case old.verdict == result.Invalid:
 		skill.Notes = append(skill.Notes, "it was invalid, so all that it declares counts as gained")

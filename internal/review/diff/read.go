@@ -13,7 +13,9 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
@@ -21,10 +23,11 @@ import (
 	"github.com/skillhold/skillhold/selector"
 )
 
-const skillDirVariable = "SKILL_DIR"
+const skillDirVariable = dialect.SkillDir
 
-// version is one side's version of a skill.
+// version is one side's version of a skill or a component.
 type version struct {
+	typ             manifest.ComponentType
 	key, path, name string
 	// digest is survey.Digest's.
 	digest   string
@@ -36,7 +39,10 @@ type version struct {
 	plugin string
 	// outside is set if a link leads to the skill from out of the side's top.
 	outside bool
-	claims  claims
+	// owner leads from the side's top to a component's plugin, if it has one there.
+	owner    string
+	claims   claims
+	settings []manifest.Setting
 	// manifest is nil if the skill is invalid.
 	manifest *manifest.Manifest
 }
@@ -54,6 +60,10 @@ type reader struct {
 	variables map[string]string
 	// favoured is the profile's skills.
 	favoured map[string][]string
+	// project is the project's folder, if the host has one.
+	project selector.Resource
+	// givenRoot is set if the operator has bound CLAUDE_PLUGIN_ROOT.
+	givenRoot bool
 }
 
 func newReader(loader *survey.Loader, cfg enforce.Config) (r *reader, err error) {
@@ -72,6 +82,8 @@ func newReader(loader *survey.Loader, cfg enforce.Config) (r *reader, err error)
 		maps.DeleteFunc(r.variables, func(name, _ string) bool { _, bound := cfg.Variables[name]; return bound })
 		cfg.Variables = merged(r.variables, cfg.Variables)
 	}
+	_, r.givenRoot = cfg.Variables[dialect.PluginRoot]
+	r.project, _ = new(selector.Resolver).Query(selector.Path, cfg.Variables[dialect.ProjectDir]) // the zero Resource is in no set
 	r.skillDir = path.Join(r.pluginDir, rand.Text())
 	r.lenient, err = enforce.NewHost(cfg)
 	return r, err
@@ -99,11 +111,13 @@ func (r *reader) read(ctx context.Context, side Side, found *Result) []*version 
 	}
 	var versions []*version
 	favoured := r.favouredSkills(side)
-	for m, err := range manifest.Find(afero.NewOsFs(), side.Paths...) {
+	exclusion := survey.NewExclusion(r.loader.Profile.Exclude, cmp.Or(side.here, side.Top), side.Paths)
+	defer func() { found.Excluded = exclusion.Count() }() // the new side is read last
+	for m, err := range exclusion.Search().Find(afero.NewOsFs(), side.Paths...) {
 		if ctx.Err() != nil {
 			break
 		}
-		if err == nil && len(favoured) > 0 {
+		if err == nil && m.Type == "" && len(favoured) > 0 {
 			m = cmp.Or(favoured[survey.Key(side.Top, m.Path)], m)
 		}
 		if v, err := r.version(ctx, side, m, err); err != nil {
@@ -138,41 +152,61 @@ func (r *reader) version(ctx context.Context, side Side, m *manifest.Manifest, r
 	if err != nil || side.ignores(skill.Path) {
 		return nil, err
 	}
-	v := &version{key: survey.Key(side.Top, skill.Path), path: side.Show(skill.Path), name: skill.Name, verdict: skill.Verdict}
+	v := &version{typ: skill.Type, key: survey.Key(side.Top, skill.Path), path: side.Show(skill.Path), name: skill.Name, verdict: skill.Verdict}
 	_, inside := gitrepo.Rel(side.Top, gitrepo.Real(skill.Path))
 	v.outside = !inside
-	if v.digest, err = survey.Digest(skill.Path); err != nil || skill.Verdict == result.Invalid {
+	pluginRoot, way := side.pluginOf(skill.Path)
+	if v.typ != "" && inside {
+		v.owner = way
+	}
+	if v.typ != manifest.BinComponent { // a program's text declares nothing
+		v.digest, err = survey.Digest(skill.Path)
+	}
+	if err == nil {
+		v.settings, err = inlineCommands(skill.Path, v.typ)
+	}
+	if err != nil || skill.Verdict == result.Invalid {
 		return v, err
 	}
-	pluginRoot := r.loader.PluginRoot(m)
-	if pluginRoot != "" {
-		// What lies above a copy says nothing about the commit.
-		if v.plugin, inside = gitrepo.Rel(side.Top, pluginRoot); side.Exported && !inside {
-			v.plugin, pluginRoot = "", ""
-		}
+	v.settings = append(v.settings, m.Settings...)
+	v.declared = m.Declared
+	if v.typ == "" { // a component has no folder of its own whose files could use anything
+		v.manifest = m
 	}
-	v.declared, v.manifest = m.Declared, m
 	v.claims, err = r.claims(ctx, m, pluginRoot)
+	if !r.givenRoot && slices.ContainsFunc(v.claims, func(c claim) bool { return strings.Contains(c.Selector, dialect.PluginRoot) }) {
+		v.plugin = way
+	}
 	if slices.ContainsFunc(v.claims, r.reachesOwnFolder) {
 		v.folder, _ = gitrepo.Rel(side.Top, gitrepo.Real(m.Dir))
 	}
 	return v, err
 }
 
+// pluginOf returns the folder of the plugin that a file lies in, and the way to it from the top.
+func (s Side) pluginOf(file string) (root, way string) {
+	root = skillfile.PluginRoot(gitrepo.Real(filepath.Dir(file)))
+	way, inside := gitrepo.Rel(s.Top, root)
+	if root == "" || s.Exported && !inside { // what lies above a copy says nothing about the commit
+		return "", ""
+	}
+	return root, way
+}
+
 // claims resolves a skill with stand-ins for its folders, and again in place, for
 // the links and globs that only the real folder can answer.
 func (r *reader) claims(ctx context.Context, m *manifest.Manifest, pluginRoot string) (claims, error) {
 	var options []enforce.LoadOption
-	if pluginRoot != "" {
-		options = append(options, enforce.WithVariable(survey.PluginRootVariable, pluginRoot))
+	if !r.givenRoot {
+		options = append(options, enforce.WithVariable(dialect.PluginRoot, pluginRoot))
 	}
 	inPlace, err := r.lenient.Evaluate(ctx, m, options...)
 	if err != nil {
 		return nil, err
 	}
 	options = append(options, enforce.WithVariable(skillDirVariable, r.skillDir))
-	if pluginRoot != "" {
-		options = append(options, enforce.WithVariable(survey.PluginRootVariable, r.pluginDir))
+	if pluginRoot != "" && !r.givenRoot {
+		options = append(options, enforce.WithVariable(dialect.PluginRoot, r.pluginDir))
 	}
 	anywhere, err := r.lenient.Evaluate(ctx, m, options...)
 	if err != nil {
@@ -188,8 +222,10 @@ func (r *reader) claims(ctx context.Context, m *manifest.Manifest, pluginRoot st
 			resources = []selector.Resource{selector.Everything(t)}
 		case (t == selector.Path || t == selector.Program) && (len(resources) == 0 || slices.ContainsFunc(resources, r.isStandIn)):
 			resources = r.relocate(t, inPlace.Capabilities[i].Resources, gitrepo.Real(m.Dir), pluginRoot)
+		case t == selector.Command && len(resources) == 0:
+			resources = r.relocateCommands(inPlace.Capabilities[i].Resources, gitrepo.Real(m.Dir), pluginRoot)
 		}
-		all = append(all, claim{Declaration: c.Declaration, resources: resources, spell: r.spell})
+		all = append(all, claim{Declaration: c.Declaration, resources: resources, spell: r.spell, project: r.project})
 	}
 	return all, nil
 }
@@ -220,11 +256,23 @@ func (r *reader) relocate(t selector.Type, files []selector.Resource, skillDir, 
 	return moved
 }
 
+// relocateCommands is like relocate, for the commands that a pattern of scripts lists.
+func (r *reader) relocateCommands(commands []selector.Resource, skillDir, pluginRoot string) []selector.Resource {
+	toStandIns := strings.NewReplacer(skillDir, r.skillDir, cmp.Or(pluginRoot, skillDir), r.pluginDir)
+	moved := slices.Clone(commands)
+	for i, command := range commands {
+		if resolution, err := new(selector.Resolver).Resolve(selector.Command, toStandIns.Replace(command.String())); err == nil {
+			moved[i] = resolution.Resources[0]
+		}
+	}
+	return moved
+}
+
 // spell writes a resource with variables in place of the stand-ins.
 func (r *reader) spell(resource selector.Resource) string {
 	text := strings.ReplaceAll(resource.String(), r.skillDir, "${"+skillDirVariable+"}")
 	for name, value := range r.variables {
 		text = strings.ReplaceAll(text, value, "${"+name+"}")
 	}
-	return strings.ReplaceAll(text, r.pluginDir, "${"+survey.PluginRootVariable+"}")
+	return strings.ReplaceAll(text, r.pluginDir, "${"+dialect.PluginRoot+"}")
 }

@@ -41,6 +41,9 @@ type Base struct {
 	top string
 	// tree is set by Export.
 	tree *gitrepo.Tree
+	// hidden lists the changed files that a sparse checkout leaves out, and plugins the
+	// folders of the commit's plugins. They are set by Export too.
+	hidden, plugins []string
 }
 
 // OpenBase finds ref in the repository of the working directory, or failing that
@@ -87,6 +90,10 @@ func (b *Base) Export(ctx context.Context, scratch, host, lock string) (before, 
 	if b.tree, err = b.repo.Tree(ctx, b.commit); err != nil {
 		return before, after, err
 	}
+	b.plugins = pluginsOf(b.tree.Names())
+	if b.hidden, err = b.repo.DropUnseen(ctx, b.tree); err != nil {
+		return before, after, err
+	}
 	names := b.tree.Names()
 	selection, profiles := b.selection(names), b.above(profile.DefaultFile)
 	locks := b.above(lockfile.DefaultName)
@@ -98,7 +105,7 @@ func (b *Base) Export(ctx context.Context, scratch, host, lock string) (before, 
 		selection.Content = append(selection.Content, hostName)
 	}
 	unchanged := b.selectScripts(&selection, names)
-	if err := b.tree.Export(ctx, b.top, selection); err != nil {
+	if err := errors.Join(b.tree.Export(ctx, b.top, selection), b.fillComponents(ctx)); err != nil {
 		return before, after, fmt.Errorf("cannot copy commit %.12s: %w", b.commit, err)
 	}
 	if _, inBase := b.Profile(host); inBase {
@@ -125,15 +132,15 @@ func (b *Base) Profile(file string) (copied string, found bool) {
 	return copied, inside && err == nil && info.Mode().IsRegular()
 }
 
-// Unseen reports each submodule whose change no comparison can show. After is the
+// Unseen reports each submodule or file whose change no comparison can show. After is the
 // work tree, as Export returned it.
 func (b *Base) Unseen(ctx context.Context, after Side) ([]result.Problem, error) {
 	submodules, err := b.repo.UnseenSubmodules(ctx, b.tree)
-	if len(submodules) == 0 {
+	if err != nil || len(submodules)+len(b.hidden) == 0 {
 		return nil, err
 	}
 	reached := slices.Concat(b.names, linkTargets(after))
-	var problems []result.Problem
+	problems := b.unseenFiles(reached)
 	for _, submodule := range submodules {
 		if slices.ContainsFunc(reached, func(name string) bool { return isWithin(submodule, name) || isWithin(name, submodule) }) {
 			problems = append(problems, result.Problem{Path: submodule, Message: fmt.Sprintf(
@@ -177,9 +184,7 @@ func (b *Base) selection(names []string) gitrepo.Selection {
 		} else if base == profile.DefaultFile || base == lockfile.DefaultName {
 			s.Content = append(s.Content, name)
 		}
-		if plugin, _, found := strings.Cut("./"+name+"/", "/"+survey.PluginMarker+"/"); found {
-			s.Outline = append(s.Outline, path.Join(plugin, survey.PluginMarker))
-		}
+		b.selectComponents(&s, name)
 	}
 	return s
 }
@@ -207,6 +212,9 @@ func (b *Base) side(top string, profiles []string) Side {
 		shown, _ := gitrepo.Rel(here, filepath.Join(b.repo.Top, name))
 		return shown
 	}}
+	if name, inside := b.repo.Name("."); inside {
+		side.here = filepath.Join(top, filepath.FromSlash(name))
+	}
 	for _, name := range b.names {
 		if found, ok := locate(top, name); ok && path.Base(name) != profile.DefaultFile && path.Base(name) != lockfile.DefaultName {
 			side.Paths = append(side.Paths, found)

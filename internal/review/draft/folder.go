@@ -16,7 +16,6 @@ import (
 	"github.com/skillhold/skillhold/internal/read/script"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/read/tree"
-	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -54,7 +53,7 @@ type source struct {
 }
 
 func pluginRoot(m *manifest.Manifest) string {
-	return (&survey.Loader{BindsPluginRoot: true}).PluginRoot(m)
+	return skillfile.PluginRoot(m.Dir)
 }
 
 func newFolder(m *manifest.Manifest) *folder {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/lockfile"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
@@ -148,7 +149,7 @@ func (r *Reviewer) fingerprint(m *manifest.Manifest) (*Approval, error) {
 // pluginOf returns the way up to the skill's plugin, if a file or a grant names that folder.
 func (r *Reviewer) pluginOf(m *manifest.Manifest, files lockfile.Files) (string, error) {
 	dir, err := filepath.EvalSymlinks(m.Dir)
-	plugin := (&survey.Loader{BindsPluginRoot: true}).PluginRoot(m)
+	plugin := skillfile.PluginRoot(m.Dir)
 	if err != nil || plugin == "" || plugin == dir {
 		return "", err
 	}

@@ -3,6 +3,7 @@ package result
 
 import (
 	"fmt"
+	"iter"
 	"strconv"
 
 	"github.com/skillhold/skillhold/enforce"
@@ -38,8 +39,10 @@ type Host struct {
 	Mode Mode
 }
 
-// Skill is one skill's outcome.
+// Skill is one skill's outcome, or one component's.
 type Skill struct {
+	// Type is empty for a skill.
+	Type         manifest.ComponentType
 	Path, Name   string
 	Verdict      Verdict
 	Capabilities []enforce.Capability
@@ -82,7 +85,12 @@ type Report struct {
 	Host    Host
 	Summary Summary
 	// Skills is sorted by path.
-	Skills   []Skill
+	Skills []Skill
+	// Components is too, and ComponentSummary counts them.
+	Components       []Skill
+	ComponentSummary Summary
+	// Excluded counts the paths that were left out. It is nil if none could be.
+	Excluded *int
 	Problems []Problem
 	// Empty lists the paths that hold no skill, where others do. They fail nothing.
 	Empty []Problem
@@ -114,10 +122,35 @@ func (s Stale) String() string {
 	return fmt.Sprintf("stale baseline entry: %s in %s: %s", about, s.Skill, s.Message)
 }
 
+// All yields the skills, and then the components.
+func (r *Report) All() iter.Seq[*Skill] {
+	return func(yield func(*Skill) bool) {
+		for _, list := range [...][]Skill{r.Skills, r.Components} {
+			for i := range list {
+				if !yield(&list[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Tallies returns a sentence for each count that follows the summary of skills.
+func (r *Report) Tallies() []string {
+	var lines []string
+	if r.ComponentSummary.Total() > 0 {
+		lines = append(lines, r.ComponentSummary.of("component"))
+	}
+	if r.Excluded != nil {
+		lines = append(lines, plain.Plural(*r.Excluded, "path")+" excluded")
+	}
+	return lines
+}
+
 // Has reports whether the report lists a finding of a severity.
 func (r *Report) Has(severity manifest.Severity) bool {
-	for i := range r.Skills {
-		for _, f := range r.Skills[i].Findings {
+	for skill := range r.All() {
+		for _, f := range skill.Findings {
 			if f.Severity == severity {
 				return true
 			}
@@ -134,9 +167,11 @@ func (r *Report) Stale() []Stale {
 	return r.Baseline.Stale
 }
 
-func (s Summary) String() string {
+func (s Summary) String() string { return s.of("skill") }
+
+func (s Summary) of(noun string) string {
 	return fmt.Sprintf("%s: %d loaded, %d rejected, %d undeclared, %d invalid",
-		plain.Plural(s.Total(), "skill"), s.Loaded, s.Rejected, s.Undeclared, s.Invalid)
+		plain.Plural(s.Total(), noun), s.Loaded, s.Rejected, s.Undeclared, s.Invalid)
 }
 
 func (h Host) String() string {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -25,48 +26,31 @@ type Loader struct {
 	Profile enforce.Config
 	// Grants lists the operator's further capabilities.
 	Grants []string
-	// BindsPluginRoot looks for each skill's CLAUDE_PLUGIN_ROOT, for the entries of
-	// the operator's that use it. A skill's own use is noticed anyway.
-	BindsPluginRoot bool
-	// PluginRootGiven is set if the operator has bound that variable.
-	PluginRootGiven bool
 }
 
 // Options returns the options for loading one skill.
-func (l *Loader) Options(m *manifest.Manifest) []enforce.LoadOption {
-	var options []enforce.LoadOption
-	if len(l.Grants) > 0 {
-		options = append(options, enforce.WithCapabilities(l.Grants...))
+func (l *Loader) Options() []enforce.LoadOption {
+	if len(l.Grants) == 0 {
+		return nil
 	}
-	if root := l.PluginRoot(m); root != "" {
-		options = append(options, enforce.WithVariable(PluginRootVariable, root))
-	}
-	return options
-}
-
-// PluginRoot returns the folder that a load binds CLAUDE_PLUGIN_ROOT to, if any.
-func (l *Loader) PluginRoot(m *manifest.Manifest) string {
-	if l.PluginRootGiven || !l.BindsPluginRoot && !usesPluginRoot(m) {
-		return ""
-	}
-	return pluginRoot(m.Dir)
+	return []enforce.LoadOption{enforce.WithCapabilities(l.Grants...)}
 }
 
 // Decide takes what manifest.Read or Find gave for one skill. The grant is nil
 // unless the skill loads. An error means that there is no verdict.
 func (l *Loader) Decide(ctx context.Context, m *manifest.Manifest, readErr error) (result.Skill, *enforce.Grant, error) {
 	if invalid, ok := errors.AsType[*manifest.InvalidError](readErr); ok {
-		return result.Skill{Path: invalid.Path, Name: invalid.Name, Verdict: result.Invalid, Findings: invalid.Findings}, nil, nil
+		return result.Skill{Type: invalid.Type, Path: invalid.Path, Name: invalid.Name, Verdict: result.Invalid, Findings: invalid.Findings}, nil, nil
 	}
 	if readErr != nil {
 		return result.Skill{}, nil, readErr
 	}
-	decision, err := l.Host.Evaluate(ctx, m, l.Options(m)...)
+	decision, err := l.Host.Evaluate(ctx, m, l.Options()...)
 	if err != nil {
 		return result.Skill{}, nil, fmt.Errorf("%s: %w", m.Path, err)
 	}
 	// The name is a slice of the whole frontmatter, which a long report must not keep.
-	skill := result.Skill{Path: m.Path, Name: strings.Clone(m.Name), Capabilities: decision.Capabilities, Findings: decision.Findings}
+	skill := result.Skill{Type: m.Type, Path: m.Path, Name: strings.Clone(m.Name), Capabilities: decision.Capabilities, Findings: decision.Findings}
 	switch {
 	case decision.Err != nil:
 		skill.Verdict = result.Rejected
@@ -81,6 +65,8 @@ func (l *Loader) Decide(ctx context.Context, m *manifest.Manifest, readErr error
 // Search says where to look, and what to keep.
 type Search struct {
 	Paths []string
+	// Exclude adds to the profile's patterns.
+	Exclude []string
 	// FindingsOnly counts every skill, but keeps only those with findings, and
 	// none of their capabilities.
 	FindingsOnly bool
@@ -93,16 +79,17 @@ type Search struct {
 	Progress func(done int)
 }
 
-// Check decides every skill that the search finds. What cannot be read becomes
+// Check decides every skill and component that the search finds. What cannot be read becomes
 // a problem in the report, and stops nothing else.
 func (l *Loader) Check(ctx context.Context, search Search) (*result.Report, error) {
 	r := &result.Report{Host: l.About}
-	for m, err := range manifest.Find(afero.NewOsFs(), search.Paths...) {
+	exclusion := NewExclusion(slices.Concat(l.Profile.Exclude, search.Exclude), ".", search.Paths)
+	for m, err := range exclusion.Search().Find(afero.NewOsFs(), search.Paths...) {
 		skill, _, err := l.Decide(ctx, m, err)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if err == nil && m != nil && search.Inspect != nil {
+		if err == nil && m != nil && m.Type == "" && search.Inspect != nil {
 			skill.Findings = append(skill.Findings, search.Inspect(m, skill)...)
 		}
 		if err == nil && search.Sift != nil {
@@ -116,22 +103,61 @@ func (l *Loader) Check(ctx context.Context, search Search) (*result.Report, erro
 			r.Problems = append(r.Problems, Problem(err))
 			continue
 		}
-		r.Summary.Count(skill.Verdict)
+		list, summary := &r.Skills, &r.Summary
+		if skill.Type != "" {
+			list, summary = &r.Components, &r.ComponentSummary
+			l.soften(skill.Findings)
+		}
+		summary.Count(skill.Verdict)
 		if search.FindingsOnly {
 			skill.Capabilities = nil
 		}
 		if !search.FindingsOnly || len(skill.Findings) > 0 {
-			r.Skills = append(r.Skills, skill)
+			*list = append(*list, skill)
 		}
 		if search.Progress != nil {
 			search.Progress(r.Summary.Total())
 		}
 	}
-	if r.Summary.Total() == 0 {
+	r.Excluded = exclusion.Count()
+	if r.Summary.Total()+r.ComponentSummary.Total() == 0 && (r.Excluded == nil || *r.Excluded == 0) {
 		r.Problems, r.Empty = append(r.Problems, r.Empty...), nil
 	}
-	slices.SortStableFunc(r.Skills, func(a, b result.Skill) int { return cmp.Compare(a.Path, b.Path) })
+	byPath := func(a, b result.Skill) int { return cmp.Compare(a.Path, b.Path) }
+	slices.SortStableFunc(r.Skills, byPath)
+	slices.SortStableFunc(r.Components, byPath)
 	return r, nil
+}
+
+// soften makes warnings of a component's errors, unless the profile refuses components.
+func (l *Loader) soften(findings []manifest.Finding) {
+	if l.Profile.RefuseComponents {
+		return
+	}
+	for i := range findings {
+		findings[i].Severity = manifest.SeverityWarning
+	}
+}
+
+// Read reads the skill at a path, or the component if the path names one's file.
+func Read(path string) (*manifest.Manifest, error) {
+	if m, err := componentAt(path); m != nil || err != nil {
+		return m, err
+	}
+	return manifest.Read(afero.NewOsFs(), path)
+}
+
+// componentAt returns nil, and no error, unless path is a component's file.
+func componentAt(path string) (*manifest.Manifest, error) {
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return nil, nil //nolint:nilerr // whoever reads it as a skill says why it cannot be read
+	}
+	for m, err := range manifest.FindComponents(afero.NewOsFs(), path) {
+		if !errors.Is(err, manifest.ErrNoSkill) {
+			return m, err
+		}
+	}
+	return nil, nil
 }
 
 // Problem words an error from finding or reading a skill.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/afero"
 
@@ -14,7 +15,8 @@ import (
 )
 
 // Touched returns the paths to check after some files changed or went: each one's
-// nearest skill, up to the working directory. A folder stands for all its skills.
+// nearest skill, up to the working directory, and itself if it is a component. A
+// folder stands for all that is in it.
 // What cannot be read is kept, for the check to report.
 func Touched(files []string) []string {
 	var paths []string
@@ -24,6 +26,7 @@ func Touched(files []string) []string {
 		if info, err := os.Stat(file); err == nil && info.IsDir() && hasSkills(file) {
 			paths = append(paths, file)
 		}
+		paths = append(paths, componentsTouched(file)...)
 		for dir := filepath.Dir(file); !visited[dir]; dir = filepath.Dir(dir) {
 			visited[dir] = true
 			if path, found := skillAt(dir); found {
@@ -39,8 +42,40 @@ func Touched(files []string) []string {
 	return slices.Compact(paths)
 }
 
+// componentsTouched takes a plugin's manifest or a marketplace for all the components
+// around it, since it may have made components of files that did not change.
+func componentsTouched(file string) []string {
+	m, err := componentAt(file)
+	if m == nil && err == nil {
+		return nil
+	}
+	paths := []string{file}
+	if m == nil || m.Type != manifest.PluginComponent && m.Type != manifest.MarketplaceComponent {
+		return paths
+	}
+	owner := filepath.Dir(file)
+	if strings.HasPrefix(filepath.Base(owner), ".") {
+		owner = filepath.Dir(owner)
+	}
+	for m, err := range manifest.FindComponents(afero.NewOsFs(), owner) {
+		paths = append(paths, PathOf(m, err)...)
+	}
+	return paths
+}
+
+// PathOf returns the file of what a search yielded, valid or not, if it has one.
+func PathOf(m *manifest.Manifest, err error) []string {
+	if invalid, ok := errors.AsType[*manifest.InvalidError](err); ok {
+		return []string{invalid.Path}
+	}
+	if err != nil {
+		return nil
+	}
+	return []string{m.Path}
+}
+
 func hasSkills(dir string) bool {
-	for _, err := range manifest.Find(afero.NewOsFs(), dir) {
+	for _, err := range (manifest.Search{Skills: true, Components: true}).Find(afero.NewOsFs(), dir) {
 		return !errors.Is(err, manifest.ErrNoSkill)
 	}
 	return false
