@@ -187,6 +187,7 @@ func (f *runFlags) explainEnd(command *cobra.Command, err error, cmd *runner.Cmd
 		_, more, _ := strings.Cut(err.Error(), "\n")
 		printError(stderr, errors.New(more))
 	}
+	writeDiscarded(stderr, cmd.Discarded())
 	if cmd.Observe {
 		writeDenials(stderr, cmd.Denials())
 	} else if status != 0 && problem != nil {

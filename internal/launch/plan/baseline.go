@@ -25,6 +25,7 @@ const systemPaths = `
 	/etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf /etc/pki/ca-trust /etc/crypto-policies
 	/etc/localtime /etc/mime.types /etc/fonts /etc/python3*
 	/etc/os-release /etc/services /etc/protocols /var/cache/fontconfig
+	/etc/debian_version /etc/matplotlibrc /etc/xml
 `
 
 // view is the part of the file system that a process sees.

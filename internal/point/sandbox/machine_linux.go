@@ -77,6 +77,7 @@ func accountFiles(plan *shim.Plan) []shim.OwnFile {
 		{Path: "/etc/passwd", Content: fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\n", name, plan.UID, plan.GID, home)},
 		{Path: "/etc/group", Content: fmt.Sprintf("%s:x:%d:\n", group, plan.GID)},
 		{Path: "/etc/hosts", Content: "127.0.0.1 localhost\n::1 localhost\n"},
+		{Path: "/etc/resolv.conf"},
 		{Path: "/etc/nsswitch.conf", Content: "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n"},
 	}
 }
