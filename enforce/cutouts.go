@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -159,7 +160,8 @@ func (l *load) patterns(section string, entries []cutout) ([]string, error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	var patterns, searched []string
+	var patterns []string
+	nearest := map[string][]string{}
 	starts := map[string]string{}
 	for _, entry := range entries {
 		r, err := entry.resolve(&l.resolver, starts)
@@ -180,28 +182,21 @@ func (l *load) patterns(section string, entries []cutout) ([]string, error) {
 		if end != r.fixed {
 			patterns = append(patterns, r.pattern(end))
 		}
-		if len(r.globs) > 0 && !slices.Contains(searched, end) {
-			searched = append(searched, end)
+		if len(r.globs) > 0 {
+			nearest[end] = append(nearest[end], strings.ReplaceAll(r.pattern(end), "/**/", "/"))
 		}
 	}
-	return append(patterns, nearestTargets(patterns, searched)...), nil
+	return append(patterns, linkTargets(patterns, nearest)...), nil
 }
 
-// nearestTargets returns what the project's own .env or .git/hooks leads to, where
-// it is a link. To find such links at every depth would cost each load a whole walk.
-func nearestTargets(patterns, folders []string) (targets []string) {
-	if len(folders) == 0 {
-		return nil
-	}
-	nearest := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		nearest[i] = strings.ReplaceAll(pattern, "/**/", "/")
-	}
-	set := mask.New(nearest)
-	for _, folder := range folders {
-		matches, _ := mask.Find(folder, set) // what the host cannot search, no skill can
+// linkTargets returns what the project's own .env or .git/hooks leads to, where it
+// is a link. To find such links at every depth would cost each load a whole walk, so
+// nearest has the patterns without their **, by the folder that they start in.
+func linkTargets(patterns []string, nearest map[string][]string) (targets []string) {
+	for _, folder := range slices.Sorted(maps.Keys(nearest)) {
+		matches, _ := mask.Find(folder, mask.New(nearest[folder])) // what the host cannot search, no skill can
 		for _, match := range matches {
-			if match.Type == fs.ModeSymlink && !match.OnTheWay {
+			if match.Type == fs.ModeSymlink && mask.New(patterns).CoversNow(match.Path) {
 				targets = append(targets, mask.Literal(followed(match.Path)))
 			}
 		}

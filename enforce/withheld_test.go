@@ -94,3 +94,14 @@ func TestLinksDoNotGetRoundHide(t *testing.T) {
 		assert.True(t, grant.Allows("filesystem:read", root+top+"open"))
 	}
 }
+
+func TestWorkspaceKeepsWhatHooksAndSkillsLinkTo(t *testing.T) {
+	root := plant(t, "scripts/check", "scripts/other", ".git/hooks/pre-commit -> ../../scripts/check", "skills/a/SKILL.md", ".claude/skills -> ../skills")
+	cfg, err := enforce.Builtin("workspace")
+	require.NoError(t, err)
+	host := hostOverFiles(t, enforce.Config{ReadOnly: cfg.ReadOnly, Variables: map[string]string{"PROJECT_DIR": root}})
+	grant, err := host.Load(t.Context(), skill(t, "s", "filesystem:write:"+root))
+	require.NoError(t, err)
+	write := "filesystem:write:" + root
+	assertAllows(t, grant, []string{write + "/scripts/other"}, []string{write + "/scripts/check", write + "/skills/a/SKILL.md", write + "/skills/new/SKILL.md"})
+}

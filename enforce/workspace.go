@@ -33,6 +33,8 @@ var (
 		// Agents' settings and skills.
 		"**/.claude", "**/.codex", "**/.agents", "**/.gemini", "**/.cursor", "**/.mcp.json",
 		".opencode", "opencode.json", ".windsurf", ".github/skills", ".github/agents", ".github/hooks",
+		// These are often links into the project. Naming them covers what they lead to.
+		".git/hooks/*", ".claude/settings.json", ".claude/skills/*", ".agents/skills/*", ".codex/skills/*",
 		// What an editor or a shell runs on entering the folder.
 		".vscode/settings.json", ".vscode/tasks.json", ".vscode/mcp.json", ".envrc",
 		"**/skillhold.yaml", "**/skillhold.lock",
