@@ -14,6 +14,8 @@ import (
 // Each command has a plan of its own, and is looked over at its end as a lone process is.
 type Reused struct {
 	*Process
+	kill func()
+	gone chan struct{}
 
 	mu sync.Mutex
 	// unfinished is the last command's plan, while that may have left a process. With none
@@ -21,25 +23,46 @@ type Reused struct {
 	unfinished *plan.Plan
 }
 
+// Reuse takes over a process, which kill ends.
+func Reuse(p *Process, kill func()) *Reused {
+	r := &Reused{Process: p, kill: kill, gone: make(chan struct{})}
+	go func() {
+		defer close(r.gone)
+		// A shared sandbox has no streams and no folders of its own to fail over.
+		_, _ = p.Process.Wait()
+		_ = p.session.Close()
+	}()
+	return r
+}
+
 // Command returns the command of a plan, or nil if this sandbox is not the one that the plan would get.
 func (r *Reused) Command(p *plan.Plan) *sandbox.Command {
 	return r.Process.Command(specOf(p, r.session))
 }
 
-// Run runs the command of p, as [sandbox.Process.Run] does.
+// Run runs the command of p, as [sandbox.Process.Run] does. It takes over p.
 func (r *Reused) Run(ctx context.Context, p *plan.Plan, command *sandbox.Command, files ...*os.File) (sandbox.Status, error) {
-	r.leave(p)
+	r.leave(nil)
 	status, lingers, err := r.Process.Run(ctx, command, files...)
-	finished := r.Finish()
-	if err == nil && !lingers {
-		r.leave(nil)
+	if errors.Is(err, sandbox.ErrEnded) {
+		r.kill()
+		<-r.gone
 	}
-	return status, Join(finished, err)
+	err = Join(p.Finish(), err)
+	if lingers {
+		r.leave(p)
+	} else {
+		p.Close()
+	}
+	return status, err
 }
 
 func (r *Reused) leave(p *plan.Plan) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.unfinished != nil {
+		r.unfinished.Close()
+	}
 	r.unfinished = p
 }
 
@@ -60,8 +83,13 @@ func (r *Reused) Finish() error {
 	return r.unfinished.Finish()
 }
 
-// Wait waits for the whole sandbox to end, and releases its services.
-func (r *Reused) Wait() error {
-	_, err := r.Process.Process.Wait()
-	return errors.Join(err, r.session.Close(), r.Finish())
+// End kills every process, and looks over what they have left. It must be called, and may be called again.
+func (r *Reused) End() error {
+	r.kill()
+	<-r.gone
+	defer r.leave(nil)
+	return r.Finish()
 }
+
+// Gone is closed once the last process has ended, and the services with it.
+func (r *Reused) Gone() <-chan struct{} { return r.gone }

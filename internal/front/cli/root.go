@@ -31,6 +31,7 @@ host can enforce it. If the host cannot, the skill is refused, by capability nam
 		newProbeCommand(),
 		newRunCommand(),
 		newGuardCommand(),
+		newServeCommand(),
 		newDiffCommand(),
 		newExplainCommand(),
 		newHookCommand(),

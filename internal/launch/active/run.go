@@ -90,6 +90,9 @@ func (c *Call) Run(ctx context.Context, command Command) (Result, error) {
 
 	run, err := c.prepare(ctx, text, dir, command.Offline)
 	if err != nil {
+		if run.plan != nil {
+			run.plan.Close()
+		}
 		_ = c.Record(audit.Event{Outcome: audit.NotStarted, Point: shipped.Sandbox, Reason: err.Error()})
 		return Result{}, errors.Join(cmp.Or(context.Cause(ctx), err), pool.takeUntold())
 	}
@@ -155,6 +158,7 @@ func (p *prepared) run(ctx context.Context, stdin io.Reader, writers []io.Writer
 	defer func() { pool.release(sh, reusable) }()
 	streams, err := openStreams(&pool.tasks, stdin, writers...)
 	if err != nil {
+		p.plan.Close()
 		return Result{}, err
 	}
 	sh.TakeDenials() // a background process's are in the log, and are not this command's
@@ -163,8 +167,6 @@ func (p *prepared) run(ctx context.Context, stdin io.Reader, writers []io.Writer
 	status, err := sh.Run(ctx, p.plan, p.command, streams.theirs...)
 	if errors.Is(err, sandbox.ErrEnded) {
 		reusable, status.Signal = false, syscall.SIGKILL
-		sh.kill()
-		<-sh.ended
 	}
 	err = errors.Join(err, streams.finish())
 

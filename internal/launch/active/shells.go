@@ -31,8 +31,7 @@ type shell struct {
 	offline bool
 	slot    int                    // of its services' ports
 	latest  atomic.Pointer[string] // the call that it runs or last ran
-	kill    context.CancelFunc
-	ended   chan struct{}
+	ending  sync.Once
 
 	busy, retired bool // under the lock of shells
 }
@@ -77,7 +76,7 @@ func (p *shells) start(ctx context.Context, c *Call, first *plan.Plan, offline b
 	if err != nil {
 		return nil, err
 	}
-	sh := &shell{parts: c.parts, offline: offline, busy: true, ended: make(chan struct{})}
+	sh := &shell{parts: c.parts, offline: offline, busy: true}
 	sh.latest.Store(&c.id)
 	sh.slot, err = p.takeSlot()
 	if err != nil {
@@ -96,20 +95,25 @@ func (p *shells) start(ctx context.Context, c *Call, first *plan.Plan, offline b
 	unwatch()
 	if err != nil {
 		kill()
-		p.remove(sh, nil)
+		p.remove(sh)
 		if errors.Is(err, sandbox.ErrEnded) {
 			err = errors.Join(fmt.Errorf("the conversation's /tmp and HOME are lost, and the next command gets new ones: %w", err), p.unshare(shared))
 		}
 		return nil, err
 	}
-	sh.Reused, sh.kill = &launch.Reused{Process: process}, kill
+	sh.Reused = launch.Reuse(process, kill)
 	p.mu.Lock()
 	p.all = append(p.all, sh)
 	p.mu.Unlock()
 	p.tasks.Go(func() {
-		defer close(sh.ended)
-		defer kill()
-		p.remove(sh, sh.Wait())
+		<-sh.Gone()
+		p.mu.Lock()
+		idle := !sh.busy // or else the call that has it ends it
+		sh.retired = true
+		p.mu.Unlock()
+		if idle {
+			p.end(sh)
+		}
 	})
 	return sh, nil
 }
@@ -154,17 +158,29 @@ func (p *shells) takeSlot() (int, error) {
 	return 0, fmt.Errorf("%d sandboxes still have background processes; wait until some have ended, or begin a new conversation", len(p.slots))
 }
 
-func (p *shells) remove(sh *shell, found error) {
+// end returns once nothing of the shell is left.
+func (p *shells) end(sh *shell) {
+	sh.ending.Do(func() {
+		found := sh.End()
+		p.remove(sh)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.untold = errors.Join(p.untold, found)
+	})
+}
+
+func (p *shells) remove(sh *shell) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.slots[sh.slot], p.untold = false, errors.Join(p.untold, found)
+	p.slots[sh.slot] = false
 	p.all = slices.DeleteFunc(p.all, func(other *shell) bool { return other == sh })
 }
 
 // release gives a shell back. One that is of no more use ends with its last process.
 func (p *shells) release(sh *shell, reusable bool) {
 	p.mu.Lock()
-	sh.busy, sh.retired = false, !reusable
+	isGone := sh.retired
+	sh.busy, sh.retired = false, isGone || !reusable
 	if i := slices.Index(p.all, sh); i >= 0 {
 		p.all = append(slices.Delete(p.all, i, i+1), sh)
 	}
@@ -179,11 +195,10 @@ func (p *shells) release(sh *shell, reusable bool) {
 		}
 	}
 	p.mu.Unlock()
-	p.endWithdrawn()
-	if !reusable && !sh.Lingers() {
-		sh.kill()
-		<-sh.ended
+	if isGone || !reusable && !sh.Lingers() {
+		p.end(sh)
 	}
+	p.endWithdrawn()
 }
 
 // endWithdrawn ends the idle shells whose grant the conversation no longer has in full.
@@ -193,12 +208,11 @@ func (p *shells) endWithdrawn() {
 	for _, sh := range p.all {
 		if !sh.busy && !p.set.stillHas(sh.parts) {
 			sh.retired, ending = true, append(ending, sh)
-			sh.kill()
 		}
 	}
 	p.mu.Unlock()
 	for _, sh := range ending {
-		<-sh.ended
+		p.end(sh)
 	}
 }
 

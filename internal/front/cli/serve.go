@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhold/skillhold/enforce/conversation"
+	"github.com/skillhold/skillhold/internal/front/mcpserver"
+	"github.com/skillhold/skillhold/manifest"
+)
+
+type serveFlags struct {
+	hostFlags
+	audit string
+}
+
+func newServeCommand() *cobra.Command {
+	var flags serveFlags
+	command := &cobra.Command{
+		Use:   "serve [flags] SKILLS...",
+		Short: "Offer skills and confined tools to an MCP client",
+		Long: `Serve is an MCP server on standard input and output, for one conversation about the
+working directory. It offers the skills in and below SKILLS, and tools for files, a
+shell and the web. Every call is held to what the loaded skills are granted.
+
+For anything else it asks the user, where the client has elicitation, and otherwise denies.
+
+Exit status: 0 when the client goes; 1 if serving had to stop, as when the audit log cannot
+be written; 2 for bad usage or a bad profile; 3 if a path cannot be read or has no skill.`,
+		Example: `  skillhold serve ~/skills
+  skillhold serve --lock skillhold.lock --audit ~/skillhold.log ~/skills`,
+		RunE: flags.run,
+	}
+	flags.registerLive(command)
+	command.Flags().Lookup("host").Usage = "skillhold, workspace, or the `FILE` of a profile that extends one (default: workspace)"
+	command.Flags().Lookup("grant").Usage = "add a `CAPABILITY` to the conversation, under the same rule and policy (repeatable)"
+	command.Flags().StringVar(&flags.audit, "audit", "", "append each decision to `FILE`, as JSON lines")
+	return command
+}
+
+func (f *serveFlags) run(command *cobra.Command, skills []string) error {
+	if len(skills) == 0 {
+		return errors.New("name the folders that hold the skills: skillhold serve SKILLS...")
+	}
+	// A client ends its server by any of these, and SIGPIPE says that it has gone.
+	ctx, stop := signal.NotifyContext(command.Context(), unlessIgnored(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)...)
+	defer stop()
+	log, err := openAudit(f.audit)
+	if err != nil {
+		return exit(exitUsage, err)
+	}
+	defer log.close()
+	ctx, log.stop = context.WithCancelCause(ctx)
+
+	c, err := f.begin(ctx, skills, log)
+	if err != nil && ctx.Err() != nil {
+		return exitIf(log.close())
+	} else if err != nil {
+		return exit(exitUsage, err)
+	}
+	if err := tellRefused(command.ErrOrStderr(), c.Skills(ctx)); err != nil {
+		return exit(exitUnreadable, errors.Join(err, c.Close()))
+	}
+	err = mcpserver.Serve(ctx, c, version(), command.InOrStdin(), command.OutOrStdout())
+	if found := c.Close(); found != nil {
+		printError(command.ErrOrStderr(), found)
+	}
+	return exitIf(errors.Join(err, log.close()))
+}
+
+func exitIf(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exit(exitRefused, err)
+}
+
+func (f *serveFlags) begin(ctx context.Context, skills []string, log *auditLog) (*conversation.Conversation, error) {
+	f.host = cmp.Or(f.host, "workspace")
+	profile, err := f.config()
+	if err != nil {
+		return nil, err
+	}
+	profile.Base = append(profile.Base, f.grants...)
+	profile.Registry, err = withoutPoints(profile.Registry)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(f.audit); err == nil && info.Mode().IsRegular() {
+		// In a variable, no character of a path is a pattern.
+		profile.ReadOnly = append(profile.ReadOnly, "${SKILLHOLD_AUDIT}")
+		if profile.Variables["SKILLHOLD_AUDIT"], err = filepath.Abs(f.audit); err != nil {
+			return nil, err
+		}
+	}
+	return conversation.New(ctx, conversation.Config{
+		Profile: profile, Skills: skills, LookupEnv: os.LookupEnv, Logger: log.logger, Ask: mcpserver.Ask,
+	})
+}
+
+// tellRefused says why each skill that does not load does not. It fails if there is no skill at all.
+func tellRefused(stderr io.Writer, skills []conversation.Skill) error {
+	var unreadable []error
+	for _, skill := range skills {
+		_, isPathError := errors.AsType[*fs.PathError](skill.Err)
+		if skill.Path == "" && (isPathError || errors.Is(skill.Err, manifest.ErrNoSkill)) {
+			unreadable = append(unreadable, skill.Err)
+		}
+	}
+	if len(unreadable) == len(skills) {
+		return errors.Join(unreadable...)
+	}
+	for _, skill := range skills {
+		if skill.Err != nil {
+			printError(stderr, fmt.Errorf("not offered: %w", skill.Err))
+		}
+	}
+	return nil
+}

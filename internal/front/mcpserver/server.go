@@ -1,0 +1,85 @@
+// Package mcpserver offers one conversation's tools to an MCP client.
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skillhold/skillhold/enforce/conversation"
+)
+
+// maxMessage leaves room around the longest arguments that a tool takes.
+const maxMessage = 17 << 20
+
+const instructions = "Use list_skills to see the skills, and load_skill before you follow one. " +
+	"Then do its work with this server's tools, which can do what the loaded skills are granted and no more."
+
+// Serve answers one client until it goes or ctx ends, neither of which is an error.
+// The conversation's Ask must be [Ask].
+func Serve(ctx context.Context, c *conversation.Conversation, version string, from io.Reader, to io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := &server{life: ctx, parked: map[string]*call{}}
+	protocol := mcp.NewServer(&mcp.Implementation{Name: "skillhold", Version: version}, &mcp.ServerOptions{
+		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	for _, tool := range c.Tools() {
+		protocol.AddTool(&mcp.Tool{
+			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
+		}, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return s.handle(ctx, tool, request)
+		})
+	}
+
+	client := &peer{from: from, to: to}
+	session, err := protocol.Connect(ctx, &mcp.IOTransport{Reader: client, Writer: client, MaxLineLength: maxMessage}, nil)
+	if err != nil {
+		return err
+	}
+	// Nothing can interrupt a read of standard input, so nothing waits for one.
+	ended := make(chan error, 1)
+	go func() { ended <- session.Wait() }()
+	select {
+	case <-ctx.Done():
+		return nil
+	case err = <-ended:
+	}
+	if err == nil || client.gone.Load() {
+		return nil
+	}
+	return fmt.Errorf("the client sent something that is not MCP: %w", err)
+}
+
+// server has the calls that are in flight.
+type server struct {
+	life context.Context
+
+	mu     sync.Mutex
+	parked map[string]*call // those that wait for the client to come back with an answer
+}
+
+// peer tells a client that has gone, even in the middle of a message, from one that is at fault.
+type peer struct {
+	from io.Reader
+	to   io.Writer
+	gone atomic.Bool
+}
+
+func (p *peer) Read(data []byte) (int, error) { return p.note(p.from.Read(data)) }
+
+func (p *peer) Write(data []byte) (int, error) { return p.note(p.to.Write(data)) }
+
+func (p *peer) note(n int, err error) (int, error) {
+	if err != nil {
+		p.gone.Store(true)
+	}
+	return n, err
+}
+
+func (*peer) Close() error { return nil }
