@@ -175,6 +175,8 @@ func TestNamesAndOwnServers(t *testing.T) {
 	grant := s.grant("exec:run:curl", "exec:run:python3")
 	assert.Equal(t, []string{"network:connect:skill.invalid:443"}, s.named(grant, "curl -s https://skill.invalid"))
 	assert.Equal(t, []string{"no: look up skill.invalid"}, s.named(grant, "curl -s --noproxy '*' https://skill.invalid"))
+	assert.Equal(t, []string{"network:connect:localhost:8123"}, s.named(grant, "curl -s http://localhost:8123"))
+	assert.Empty(t, s.named(grant, `python3 -c 'import socket as s; s.getaddrinfo("localhost", 8123); s.getaddrinfo(None, 8123, flags=s.AI_PASSIVE)'`))
 	assert.Empty(t, s.named(grant, `python3 -c 'import socket as s; l = s.create_server(("localhost", 0)); s.create_connection(("localhost", l.getsockname()[1]))'`))
 }
 

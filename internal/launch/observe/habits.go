@@ -30,7 +30,7 @@ var (
 	machineFacts = []string{
 		"/sys", "/etc/ld.so.preload", "/etc/selinux", "/etc/gitconfig", "/etc/gitattributes", "/etc/locale.alias", "/etc/timezone",
 		"/etc/inputrc", "/etc/terminfo", "/etc/machine-id", "/etc/gnutls", "/etc/gcrypt", "/etc/gss", "/etc/perl",
-		"/var/run/nscd", "/run/nscd", "/run/systemd", "/var/cache/fontconfig", nameService,
+		"/var/run/nscd", "/run/nscd", "/run/systemd", "/var/cache/fontconfig", "/var/spool/libreoffice", nameService,
 	}
 	// nameDatabases are what the C library opens after the name service's settings.
 	nameDatabases = []string{"/etc/passwd", "/etc/group", "/etc/hosts", "/etc/host.conf", "/etc/resolv.conf", "/etc/gai.conf"}
@@ -49,7 +49,7 @@ func (h *habits) explain(a sandbox.Attempt) bool {
 	case a.Standing == sandbox.MissingInHome:
 		return false
 	case slices.ContainsFunc(machineFacts, within):
-		return !a.Action.Writes() || within("/var/cache")
+		return !a.Action.Writes() || within("/var")
 	case within("/dev"):
 		return a.Action == sandbox.Look || a.Action == sandbox.List || within("/dev/pts") || a.Target == "/dev/log"
 	case slices.Contains(nameDatabases, a.Target):

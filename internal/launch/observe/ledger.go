@@ -4,9 +4,11 @@ import (
 	"hash/maphash"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 const (
@@ -97,6 +99,7 @@ func (l *ledger) retract(k key) { delete(l.needs, k) }
 // settle returns the needs in order, less those that another one makes needless.
 func (l *ledger) settle() []need {
 	l.dropWays()
+	l.joinLoopbacks()
 	// A shell reads a program that it could not run, to say why. One that may run may be read.
 	programs := map[string]bool{}
 	for _, e := range l.needs {
@@ -138,6 +141,19 @@ func (l *ledger) dropWays() {
 			delete(l.needs, k)
 			e.kind, e.request = kinds.Write, "write in "+k.argument
 			l.needs[e.key] = e
+		}
+	}
+}
+
+// joinLoopbacks names as localhost a port that was tried at both of that name's addresses.
+func (l *ledger) joinLoopbacks() {
+	for k, e := range l.needs {
+		port, isLoopback := strings.CutPrefix(k.argument, "127.0.0.1:")
+		other := key{kinds.Connect, "[::1]:" + port}
+		if isLoopback && e.tentative && l.has(other) {
+			delete(l.needs, other)
+			e.argument = "localhost:" + port
+			e.request = request(sandbox.Connect, e.argument)
 		}
 	}
 }

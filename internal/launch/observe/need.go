@@ -135,10 +135,21 @@ func (o *Observer) needOfPath(a sandbox.Attempt) (need, bool) {
 			return n, false
 		}
 	}
+	if n.hopeless == "" && !n.isLook && !userMay(decidingFile(n), n.kind == kinds.Write) {
+		n.hopeless = "its permissions keep your own user out too"
+	}
 	if repository, ok := repositoryOf(name); ok && n.hopeless == "" && !o.cfg.Grant.Allows(n.kind, repository) {
 		n.argument, n.isFolder, n.tentative = repository, true, false
 	}
 	return o.spelled(n), true
+}
+
+// decidingFile returns the path of a need or, if that is yet to be made, its folder.
+func decidingFile(n need) string {
+	if _, err := os.Lstat(n.argument); err != nil {
+		return path.Dir(n.argument)
+	}
+	return n.argument
 }
 
 // needOfWrite names the folder where a grant on the path itself would not do. That is made before

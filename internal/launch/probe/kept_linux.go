@@ -16,7 +16,7 @@ import (
 const (
 	passSeconds = 3600
 	// passSlots bounds the share of the user's small quota of keys.
-	passSlots = 16
+	passSlots = 64
 )
 
 // describeProcess returns what a probe's result depends on, besides the kernel and the profile.

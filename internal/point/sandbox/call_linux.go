@@ -103,16 +103,17 @@ func (c *call) readThroughProc(address uint64, buffer []byte) (int, error) {
 func (c *call) text(address uint64) (string, error) {
 	// No piece crosses the end of a page, after which there may be no memory.
 	const page, piece = 4096, 256
-	var text []byte
+	var text string
+	var buffer [piece]byte
 	for len(text) < unix.PathMax {
-		buffer := make([]byte, min(piece, page-address%page))
-		if err := c.read(address, buffer); err != nil {
+		part := buffer[:min(piece, page-address%page)]
+		if err := c.read(address, part); err != nil {
 			return "", err
 		}
-		if end := bytes.IndexByte(buffer, 0); end >= 0 {
-			return string(text) + string(buffer[:end]), nil
+		if end := bytes.IndexByte(part, 0); end >= 0 {
+			return text + string(part[:end]), nil
 		}
-		text, address = append(text, buffer...), address+uint64(len(buffer))
+		text, address = text+string(part), address+uint64(len(part))
 	}
 	return "", unix.ENAMETOOLONG
 }

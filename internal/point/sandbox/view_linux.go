@@ -60,6 +60,9 @@ func (v *view) close() {
 
 // judge reports an attempt on an absolute name, unless it concerns only the sandbox's own files or a missing one.
 func (v *view) judge(a Attempt, name string, keepsLink bool, report func(Attempt)) {
+	if a.Action == Look && v.isLibrary(name) {
+		return
+	}
 	if v.root == none {
 		root, err := unix.Open("/proc/"+strconv.Itoa(a.Thread)+"/root", unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err != nil {
@@ -87,6 +90,13 @@ func (v *view) judge(a Attempt, name string, keepsLink bool, report func(Attempt
 			return
 		}
 	}
+}
+
+// isLibrary is a short cut for the looks of a runtime, which are half of its calls. Where one
+// of them meets a link that leads out of the sandbox, only the attempt to open it is reported.
+func (v *view) isLibrary(name string) bool {
+	const libraries = "/usr/lib"
+	return v.rights[libraries] != 0 && pathname.Within(name, libraries) && !pathname.HasDotDot(name)
 }
 
 // interpreterOf reads through a descriptor, so that a link made meanwhile leads to no file of the host's.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/dns/dnsmessage"
@@ -57,13 +58,23 @@ func (w *watch) seeConnect(c *call) {
 		return
 	case address.Port() == dnsPort:
 		a.Action = LookUp
+	case !address.Addr().IsLoopback() && !address.Addr().IsUnspecified():
+		a.Target = address.String()
+	case c.isUDP(int32(c.args[0])): // that again, or a message to itself
+		return
 	default:
 		a.Target = address.String()
-		if isOwn := address.Addr().IsLoopback() || address.Addr().IsUnspecified(); isOwn && w.view.listens(c, address.Port()) {
+		if w.view.listens(c, address.Port()) {
 			a.Standing = Permitted
 		}
 	}
 	w.report(a)
+}
+
+func (c *call) isUDP(socket int32) bool {
+	var protocol [32]byte
+	n, err := unix.Getxattr(c.proc("fd/"+strconv.Itoa(int(socket))), "system.sockprotoname", protocol[:])
+	return err == nil && strings.HasPrefix(string(protocol[:n]), "UDP")
 }
 
 // parseSocketAddress returns an IP address, or the path of a unix socket, or neither.
@@ -115,7 +126,7 @@ func (v *view) listens(c *call, port uint16) bool {
 	if v.ports[port] || v.tier != Namespaces {
 		return v.ports[port]
 	}
-	for _, table := range []string{"tcp", "tcp6", "udp", "udp6"} {
+	for _, table := range []string{"tcp", "tcp6"} {
 		if isBound(c.proc("net/"+table), port) {
 			v.ports[port] = true
 			return true

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -45,10 +46,11 @@ func (r *reader) readBuiltin(call *syntax.CallExpr, name string, args []*syntax.
 }
 
 func matcher(pattern string) func(*syntax.Word) bool {
-	whole := regexp.MustCompile(`^(?:` + pattern + `)$`)
+	// Every run of the binary would pay for compiling it at start-up.
+	whole := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
 	return func(word *syntax.Word) bool {
 		value, ok := fixed(word)
-		return ok && whole.MatchString(value)
+		return ok && whole().MatchString(value)
 	}
 }
 

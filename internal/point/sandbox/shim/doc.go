@@ -41,4 +41,7 @@ const stageVariable = "SKILLHOLD_SHIM"
 func (s Stage) Args() []string { return []string{"skillhold-" + string(s)} }
 
 // Env returns the whole environment of the stage.
-func (s Stage) Env() []string { return []string{stageVariable + "=" + string(s), "GOMAXPROCS=2"} }
+func (s Stage) Env() []string {
+	// The last spares Go a search of the control groups.
+	return []string{stageVariable + "=" + string(s), "GOMAXPROCS=2", "GODEBUG=containermaxprocs=0,updatemaxprocs=0"}
+}
