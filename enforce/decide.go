@@ -120,7 +120,7 @@ func (all items) refuseReplaceablePrograms(h *Host, loads []*load) (changed bool
 		if writable == nil {
 			writable = selector.NewSet(all.held(kinds.Write)...)
 		}
-		if !writable.Controls(it.held[0]) {
+		if !writable.Controls(it.held[0]) || it.load.keeps(it.held[0]) {
 			continue
 		}
 		it.unresolve(&selector.Error{

@@ -105,7 +105,7 @@ func (c *configReader) policy(kinds *registry.Registry, resolver selector.Resolv
 			if !ok {
 				continue
 			}
-			if !entry.deferred {
+			if !entry.deferred || entry.isKnownByName() {
 				all.add(entry, pattern)
 			}
 			if entry.moves(resolver.Live) {
@@ -160,13 +160,20 @@ func (c *configReader) policyEntry(section, text string, kinds *registry.Registr
 		lacking = slices.DeleteFunc(lacking, func(name string) bool { return name != dialect.SkillDir })
 	}
 	if len(lacking) > 0 {
-		_, err = withStandIns(resolver, lacking).Pattern(entry.typ, entry.Selector)
+		pattern, err = withStandIns(resolver, lacking).Pattern(entry.typ, entry.Selector)
+	}
+	if err == nil && entry.isKnownByName() && (pattern.Form() != selector.Closed || strings.HasSuffix(pattern.String(), standIn)) {
+		err = fmt.Errorf("a program's own name cannot wait for a load: write it out, or bind %s in the host's variables", lacking[0])
 	}
 	if err != nil {
 		c.fail(section, text, err)
 	}
 	return entry, pattern, err == nil
 }
+
+// isKnownByName reports a deferred entry that must count from the start, since the
+// programs that come unasked are chosen once. A program is forbidden by its last name too.
+func (e policyEntry) isKnownByName() bool { return e.typ == selector.Program && !e.needsSkillDir }
 
 func (e policyEntry) moves(live bool) bool {
 	onDisk := e.typ == selector.Path || e.typ == selector.Program

@@ -10,6 +10,7 @@ import (
 	"github.com/skillhold/skillhold/internal/base/mask"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
+	"github.com/skillhold/skillhold/selector"
 )
 
 // withheld is what no capability of a grant reaches, however wide it is.
@@ -105,4 +106,21 @@ func (w *withheld) protects(found string) bool {
 		info, err := os.Stat(file)
 		return err == nil && os.SameFile(info, target)
 	})
+}
+
+// keeps reports whether the host holds a program read-only, and each link on the way to it.
+func (l *load) keeps(program selector.Resource) bool {
+	if len(l.skill.ReadOnly) == 0 || !pathname.IsAbs(program.Named()) {
+		return false
+	}
+	files := []string{program.String()}
+	if program.Named() != program.String() {
+		_, turns, err := pathname.Follow(program.Named())
+		if err != nil {
+			return false
+		}
+		files = append(files, pathname.Links(turns)...)
+	}
+	readOnly := mask.New(l.skill.ReadOnly)
+	return !slices.ContainsFunc(files, func(file string) bool { return !readOnly.CoversNow(file) })
 }

@@ -64,6 +64,8 @@ func TestWorkspace(t *testing.T) {
 		{name: "a tool that reads", skill: skill(t, "s", "tool:call:Grep"), yes: []string{read + "a"}, no: []string{write + "a", read + ".env", "shell:run:ls"}},
 		{name: "a tool that writes", skill: skill(t, "s", "tool:call:Edit"), yes: []string{write + "a"}, no: []string{"filesystem:read:/etc"}},
 		{name: "a command", skill: skill(t, "s", "shell:run:git *"), yes: []string{write + "a", "shell:run:git log"}, no: []string{"shell:run:ls"}},
+		{name: "a program in a read-only folder", skill: skill(t, "s", "tool:call:Edit", "exec:run:/project/.claude/skills/s/run", "?exec:run:/project/run"),
+			yes: []string{"exec:run:/project/.claude/skills/s/run"}, no: []string{"exec:run:/project/run"}},
 		{name: "a hidden file by name", skill: skill(t, "s", read+".env"), no: []string{read + ".env"}},
 		{name: "with a list of tools", profile: "tools: [Read]", skill: silentSkill(), yes: []string{"tool:call:Read"}, no: []string{"tool:call:Edit"}},
 		{name: "with a forbidden path", profile: "forbid: [filesystem:read:~/.ssh]", skill: silentSkill(), yes: []string{write + "a"}},
@@ -95,7 +97,7 @@ func TestVariablesThatEachLoadBinds(t *testing.T) {
 	host := hostWith(t, `
 base: [tool:call:load_skill, "filesystem:read:${WORK}/docs", filesystem:read:./notes]
 undeclared: ["filesystem:write:${WORK}/out"]
-forbid: ["filesystem:read:${WORK}/keys"]
+forbid: ["filesystem:read:${WORK}/keys", "exec:run:${WORK}/bin/deploy"]
 hide: ["${WORK}/**/.env"]
 read_only: ["${WORK}/out/${KEPT}"]`)
 	load := func(work string, m *manifest.Manifest) (*enforce.Grant, error) {
@@ -115,6 +117,8 @@ read_only: ["${WORK}/out/${KEPT}"]`)
 	assert.ErrorContains(t, err, "forbid entry filesystem:read:/a/keys")
 	_, err = host.Load(t.Context(), skill(t, "s"))
 	assert.ErrorContains(t, err, "does not bind WORK", "no entry is skipped for a skill")
+
+	assert.True(t, host.Forbids("exec:run", "/a/bin/deploy"), "what a point gives unasked is held to it too")
 
 	none, err := host.Combine()
 	require.NoError(t, err)
@@ -143,6 +147,7 @@ func TestEntriesThatCanMatchNothingAreErrors(t *testing.T) {
 		{"read_only: [/a/../b]", "with .. in it"},
 		{"read_only: ['/a/**', '!/a/b']", "covers whole"},
 		{"tool_map: {'shell:run': {as: [sh]}}", "give it only needs"},
+		{"forbid: ['exec:run:${TOOL}']", "bind TOOL"},
 		{"undeclared: []", "lists add up"},
 		{"limits: {memory: 256M}", "host.yaml:3:18: limits.memory"},
 		{"limits: {tmp: 0}", "above zero"},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/front/report"
 )
@@ -17,8 +18,13 @@ func writeGrant(w io.Writer, grant *enforce.Grant) {
 		fmt.Fprintf(w, "%s is granted:\n", plain.Text(skill.Name))
 		fmt.Fprintf(w, "  reading its folder, %s, and the baseline that 'skillhold probe' lists\n", plain.Text(skill.Dir))
 	}
+	var hostsTools []string
 	for _, c := range grant.Capabilities() {
 		if c.Status != enforce.Granted {
+			continue
+		}
+		if c.Kind == kinds.Tool && c.Origin == enforce.FromProfile && c.Canonical {
+			hostsTools = append(hostsTools, c.Selector)
 			continue
 		}
 		line := c.String()
@@ -26,6 +32,12 @@ func writeGrant(w io.Writer, grant *enforce.Grant) {
 			line += " (" + resources + ")"
 		}
 		fmt.Fprintf(w, "  %s\n", plain.Text(line))
+	}
+	if len(hostsTools) > 0 {
+		fmt.Fprintf(w, "  %s:%s\n", kinds.Tool, plain.Text(strings.Join(hostsTools, ", ")))
+	}
+	if skills := grant.Skills(); len(skills) > 0 && len(skills[0].Hidden)+len(skills[0].ReadOnly) > 0 {
+		fmt.Fprintln(w, "  less the paths that the profile hides or keeps read-only")
 	}
 }
 

@@ -3,7 +3,8 @@
 # "skillhold schema profile" prints a schema of every key for your editor.
 version: 1
 
-# Start from the enforcement points that skillhold ships.
+# Start from the enforcement points that skillhold ships. With "workspace" here,
+# a skill that declares nothing may also run any command and change the project.
 extends: skillhold
 
 # strict refuses a capability unless the host can both resolve and enforce it.
@@ -29,6 +30,12 @@ components: refuse
 #forbid:
 #  - filesystem:read:~/.ssh
 #  - env:read:AWS_*
+
+# Cut out of every grant, without refusing any skill.
+#hide:
+#  - ${PROJECT_DIR}/**/.env
+#read_only:
+#  - ${PROJECT_DIR}/.git/hooks
 
 # Kinds that no skill may hold together: private data, and a way out.
 #forbid_together:
