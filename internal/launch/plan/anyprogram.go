@@ -5,31 +5,35 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/launch/companion"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
-// allOfPath shows every program on the search path, wherever its links lead, with what comes
-// along. It is for a process that may start whatever it can read.
-func (p *Planner) allOfPath() view {
+// allPrograms is for a process that may start whatever it can read.
+type allPrograms struct {
+	view
+	// forbidden must therefore be hidden.
+	forbidden []string
+}
+
+// allOfPath shows every program on the search path, wherever its links lead, with what comes along.
+func (p *Planner) allOfPath() allPrograms {
 	b := builder{planner: p, heedsForbid: true}
 	b.include(p.baseline)
-	var folders []string
+	var folders, forbidden []string
 	for _, name := range p.path {
 		resolved, via, err := sandbox.Resolve(name)
 		b.links = append(b.links, via...)
 		if err == nil && !slices.Contains(folders, resolved) {
 			folders = append(folders, resolved)
+			b.include(withoutForbidden(p.forbids, sandbox.Path{Path: resolved, Access: sandbox.Read}))
 		}
-	}
-	for _, folder := range folders {
-		b.include(withoutForbidden(p.forbidsEntryOf(folder), sandbox.Path{Path: folder, Access: sandbox.Read}))
 	}
 	b.addInstalled("/usr/libexec", sandbox.Read)
 	for _, folder := range folders {
-		b.addLinkedPrograms(folder)
+		forbidden = append(forbidden, b.addProgramsOf(folder)...)
 	}
 	for _, name := range append(companion.Known(), "python3") {
 		if file, err := b.find(name); err == nil && b.addUnasked(file) {
@@ -40,41 +44,46 @@ func (p *Planner) allOfPath() view {
 	for i := range b.paths {
 		b.paths[i].Optional = true // programs come and go while a host runs
 	}
-	return b.view
+	return allPrograms{b.view, forbidden}
 }
 
-// forbidsEntryOf cuts the forbidden programs out of a folder too, since what can be read can be started.
-func (p *Planner) forbidsEntryOf(folder string) overlapTest {
-	if !p.forbidsPrograms {
-		return p.forbids
-	}
-	var forbidden []string
+// addProgramsOf adds what a folder's links lead to, where that is not yet shown. It returns the forbidden programs.
+func (b *builder) addProgramsOf(folder string) (forbidden []string) {
+	readLink := rememberLinks()
 	for _, entry := range firstEntries(folder, -1) {
-		if file := path.Join(folder, entry.Name()); entry.Type().IsRegular() && p.forbidsRunning(file) {
-			forbidden = append(forbidden, file)
-		}
-	}
-	isCut := overlapsAny(forbidden)
-	return func(name string) bool { return isCut(name) || p.forbids(name) }
-}
-
-// addLinkedPrograms adds the programs that a folder's links lead to, where they are not yet shown.
-func (b *builder) addLinkedPrograms(folder string) {
-	for _, entry := range firstEntries(folder, -1) {
-		if entry.Type() != fs.ModeSymlink {
+		if entry.Type() != fs.ModeSymlink && !b.planner.forbidsPrograms {
 			continue
 		}
 		name := path.Join(folder, entry.Name())
-		if target, _ := os.Readlink(name); !strings.Contains(target, "/") {
-			continue // a neighbour, which has its own turn
-		}
-		file, via, err := sandbox.Resolve(name)
+		file, turns, err := pathname.Walk(name, readLink)
 		switch {
 		case err != nil: // a broken link is no program
+		case b.planner.forbidsRunning(name):
+			if checkExecutable(file) == nil {
+				forbidden = append(forbidden, file)
+			}
 		case b.shows(file):
-			b.links = append(b.links, slices.DeleteFunc(via, func(link sandbox.Link) bool { return b.shows(link.Path) })...)
+			for _, turn := range turns {
+				if !b.shows(turn.Path) {
+					b.links = append(b.links, sandbox.Link(turn))
+				}
+			}
 		case b.addUnasked(name):
 			b.addCompanions(name)
 		}
+	}
+	return forbidden
+}
+
+// rememberLinks returns a reader that asks once about each entry. Hundreds of links lead through the same folders.
+func rememberLinks() pathname.LinkReader {
+	known := map[string]string{}
+	return func(entry string) (string, error) {
+		target, ok := known[entry]
+		if !ok {
+			target, _ = os.Readlink(entry) // what is missing passes for a file, which then cannot be added
+			known[entry] = target
+		}
+		return target, nil
 	}
 }

@@ -25,9 +25,9 @@ type Planner struct {
 	gitIdentity     bool
 	runtimeEnv      map[string]string
 
-	system     view        // what programs need, whatever the profile forbids
-	baseline   view        // what every skill sees
-	anyProgram func() view // all of path; costly, so made when first needed
+	system     view               // what programs need, whatever the profile forbids
+	baseline   view               // what every skill sees
+	anyProgram func() allPrograms // all of path; costly, so made when first needed
 }
 
 // New returns the planner for a live host and the profile that it was made from.

@@ -56,11 +56,15 @@ func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, star
 	if err := b.addGrantedPrograms(grant); err != nil {
 		return nil, err
 	}
+	before := len(b.paths)
 	var err error
 	if l.Spec.Program, l.Spec.Args, err = start(b); err != nil {
 		return nil, err
 	}
-	if !b.runsAll {
+	if b.runsAll {
+		command := view{paths: b.paths[before:]} // the host's own choice, as without any_command
+		l.Spec.Hidden = slices.DeleteFunc(slices.Clone(p.anyProgram().forbidden), command.runs)
+	} else {
 		for _, dir := range folders {
 			b.addOwnScripts(dir)
 		}
@@ -131,7 +135,7 @@ func (b *builder) addGrantedPrograms(grant *enforce.Grant) error {
 				return err
 			}
 		case kind == kinds.Shell && resource.Form() == selector.Any && !b.runsAll:
-			b.includeShared(b.planner.anyProgram())
+			b.includeShared(b.planner.anyProgram().view)
 			b.runsAll = true
 		case kind == kinds.Shell && len(resource.Words()) > 0:
 			// The word may be built into the shell. If not, the shell reports it when it is used.
