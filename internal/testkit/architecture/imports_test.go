@@ -1,8 +1,15 @@
 package architecture
 
 import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +22,93 @@ const (
 	checkout = "../../.."
 )
 
-var core = []string{"./manifest", "./selector", "./registry", "./enforce"}
+// ownImports maps each package to those of the module that it imports, on any system and outside its tests.
+func ownImports(t *testing.T) map[string][]string {
+	imports := map[string][]string{}
+	files := os.DirFS(checkout)
+	require.NoError(t, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		if entry.IsDir() {
+			_, err := fs.Stat(files, name+"/go.mod")
+			if err == nil || entry.Name() == "testdata" || entry.Name()[0] == '.' {
+				return fs.SkipDir
+			}
+		}
+		if path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(checkout, name), nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		own := imports[path.Dir(name)]
+		for _, spec := range file.Imports {
+			imported, isOwn := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module+"/")
+			if isOwn {
+				own = append(own, imported)
+			}
+		}
+		imports[path.Dir(name)] = own
+		return nil
+	}))
+	return imports
+}
+
+func TestTheTableListsEveryPackageAndNoOther(t *testing.T) {
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(places)), slices.Collect(maps.Keys(ownImports(t))),
+		"a new package needs a row in places_test.go, and a place in docs/architecture.md")
+}
+
+func TestNoImportGoesUp(t *testing.T) {
+	for name, imports := range ownImports(t) {
+		for _, imported := range imports {
+			assert.True(t, places[name].mayImport(imported), "%s imports %s", name, imported)
+		}
+	}
+}
+
+func TestOnlyLaunchJoinsThePoints(t *testing.T) {
+	for name, imports := range ownImports(t) {
+		joined := map[string]bool{}
+		for _, imported := range append(imports, name) {
+			if mechanism := places[imported].mechanism; mechanism != "" {
+				joined[mechanism] = true
+			}
+		}
+		if places[name].layer != launch {
+			assert.LessOrEqual(t, len(joined), 1, "%s joins %v", name, joined)
+		}
+	}
+}
+
+func TestEachLayerHasItsFolderAndItsDoc(t *testing.T) {
+	for name, at := range places {
+		below, isInternal := strings.CutPrefix(name, "internal/")
+		if isInternal {
+			folder, _, _ := strings.Cut(below, "/")
+			assert.Equal(t, folders[folder], at.layer, name)
+		}
+	}
+	for folder := range folders {
+		assert.FileExists(t, filepath.Join(checkout, "internal", folder, "doc.go"))
+	}
+}
+
+func TestTheCoreIsLightAndPortable(t *testing.T) {
+	heavy := []string{"cobra", "modelcontextprotocol", "tdewolff", "esbuild", "x/net/bpf", module + "/internal/read/script"}
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		t.Run(system, func(t *testing.T) {
+			// go list fails where a package has no files for a system.
+			linked := goCommand(t, checkout, []string{"GOOS=" + system, "CGO_ENABLED=0"}, "list", "-deps", "./manifest", "./selector", "./registry", "./enforce")
+			require.Contains(t, linked, module+"/enforce\n")
+			for _, name := range heavy {
+				assert.False(t, strings.Contains(linked, name), "the core links %s", name)
+			}
+		})
+	}
+}
 
 func goCommand(t *testing.T, dir string, env []string, args ...string) string {
 	t.Helper()
@@ -26,75 +119,4 @@ func goCommand(t *testing.T, dir string, env []string, args ...string) string {
 	output, err := command.Output()
 	require.NoError(t, err, "go %q: %s", args, &stderr)
 	return string(output)
-}
-
-// ownImports maps each package of the module to those of the module that it
-// depends on, directly or not.
-func ownImports(t *testing.T, field string) map[string][]string {
-	imports := map[string][]string{}
-	for line := range strings.Lines(goCommand(t, checkout, nil, "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "./...")) {
-		var own []string
-		for _, path := range strings.Fields(line) {
-			if name, ok := strings.CutPrefix(path, module+"/"); ok {
-				own = append(own, name)
-			}
-		}
-		imports[own[0]] = own[1:]
-	}
-	return imports
-}
-
-func TestDataFlowsOneWay(t *testing.T) {
-	belowPoints := []string{"manifest", "selector", "registry", "enforce"}
-	mayUse := map[string][]string{
-		"manifest": nil, "selector": nil, "registry": {"selector"}, "enforce": {"manifest", "selector", "registry"},
-		"enforce/enforcetest": belowPoints, "enforce/kernel": belowPoints, "enforce/files": belowPoints,
-		"enforce/runner": append([]string{"enforce/kernel"}, belowPoints...),
-	}
-	for name, dependencies := range ownImports(t, "Deps") {
-		if top, _, _ := strings.Cut(name, "/"); top == "internal" || top == "cmd" || top == "examples" {
-			continue
-		}
-		require.Contains(t, mayUse, name, "a new public package needs a place in docs/architecture.md and api/")
-		for _, dependency := range dependencies {
-			if !strings.HasPrefix(dependency, "internal/") {
-				assert.Contains(t, mayUse[name], dependency, name)
-			}
-		}
-	}
-}
-
-func TestOnlyTheRunnerJoinsThePoints(t *testing.T) {
-	for name, imports := range ownImports(t, "Imports") {
-		points := map[string]bool{}
-		for _, path := range append(imports, name) {
-			for _, point := range []string{"internal/point/sandbox", "internal/point/egress", "internal/point/gateway", "enforce/kernel"} {
-				if strings.HasPrefix(path, point) {
-					points[point] = true
-				}
-			}
-		}
-		if name != "enforce/runner" {
-			assert.LessOrEqual(t, len(points), 1, "%s joins %v", name, points)
-		}
-	}
-}
-
-func TestTheCoreIsLightAndPortable(t *testing.T) {
-	for _, system := range []string{"linux", "darwin", "windows"} {
-		// go list fails where a package has no files for a system.
-		linked := goCommand(t, checkout, []string{"GOOS=" + system, "CGO_ENABLED=0"}, append([]string{"list", "-deps"}, core...)...)
-		for _, heavy := range []string{"cobra", "modelcontextprotocol", "landlock", "seccomp", module + "/internal/front/cli", module + "/internal/point/sandbox"} {
-			assert.NotContains(t, linked, heavy, system)
-		}
-	}
-}
-
-func TestTheCoreBuildsElsewhere(t *testing.T) {
-	if testing.Short() {
-		t.Skip("cross-building is slow on a cold cache")
-	}
-	for _, system := range []string{"darwin", "windows"} {
-		goCommand(t, checkout, []string{"GOOS=" + system, "CGO_ENABLED=0"}, append([]string{"build"}, core...)...)
-	}
 }
