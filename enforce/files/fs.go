@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/afero"
@@ -23,7 +24,7 @@ type FS struct {
 	// maxFileSize is the host's limit, or 0.
 	maxFileSize int64
 
-	// granted lists the outermost granted paths of each kind. Those of
+	// granted lists the outermost granted paths of each kind, sorted. Those of
 	// kinds.Read include the writable ones.
 	granted map[string][]top
 
@@ -83,22 +84,27 @@ func New(grant *enforce.Grant) (*FS, error) {
 	return fsys, nil
 }
 
-// outermost returns the paths that allow kind and lie inside no other that does.
+// outermost returns the paths that allow kind and lie inside no other that does, sorted.
 func outermost(grant *enforce.Grant, kind string) []selector.Resource {
-	var all, outer []selector.Resource
+	var all []selector.Resource
+	folders := map[string]bool{}
 	for _, c := range grant.Capabilities() {
 		if c.Status == enforce.Granted && (c.Kind == kind || c.Kind == kinds.Write) {
 			all = append(all, c.Resources...)
 		}
 	}
-	slices.SortFunc(all, func(a, b selector.Resource) int { return len(a.String()) - len(b.String()) })
 	for _, resource := range all {
-		contains := func(folder selector.Resource) bool { return pathname.Within(resource.String(), folder.String()) }
-		if !slices.ContainsFunc(outer, contains) {
-			outer = append(outer, resource)
-		}
+		folders[resource.String()] = folders[resource.String()] || !resource.IsFile()
 	}
-	return outer
+	all = slices.DeleteFunc(all, func(resource selector.Resource) bool {
+		isInside := resource.IsFile() && folders[resource.String()]
+		for above := pathname.Parent(resource.String()); above != ""; above = pathname.Parent(above) {
+			isInside = isInside || folders[above]
+		}
+		return isInside
+	})
+	slices.SortFunc(all, func(a, b selector.Resource) int { return strings.Compare(a.String(), b.String()) })
+	return all
 }
 
 func checkGranted(resource selector.Resource) error {

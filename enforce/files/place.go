@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -24,10 +25,6 @@ type place struct {
 type top struct {
 	path   string
 	isFile bool
-}
-
-func (t top) contains(path string) bool {
-	return path == t.path || !t.isFile && pathname.Within(path, t.path)
 }
 
 func (t top) folder() string {
@@ -103,10 +100,13 @@ func (fsys *FS) admit(kind, name string, w way) (place, error) {
 	return p, p.checkType(w.isFolder)
 }
 
+// placeOf looks up each folder above path, since a pattern may have granted thousands of files.
 func (fsys *FS) placeOf(kind, path string) (p place, granted bool) {
-	for _, granted := range fsys.granted[kind] {
-		if granted.contains(path) {
-			return place{path: path, granted: granted}, true
+	tops := fsys.granted[kind]
+	for at := path; pathname.IsAbs(at); at = pathname.Parent(at) {
+		i, found := slices.BinarySearchFunc(tops, at, func(t top, at string) int { return strings.Compare(t.path, at) })
+		if found && (at == path || !tops[i].isFile) {
+			return place{path: path, granted: tops[i]}, true
 		}
 	}
 	return place{}, false
