@@ -230,3 +230,15 @@ func TestWithoutAListenerTheSkillIsStillConfined(t *testing.T) {
 		}
 	})
 }
+
+// Each background job that ends is a signal to the shell, which must not take back a test of a file.
+func TestWatchingDoesNotChangeWhatAShellFinds(t *testing.T) {
+	sandboxtest.Require(t, sandbox.Namespaces)
+	s := newObservedSite(t, sandbox.Namespaces)
+	const script = `for a in 1 2 3 4 5 6 7 8 9 10; do for b in 1 2 3 4 5 6 7 8 9 10; do
+		: & for c in 1 2 3 4 5 6 7 8 9 10; do [ -f skill/skill.json ] || echo missed; done
+	done; done; wait`
+	_, output, err := s.observe(s.grant(), "sh", "-c", script)
+	require.NoError(t, err)
+	assert.Empty(t, output)
+}

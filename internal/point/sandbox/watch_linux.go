@@ -72,7 +72,7 @@ func newWatcher(report func(Attempt), tier Tier, plan *shim.Plan) watcher {
 		return watcher{}
 	}
 	w := &watch{report: report, paths: pathCalls(), view: newView(tier, plan)}
-	calls := networkCalls()
+	calls := append(networkCalls(), childHandlerCall())
 	for _, p := range w.paths {
 		calls = append(calls, p.match)
 	}
@@ -80,6 +80,9 @@ func newWatcher(report func(Attempt), tier Tier, plan *shim.Plan) watcher {
 }
 
 func (w *watch) see(c *call) {
+	if c.number == unix.SYS_RT_SIGACTION {
+		restartCallsOfShell(c)
+	}
 	w.seeNetwork(c)
 	for i := range w.paths {
 		if w.paths[i].call == c.number && w.paths[i].holds(c) {
