@@ -206,7 +206,9 @@ func (c *code) start(line int, what value, inShell bool) {
 
 // withArguments returns the command of a program and a list of its arguments.
 func withArguments(program, args value) value {
-	if args = args.first(); args.form != list || len(args.items) > 0 && args.items[0].key != "" {
+	args = args.first()
+	// Of several programs, it is not known which has which arguments.
+	if program.form == choice || args.form != list || len(args.items) > 0 && args.items[0].key != "" {
 		args.items = nil
 	}
 	return value{form: list, items: append([]value{program}, args.items...)}

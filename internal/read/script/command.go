@@ -15,6 +15,8 @@ type command struct {
 	// input is a here-document, which starts at inputLine.
 	input     value
 	inputLine int
+	// codeLine is where an argument of several lines starts, if there is one.
+	codeLine  int
 	piped     bool
 	launchers int
 }
@@ -157,7 +159,7 @@ func (r reader) interpret(language Language, c command) {
 		word := args[i].first().asText()
 		switch {
 		case takesCode(language, word) && i+1 < len(args):
-			r.code(c.line, language, args[i+1])
+			r.code(max(c.line, c.codeLine), language, args[i+1])
 			return
 		case language == Python && word == "-m" && i+1 < len(args):
 			module := strings.ReplaceAll(args[i+1].text, ".", "/")

@@ -84,7 +84,7 @@ func (r reader) clean(name string) (cleaned string, whole bool) {
 	rest = path.Clean(rest)
 	odd := func(c rune) bool { return c < ' ' || c == '\x7f' || strings.ContainsRune(`\<>|":`, c) }
 	switch {
-	case cut >= 0 && (rest == "." || rest == "/"), strings.ContainsFunc(rest, odd), rest[0] == '~':
+	case cut >= 0 && (rest == "." || rest == "/" || anchor == "" && rest == "/tmp"), strings.ContainsFunc(rest, odd), rest[0] == '~':
 		return "", false
 	case anchor == "":
 		return rest, cut < 0

@@ -52,9 +52,10 @@ var errTooDeep = errors.New("too deep")
 type shallowInput struct{ *strings.Reader }
 
 func (in shallowInput) Read(p []byte) (int, error) {
-	const framesPerLevel = 16
+	const framesPerLevel, lookEvery = 16, 8 << 10
 	var frame [1]uintptr
-	if in.Len() < int(in.Size()) && runtime.Callers(framesPerLevel*maxDepth, frame[:]) > 0 {
+	done := int(in.Size()) - in.Len()
+	if done/lookEvery != (done+len(p))/lookEvery && runtime.Callers(framesPerLevel*maxDepth, frame[:]) > 0 {
 		return 0, errTooDeep
 	}
 	return in.Reader.Read(p)

@@ -25,6 +25,11 @@ func (s *shell) simple(n *syntax.CallExpr, c command) {
 	if _, expands := n.Args[0].Parts[0].(*syntax.ParamExp); expands && len(c.words) > 0 {
 		c.words = append(splitWords(c.words[0]), c.words[1:]...)
 	}
+	for _, word := range n.Args {
+		if c.codeLine == 0 && word.End().Line() > word.Pos().Line() {
+			c.codeLine = lineOf(word)
+		}
+	}
 	s.dispatch(c)
 }
 
@@ -56,13 +61,15 @@ func (s *shell) dispatch(c command) {
 	s.commands = append(s.commands, waitingCommand{s.reader, c})
 }
 
-// isProse reports a line of a document's shell block that is output, a heading,
+// isProse reports a line of a document's shell block that is output, a heading, a setting,
 // a stray option or an agent's slash command.
 func isProse(words []value) bool {
 	name, ok := words[0].literal()
 	switch {
 	case !ok:
 		return false
+	case len(words) > 1 && words[1].text == "=":
+		return true
 	case strings.Contains(name, "/"):
 		return strings.HasSuffix(name, "/") || name[0] == '/' && strings.Count(name, "/") == 1
 	case !isProgramName(name):

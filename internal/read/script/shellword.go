@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -39,7 +40,12 @@ func (s *shell) parts(parts []syntax.WordPart, escaped string) value {
 	}
 	v := textOf("")
 	for _, part := range parts {
-		v = s.combine(lineOf(part), v, s.part(part, escaped), concat)
+		next := s.part(part, escaped)
+		// In "$DIR/${NAME:-unknown}" the default is seldom the file that is meant.
+		if next.form == choice && slices.ContainsFunc(next.items, value{}.same) && strings.Contains(v.first().text, "/") && !v.isURL() {
+			next = value{}
+		}
+		v = s.combine(lineOf(part), v, next, concat)
 	}
 	return v
 }
