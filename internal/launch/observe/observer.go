@@ -34,13 +34,15 @@ type Report struct {
 	ForSkill []string
 	// Wanted is the same list, with the capability that spells each request, if any. Policy has not been asked.
 	Wanted []Denial
-	// Uses are what was permitted, if [Config.Uses] asks. There are at most [MaxKept].
-	Uses []Use
+	// Uses are what was permitted, if [Config.Uses] asks. UsesOmitted counts those past [MaxKept].
+	Uses        []Use
+	UsesOmitted int
 	// Err says why the sandbox's denials cannot be named. Those of its services still are.
 	Err error
 }
 
-// A Use is a path, a program's path or a host:port, with the kind of capability that covers it.
+// A Use is what a grant would name for something that was permitted. A folder that was
+// only looked at has no kind.
 type Use struct{ Kind, Argument string }
 
 // The limits of one report.
@@ -73,8 +75,8 @@ type Observer struct {
 type span struct {
 	ledger
 	forSkill skillsList
-	uses     []Use
-	used     map[Use]bool
+	used     ledger
+	looked   map[string]bool
 	logged   map[Denial]bool
 }
 
@@ -117,7 +119,7 @@ func (o *Observer) Witness(e audit.Event) {
 	case e.Outcome == audit.Denied:
 		o.note(n)
 	case e.Outcome == audit.Allowed && n.kind != "":
-		o.use(Use{n.kind, n.argument})
+		o.use(n)
 	}
 }
 
@@ -151,7 +153,7 @@ func (o *Observer) Take() Report {
 	defer o.mu.Unlock()
 	needs := o.settle()
 	listed := needs[:min(len(needs), MaxListed)]
-	report := Report{Omitted: len(needs) - len(listed) + o.overflow, ForSkill: o.forSkill.requests(), Wanted: o.forSkill.wanted(), Uses: o.uses}
+	report := Report{Omitted: len(needs) - len(listed) + o.overflow, ForSkill: o.forSkill.requests(), Wanted: o.forSkill.wanted(), Uses: o.uses(), UsesOmitted: o.used.overflow}
 	for _, n := range listed {
 		d := o.name(n)
 		report.Denials = append(report.Denials, d)

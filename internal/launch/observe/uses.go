@@ -1,33 +1,125 @@
 package observe
 
 import (
+	"os"
+	"path"
+	"strings"
+
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // permit notes a use, and takes back the denials that were only steps on the way to it.
 func (o *Observer) permit(a sandbox.Attempt) {
-	switch {
-	case a.Action == sandbox.Connect:
+	switch a.Action {
+	case sandbox.Connect:
 		// The process waited for a server of its own to come up.
 		o.retract(key{kinds.Connect, a.Target})
 		o.forSkill.retract(a.Target)
-	case a.Action == sandbox.Run:
+		return
+	case sandbox.Run:
 		// The search went past another program of that name.
 		o.retract(key{kinds.Exec, a.Spelled})
 		o.forSkill.retract(a.Spelled)
-		o.use(Use{kinds.Exec, a.Target})
-	case o.cfg.Grant.Allows(kindOf(a.Action), a.Target):
-		o.use(Use{kindOf(a.Action), a.Target})
+	}
+	switch {
+	case !o.cfg.Uses:
+	case a.Action == sandbox.Run:
+		o.use(need{key: key{kinds.Exec, o.programOf(a)}})
+	case !o.isUsed(kindOf(a.Action), a.Target) && !o.habits.explain(a):
+		o.usePath(a)
 	}
 }
 
-func (o *Observer) use(u Use) {
-	if !o.cfg.Uses || o.used[u] || len(o.uses) == MaxKept {
+// programOf gives the bare name where that finds the same file. Otherwise it keeps
+// the caller's links, by which a virtualenv's Python finds its packages.
+func (o *Observer) programOf(a sandbox.Attempt) string {
+	switch {
+	case o.isOnPath(a.Named) && isSameFile(o.find(a.Spelled), a.Target):
+		return a.Spelled
+	case isSameFile(path.Clean(a.Named), a.Target):
+		return path.Clean(a.Named)
+	}
+	return a.Target
+}
+
+// usePath notes what a grant would have to name. The host has none of the
+// process's changes, so what the process made itself needs no grant of its own.
+func (o *Observer) usePath(a sandbox.Attempt) {
+	n := need{key: key{kindOf(a.Action), a.Target}, path: a.Target}
+	info, err := os.Lstat(a.Target)
+	exists := err == nil
+	n.isFolder = exists && info.IsDir()
+	switch {
+	case !exists && (!a.Action.Writes() || !isFolder(path.Dir(a.Target)) || a.Action == sandbox.Alter):
 		return
+	case a.Action == sandbox.MakeFolder && !exists && !needsToMake(a):
+		n.isFolder = true
+	case a.Action.Writes():
+		n = o.needOfWrite(a.Action, n, exists)
+	case n.isFolder && a.Action != sandbox.List:
+		o.passed(a.Target)
+		return
+	case !strings.Contains(a.Named, "/..") && !n.isFolder && path.Clean(a.Named) != a.Target:
+		n.argument = path.Clean(a.Named) // a grant by this name shows its links too
 	}
-	if o.used == nil {
-		o.used = map[Use]bool{}
+	if repository, ok := repositoryOf(n.argument); ok {
+		n.argument, n.isFolder = repository, true
 	}
-	o.used[u], o.uses = true, append(o.uses, u)
+	for !isSpellable(n.argument) {
+		n.argument, n.isFolder = path.Dir(n.argument), true
+	}
+	o.use(n)
+}
+
+// needsToMake reports a mkdir without -p. A grant on a missing folder makes it
+// beforehand, which most callers accept, and that one does not.
+func needsToMake(a sandbox.Attempt) bool {
+	for _, word := range arguments(a) {
+		if word == "--parents" || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "p") {
+			return false
+		}
+	}
+	return isProgramOf(a, "mkdir")
+}
+
+// passed notes a folder that was only looked at.
+func (o *Observer) passed(folder string) {
+	if o.looked == nil {
+		o.looked = map[string]bool{}
+	}
+	if len(o.looked) < MaxKept {
+		o.looked[folder] = true
+	}
+}
+
+func (o *Observer) isUsed(kind, name string) bool {
+	for ; name != ""; name = pathname.Parent(name) {
+		if o.used.has(key{kind, name}) || o.used.has(key{kinds.Write, name}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *Observer) use(n need) {
+	if o.cfg.Uses {
+		o.used.add(n, func(folder key) bool {
+			return Foldable(folder.argument, o.cfg.Home) && !o.cfg.Host.Forbids(folder.kind, folder.argument)
+		})
+	}
+}
+
+func (o *Observer) uses() (uses []Use) {
+	for _, n := range o.used.settle() {
+		if n.isFolder && pathname.LooksLikeFile(n.argument) && !isFolder(n.argument) {
+			n.argument += "/"
+		}
+		uses = append(uses, Use{n.kind, n.argument})
+	}
+	for folder := range o.looked {
+		uses = append(uses, Use{Argument: folder})
+	}
+	return uses
 }

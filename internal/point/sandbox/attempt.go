@@ -9,8 +9,8 @@ type Attempt struct {
 	// Connect it is an address and port, for LookUp a name, and for Call a system call's.
 	Target   string
 	Standing Standing
-	// Spelled is the last name of the path, as the caller wrote it.
-	Spelled string
+	// Named is the absolute path as the caller wrote it, and Spelled its last name.
+	Named, Spelled string
 	// Thread is the caller, by its number in the host. It waits until the watcher returns.
 	Thread int
 	// Relative is set if the caller wrote a relative path, and CloseOnExec if it asked for that.

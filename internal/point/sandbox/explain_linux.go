@@ -43,6 +43,8 @@ func explainFailure(f *shim.Failure) error {
 	switch {
 	case f.Op == shim.OpListener:
 		return explainNoListener(f.Errno)
+	case f.Op == shim.OpDiscard:
+		return fmt.Errorf("cannot %s %q: %w; that takes overlayfs in a user namespace, and a file or folder with nothing mounted below it", f.Op, f.Path, f.Errno)
 	case f.Op == shim.OpOpen:
 		return explainOpen(f.Path, f.Errno)
 	case f.Op == shim.OpExec && f.Errno == unix.ENOEXEC:

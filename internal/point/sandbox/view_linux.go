@@ -18,13 +18,14 @@ import (
 
 // A view foretells what a sandbox will make of a path, from its plan and its file system.
 type view struct {
-	tier    Tier
-	rights  map[string]Access // on the host's paths
-	covers  map[string]Access
-	scratch []string
-	private string
-	runsAll bool
-	ports   map[uint16]bool
+	tier     Tier
+	rights   map[string]Access // on the host's paths
+	covers   map[string]Access
+	scratch  []string
+	private  string
+	runsAll  bool
+	discards bool
+	ports    map[uint16]bool
 
 	root int // the sandbox's, once a process has shown it
 }
@@ -32,7 +33,7 @@ type view struct {
 func newView(tier Tier, plan *shim.Plan) *view {
 	v := &view{
 		tier: tier, rights: map[string]Access{}, covers: map[string]Access{}, ports: map[uint16]bool{},
-		scratch: plan.Scratch, private: plan.Private, root: none,
+		scratch: plan.Scratch, private: plan.Private, root: none, discards: plan.Discards,
 	}
 	for _, rule := range plan.Rules {
 		switch {
@@ -76,6 +77,10 @@ func (v *view) judge(a Attempt, name string, keepsLink bool, report func(Attempt
 			return
 		}
 		a.Target, a.Spelled, a.Standing = end.path, path.Base(name), v.standing(a.Action, end)
+		a.Named = name
+		if v.discards && a.Standing == 0 && end.gap == "" && v.rightsOn(end.path)&Write != 0 && (a.Action == Look || a.Action == MakeFolder) {
+			a.Action, a.Standing = Look, Permitted // a later run must find it too
+		}
 		if a.Standing == MissingInHome {
 			a.Target = strings.TrimPrefix(a.Target, v.private+shim.HomeDir)
 		}

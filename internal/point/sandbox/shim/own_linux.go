@@ -19,8 +19,11 @@ func newFileSystem(kind string, attributes int, options ...string) (int, error) 
 	}
 	defer unix.Close(context)
 	for _, option := range options {
-		name, value, _ := strings.Cut(option, "=")
-		err = errors.Join(err, unix.FsconfigSetString(context, name, value))
+		if name, value, hasValue := strings.Cut(option, "="); hasValue {
+			err = errors.Join(err, unix.FsconfigSetString(context, name, value))
+		} else {
+			err = errors.Join(err, unix.FsconfigSetFlag(context, name))
+		}
 	}
 	if err := errors.Join(err, unix.FsconfigCreate(context)); err != nil {
 		return -1, failed(OpMount, kind, err)

@@ -67,6 +67,7 @@ type Plan struct {
 	Files       []OwnFile
 	Scratch     []string // private folders in places that programs know, such as /tmp
 	PrivateSize int      // of all private folders together, in bytes, or zero
+	Discards    bool     // each writable mount is a copy
 }
 
 // OwnFile is a file that exists only in the sandbox.
@@ -127,5 +128,6 @@ func (p *Plan) fields(c *codec) {
 	list(c, &p.Files, func(f *OwnFile) { c.text(&f.Path); c.text(&f.Content) })
 	list(c, &p.Scratch, c.text)
 	number(c, &p.PrivateSize)
+	c.flag(&p.Discards)
 	list(c, &p.Ports, func(port *int) { number(c, port) })
 }

@@ -69,8 +69,14 @@ func (r root) fill(plan *Plan) error {
 			return err
 		}
 	}
-	for _, mount := range plan.Mounts {
-		if err := r.bind(mount, mount.Path); err != nil {
+	for number, mount := range plan.Mounts {
+		var err error
+		if plan.Discards && mount.Access&Write != 0 && mount.Access&Device == 0 {
+			err = r.mountCopy(mount, number)
+		} else {
+			err = r.bind(mount, mount.Path)
+		}
+		if err != nil {
 			return err
 		}
 	}
