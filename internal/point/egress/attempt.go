@@ -26,7 +26,15 @@ func (a attempt) record(ctx context.Context, outcome audit.Outcome, reason strin
 	a.Record(ctx, a.log)
 }
 
-func (a attempt) allow(ctx context.Context) { a.record(ctx, audit.Allowed, "") }
+// allow records that the request goes out. If it cannot, it answers the request and returns false.
+func (a attempt) allow(ctx context.Context, w http.ResponseWriter) bool {
+	a.Outcome = audit.Allowed
+	err := a.RecordFirst(ctx, a.log)
+	if err != nil {
+		http.Error(w, errorPrefix+audit.Unrecorded, http.StatusServiceUnavailable)
+	}
+	return err == nil
+}
 
 // deny refuses the request.
 func (a attempt) deny(ctx context.Context, w http.ResponseWriter, status int, reason string) {

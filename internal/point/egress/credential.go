@@ -54,9 +54,17 @@ func fold(name string) string { return http.CanonicalHeaderKey(strings.ReplaceAl
 // to a route other than the one checked.
 func steers(header string) bool {
 	switch header {
-	case "Authorization", "Cookie", "Api-Key", "X-Api-Key", "X-Goog-Api-Key",
+	case "Authorization", "Cookie", "Api-Key", "X-Api-Key", "X-Goog-Api-Key", "Private-Token",
+		"Sudo", "Stripe-Context", "Anthropic-User-Profile-Id",
 		"X-Http-Method", "X-Http-Method-Override", "X-Method-Override", "X-Original-Url", "X-Rewrite-Url":
 		return true
+	}
+	// As in OpenAI-Organization, Anthropic-Workspace-Id and X-Goog-User-Project.
+	for word := range strings.SplitSeq(header, "-") {
+		switch word {
+		case "Account", "Organization", "Organisation", "Org", "Project", "Workspace", "Tenant", "Impersonate":
+			return true
+		}
 	}
 	return strings.HasPrefix(header, "X-Forwarded-")
 }

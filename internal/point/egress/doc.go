@@ -3,7 +3,8 @@
 // A [Proxy] holds network:connect: it checks the destination of each plain
 // request and each tunnel. An [Upstream] holds llm:invoke or one
 // credential:use: it forwards listed routes to one service and adds a secret
-// that the skill never sees. [Serve] puts either on a listener, with limits on
+// that the skill never sees. Of a model's API it also reads each request, which
+// could otherwise have the service contact any host. [Serve] puts either on a listener, with limits on
 // size, time and connections.
 //
 // None of this confines anything alone. It counts only for a process that has

@@ -87,8 +87,11 @@ func cause(err error) string {
 		dns     *net.DNSError
 		cert    *tls.CertificateVerificationError
 		syscall *os.SyscallError
+		chain   chainError
 	)
 	switch {
+	case errors.As(err, &chain):
+		return chain.Error()
 	case errors.As(err, &dns):
 		return "its name does not resolve"
 	case errors.As(err, &cert):

@@ -1,6 +1,10 @@
 package egress
 
-import "time"
+import (
+	"time"
+
+	"github.com/skillhold/skillhold/internal/base/budget"
+)
 
 const (
 	maxConnections = 256 // open at once on one listener, tunnels included
@@ -18,3 +22,6 @@ const (
 	replyTimeout  = 10 * time.Minute
 	tunnelTimeout = 10 * time.Minute // with no byte in either direction
 )
+
+// allBodies bounds the bodies that are held to be checked, over all upstreams. Memory is the process's, so this is too.
+var allBodies = budget.New(maxUpstreamBody + 32<<20)

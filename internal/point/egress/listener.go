@@ -66,7 +66,7 @@ func turnAway(c net.Conn, status int, reason string) {
 	_, _ = io.Copy(io.Discard, c)
 }
 
-func closeWrite(c net.Conn) error {
+func closeWrite(c io.Closer) error {
 	if half, ok := c.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()
 	}
@@ -80,6 +80,8 @@ type conn struct {
 	release  sync.Once
 	handling atomic.Bool // a request's headers are in, and its reply is not yet out
 	partial  atomic.Bool // some of the next request's headers are in
+	sentAll  atomic.Bool // the client has closed its side, and perhaps the whole connection
+	nudge    sync.Once
 }
 
 func (c *conn) beginRequest() {
@@ -90,6 +92,9 @@ func (c *conn) beginRequest() {
 // Read says why it gives up on stalled headers, where net/http would just hang up.
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
+	if errors.Is(err, io.EOF) {
+		c.sentAll.Store(true)
+	}
 	switch {
 	case c.handling.Load():
 	case n > 0:

@@ -15,7 +15,7 @@ func (p *Proxy) serveOwn(w http.ResponseWriter, r *http.Request, a attempt, own 
 	defer far.Close()
 	inner := Serve(&singleListener{conn: far, addr: far.LocalAddr()}, own)
 	defer inner.Close()
-	p.tunnel(w, r, a, near)
+	p.tunnel(w, r, a, near, established)
 }
 
 // singleListener yields one connection, and then acts as closed.

@@ -3,11 +3,13 @@ package egress
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/netip"
+	"net/url"
 	"strings"
 	"time"
 
@@ -23,6 +25,8 @@ type ProxyConfig struct {
 	// sandbox. Clients disagree on NO_PROXY, so some send those requests here too.
 	// Such a request goes to its handler, which decides; nothing is dialled.
 	Own map[string]http.Handler
+	// Chain is the way out. Nil connects directly.
+	Chain *Chain
 	// Log receives each decision. It may be nil.
 	Log *slog.Logger
 	// Lookup and Dial default to the machine's resolver and dialer.
@@ -33,7 +37,8 @@ type ProxyConfig struct {
 // A Proxy is an HTTP and CONNECT proxy that reaches only granted destinations.
 type Proxy struct {
 	cfg           ProxyConfig
-	transport     *http.Transport
+	transport     *http.Transport // dials checked addresses
+	chained       *http.Transport // dials the company's proxy
 	forwarder     httputil.ReverseProxy
 	tunnelTimeout time.Duration
 }
@@ -44,7 +49,7 @@ type checkedKey struct{}
 // NewProxy makes a Proxy for one skill. Close it after its Server.
 func NewProxy(cfg ProxyConfig) *Proxy {
 	if cfg.Check == nil {
-		cfg.Check = func(dest string) error { return errors.New("the skill lacks network:connect:" + dest) }
+		cfg.Check = lacksConnect
 	}
 	if cfg.Lookup == nil {
 		cfg.Lookup = net.DefaultResolver.LookupNetIP
@@ -57,12 +62,19 @@ func NewProxy(cfg ProxyConfig) *Proxy {
 		addrs, _ := ctx.Value(checkedKey{}).([]netip.AddrPort)
 		return p.dial(ctx, addrs)
 	})
+	p.chained = newTransport((&net.Dialer{Timeout: dialTimeout}).DialContext)
+	p.chained.Proxy = func(*http.Request) (*url.URL, error) { return cfg.Chain.url, nil }
 	p.forwarder = newForwarder(p.transport)
 	return p
 }
 
+func lacksConnect(dest string) error { return errors.New("the skill lacks network:connect:" + dest) }
+
 // Close drops the connections kept for reuse.
-func (p *Proxy) Close() { p.transport.CloseIdleConnections() }
+func (p *Proxy) Close() {
+	p.transport.CloseIdleConnections()
+	p.chained.CloseIdleConnections()
+}
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
@@ -87,38 +99,60 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.deny(ctx, w, http.StatusForbidden, err.Error())
 		return
 	}
-	addrs, err := p.resolve(ctx, dest)
-	var private *privateError
-	switch {
-	case errors.As(err, &private):
-		a.deny(ctx, w, http.StatusForbidden, err.Error())
-	case err != nil:
-		a.failed(ctx, w, dest, err)
-	case r.Method == http.MethodConnect:
-		a.allow(ctx)
-		if server, err := p.dial(ctx, addrs); err != nil {
-			a.failed(ctx, w, dest, err)
-		} else {
-			p.tunnel(w, r, a, server)
-		}
-	default:
-		a.allow(ctx)
-		p.forward(w, r.WithContext(context.WithValue(ctx, checkedKey{}, addrs)), a, dest)
+	if p.cfg.Chain.proxyFor(dest) != nil {
+		p.serveChained(w, r, a, dest)
+		return
 	}
+	addrs, err := p.resolve(ctx, dest)
+	if private, ok := errors.AsType[*privateError](err); ok {
+		a.Needs = kinds.Connect + ":" + private.addr.String()
+		a.deny(ctx, w, http.StatusForbidden, err.Error())
+		return
+	} else if err != nil {
+		a.failed(ctx, w, dest, err)
+		return
+	}
+	if !a.allow(ctx, w) {
+		return
+	}
+	if r.Method != http.MethodConnect {
+		p.forward(w, r.WithContext(context.WithValue(ctx, checkedKey{}, addrs)), a, dest, p.transport)
+		return
+	}
+	server, err := p.dial(ctx, addrs)
+	if err != nil {
+		a.failed(ctx, w, dest, err)
+		return
+	}
+	p.tunnel(w, r, a, server, established)
 }
 
-func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, a attempt, dest string) {
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, a attempt, dest string, way *http.Transport) {
 	forwarder := p.forwarder
+	forwarder.Transport = way
 	forwarder.Rewrite = func(pr *httputil.ProxyRequest) {
-		pr.Out.URL.Host = dest
+		pr.Out.URL.Scheme, pr.Out.URL.Host = webScheme(pr.In.URL.Scheme), dest
 		pr.Out.URL.RawQuery = pr.In.URL.RawQuery
-		pr.Out.Host = strings.TrimSuffix(dest, ":"+defaultPort(pr.In.URL.Scheme))
-		// Another protocol belongs in a tunnel, which has an idle limit.
-		pr.Out.Header.Del("Connection")
-		pr.Out.Header.Del("Upgrade")
+		pr.Out.Host = strings.TrimSuffix(dest, ":"+defaultPort(pr.Out.URL.Scheme))
+		declineUpgrade(pr.Out.Header)
+		if wantsWebSocket(pr.In.Header) {
+			pr.Out.Header.Set("Connection", "Upgrade")
+			pr.Out.Header.Set("Upgrade", "websocket")
+		}
+	}
+	forwarder.ModifyResponse = func(reply *http.Response) error {
+		server, switched := reply.Body.(io.ReadWriteCloser)
+		if !switched || !wantsWebSocket(reply.Request.Header) {
+			return keepReceiving(reply)
+		}
+		// httputil would join the two itself, but with no idle limit.
+		p.tunnel(w, r, a, server, switchingProtocols(reply.Header))
+		return errTunnelled
 	}
 	forwarder.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
-		a.failed(r.Context(), w, dest, err)
+		if !errors.Is(err, errTunnelled) {
+			a.failed(r.Context(), w, dest, err)
+		}
 	}
 	forwarder.ServeHTTP(w, r)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,12 +46,15 @@ func (r route) matches(method string, segments []string) bool {
 		return false
 	}
 	for i, want := range r.segments {
-		if got := segments[i]; got != want && (want != "*" || got == "") {
+		if got := segments[i]; got != want && (want != "*" || got == "" || hasSlash(got)) {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(segments[len(r.segments):], hasSlash)
 }
+
+// hasSlash finds a segment that some servers take for several. Only a route that spells it out matches it.
+func hasSlash(segment string) bool { return strings.Contains(segment, "/") }
 
 // splitPath decodes an escaped path into segments. It refuses each spelling
 // that some server takes for another path, since the upstream's reading is the
@@ -66,12 +70,15 @@ func splitPath(escaped string) ([]string, error) {
 		switch {
 		case err != nil || !utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl):
 			return nil, errors.New("the path has a bad escape or a control character")
-		case strings.ContainsAny(s, `/\%?#;`): // a second decoding, or a servlet's "..;"
-			return nil, errors.New(`a segment of the path holds one of / \ % ? # ;`)
-		case s == "" && i < len(segments)-1:
-			return nil, errors.New("the path has an empty segment")
-		case s != "" && strings.Trim(s, ". ") == "":
-			return nil, errors.New("the path has a dot segment")
+		case strings.ContainsAny(s, `\%?#;`): // a second decoding, or a servlet's "..;"
+			return nil, errors.New(`a segment of the path holds one of \ % ? # ;`)
+		case s == "" && i == len(segments)-1:
+			continue
+		}
+		for part := range strings.SplitSeq(s, "/") {
+			if strings.Trim(part, ". ") == "" {
+				return nil, errors.New("the path has a dot segment, or an empty one")
+			}
 		}
 		segments[i] = s
 	}

@@ -36,7 +36,7 @@ func serve(ln net.Listener, h http.Handler, p patience) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{cancel: cancel, accepted: make(chan struct{}), listener: newListener(ln, p)}
 	s.http = &http.Server{
-		Handler:                      watchBody(h, p.body),
+		Handler:                      watchBody(outlastHalfClose(ctx, h), p.body),
 		MaxHeaderBytes:               maxHeaderBytes,
 		ReadHeaderTimeout:            p.header,
 		IdleTimeout:                  idleTimeout,

@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"sync"
 	"time"
 )
 
-// tunnel joins the skill's connection to server, and closes both once they have
-// finished, either fails, or the request's context ends.
-func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, a attempt, server net.Conn) {
+const established = "HTTP/1.1 200 Connection established\r\n\r\n"
+
+// tunnel sends the skill a greeting, joins its connection to server, and closes
+// both once they have finished, either fails, or the request's context ends.
+func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, a attempt, server io.ReadWriteCloser, greeting string) {
 	ctx := r.Context()
 	defer server.Close()
 	skill, buffered, err := http.NewResponseController(w).Hijack()
@@ -29,13 +30,13 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, a attempt, server
 	defer context.AfterFunc(ctx, abort)()
 	idle := time.AfterFunc(p.tunnelTimeout, abort)
 	defer idle.Stop()
-	relay := func(dst net.Conn, src io.Reader) {
+	relay := func(dst io.WriteCloser, src io.Reader) {
 		if err := pump(dst, src, func() { idle.Reset(p.tunnelTimeout) }); err != nil {
 			abort()
 		}
 	}
 
-	if _, err := io.WriteString(skill, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+	if _, err := io.WriteString(skill, greeting); err != nil {
 		return
 	}
 	// A client may have sent its first bytes without waiting for that line.
@@ -47,7 +48,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, a attempt, server
 }
 
 // pump copies src to dst through one buffer, then passes the end of the stream on.
-func pump(dst net.Conn, src io.Reader, progress func()) error {
+func pump(dst io.WriteCloser, src io.Reader, progress func()) error {
 	buf := make([]byte, bufferSize)
 	for {
 		n, err := src.Read(buf)

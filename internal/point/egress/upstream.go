@@ -3,6 +3,7 @@ package egress
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/budget"
 	"github.com/skillhold/skillhold/internal/point/audit"
 )
 
@@ -25,6 +27,10 @@ type UpstreamConfig struct {
 	// Header, by default Authorization, is set to Prefix and Secret on each
 	// forwarded request. With no Secret, the service gets no credential at all.
 	Header, Prefix, Secret string
+	// Model says what a request to a model's API may ask for.
+	Model ModelConfig
+	// Chain is the way out. Nil connects directly.
+	Chain *Chain
 	// Log receives each decision. It may be nil.
 	Log *slog.Logger
 }
@@ -36,6 +42,8 @@ type Upstream struct {
 	base       *url.URL
 	routes     []route
 	credential credential
+	model      modelCheck
+	bodies     *budget.Budget
 	transport  *http.Transport
 	forwarder  httputil.ReverseProxy
 }
@@ -43,7 +51,7 @@ type Upstream struct {
 // NewUpstream checks cfg, and makes an Upstream without connecting to it. No
 // error holds the secret or the URL. Close the Upstream after its Server.
 func NewUpstream(cfg UpstreamConfig) (*Upstream, error) {
-	u := &Upstream{capability: cfg.Capability, log: cfg.Log}
+	u := &Upstream{capability: cfg.Capability, log: cfg.Log, bodies: allBodies.Share(maxUpstreamBody)}
 	var err error
 	if u.base, err = parseBase(cfg.URL); err != nil {
 		return nil, err
@@ -61,9 +69,17 @@ func NewUpstream(cfg UpstreamConfig) (*Upstream, error) {
 		}
 		u.routes = append(u.routes, r)
 	}
+	if u.model, err = newModelCheck(cfg, u.base, u.routes); err != nil {
+		return nil, err
+	}
 	u.transport = newTransport((&net.Dialer{Timeout: dialTimeout}).DialContext)
+	u.transport.Proxy = func(r *http.Request) (*url.URL, error) { return cfg.Chain.proxyFor(r.URL.Host), nil }
 	u.forwarder = newForwarder(u.transport)
 	u.forwarder.Rewrite = u.rewrite
+	u.forwarder.ModifyResponse = func(reply *http.Response) error {
+		u.relocate(reply)
+		return keepReceiving(reply)
+	}
 	u.forwarder.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
 		u.attempt(r).failed(r.Context(), w, "the upstream of "+u.capability, err)
 	}
@@ -84,27 +100,106 @@ func parseBase(text string) (*url.URL, error) {
 // Close drops the connections kept for reuse.
 func (u *Upstream) Close() { u.transport.CloseIdleConnections() }
 
+// ReadsBodies reports whether the service is known for a model's API, so that each request's body is checked.
+func (u *Upstream) ReadsBodies() bool { return u.model.always }
+
 func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, a := r.Context(), u.attempt(r)
 	segments, err := splitPath(r.URL.EscapedPath())
+	onRoute := err == nil && slices.ContainsFunc(u.routes, func(rt route) bool { return rt.matches(r.Method, segments) })
 	switch {
 	case err != nil:
 		a.deny(ctx, w, http.StatusBadRequest, err.Error())
-	case len(r.Header["Upgrade"]) > 0:
-		a.deny(ctx, w, http.StatusForbidden, u.capability+" does not cover a protocol upgrade")
-	case !slices.ContainsFunc(u.routes, func(rt route) bool { return rt.matches(r.Method, segments) }):
+	case !onRoute && slices.ContainsFunc(segments, hasSlash):
+		a.deny(ctx, w, http.StatusBadRequest, "the path has an escaped slash that no route spells out; the routes are "+u.routeList())
+	case wantsWebSocket(r.Header):
+		a.deny(ctx, w, http.StatusForbidden, u.capability+" does not cover an upgrade to WebSocket")
+	case !onRoute:
 		a.deny(ctx, w, http.StatusForbidden,
 			fmt.Sprintf("%s does not cover %s; its routes are %s", u.capability, audit.Clip(a.Request), u.routeList()))
 	case r.ContentLength > maxUpstreamBody:
 		a.failed(ctx, w, "", &http.MaxBytesError{Limit: maxUpstreamBody})
+	case u.model.reads(r.URL.Path):
+		u.checkAndForward(w, r, a)
 	default:
-		a.allow(ctx)
 		if r.ContentLength < 0 {
 			r.Body = http.MaxBytesReader(nil, r.Body, maxUpstreamBody)
 		}
-		u.forwarder.ServeHTTP(discreetWriter{w, u.credential}, r)
-		u.credential.removeFrom(w.Header()) // by now, the trailers
+		u.forward(w, r, a)
 	}
+}
+
+// checkAndForward sends nothing until it has read the whole body.
+func (u *Upstream) checkAndForward(w http.ResponseWriter, r *http.Request, a attempt) {
+	ctx := r.Context()
+	body, release, err := u.bodies.Read(ctx, r.Body, r.ContentLength, maxUpstreamBody)
+	if errors.Is(err, budget.ErrTooLarge) {
+		err = &http.MaxBytesError{Limit: maxUpstreamBody}
+	}
+	if err != nil {
+		a.failed(ctx, w, "the upstream of "+u.capability, err)
+		return
+	}
+	defer release()
+	err = u.model.check(r, body)
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		a.Needs = refused.missing
+		a.deny(ctx, w, http.StatusForbidden, refused.reason)
+		return
+	} else if err != nil {
+		a.deny(ctx, w, http.StatusBadRequest, err.Error())
+		return
+	}
+	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
+	r.Body = &heldBody{rest: body, release: release}
+	r.Header.Del("Expect")
+	u.forward(w, r, a)
+}
+
+func (u *Upstream) forward(w http.ResponseWriter, r *http.Request, a attempt) {
+	if !a.allow(r.Context(), w) {
+		return
+	}
+	u.forwarder.ServeHTTP(discreetWriter{w, u.credential}, r)
+	u.credential.removeFrom(w.Header()) // by now, the trailers
+}
+
+// heldBody lets go of its bytes once they are sent, since the reply may take minutes.
+type heldBody struct {
+	rest    []byte
+	release func()
+}
+
+func (b *heldBody) Read(p []byte) (int, error) {
+	n := copy(p, b.rest)
+	b.rest = b.rest[n:]
+	if len(b.rest) > 0 {
+		return n, nil
+	}
+	b.rest = nil
+	b.release()
+	return n, io.EOF
+}
+
+func (b *heldBody) Close() error { return nil }
+
+// relocate points a redirect within the service back at this proxy, where the
+// client's next request is checked like any other.
+func (u *Upstream) relocate(reply *http.Response) {
+	to, err := reply.Location()
+	if err != nil {
+		return
+	}
+	location := to.String()
+	below, ok := strings.CutPrefix(to.EscapedPath(), strings.TrimSuffix(u.base.EscapedPath(), "/")+"/")
+	if ok && origin(to) == origin(u.base) && !strings.HasPrefix(below, "/") {
+		location = "/" + below + (&url.URL{RawQuery: to.RawQuery, Fragment: to.Fragment}).String()
+	}
+	reply.Header.Set("Location", location)
+}
+
+func origin(u *url.URL) string {
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), ":"+defaultPort(u.Scheme))
 }
 
 func (u *Upstream) attempt(r *http.Request) attempt {
@@ -124,5 +219,6 @@ func (u *Upstream) rewrite(pr *httputil.ProxyRequest) {
 	pr.SetURL(u.base)
 	pr.Out.URL.RawQuery = pr.In.URL.RawQuery // httputil drops each parameter that Go would not parse
 	pr.Out.Trailer = nil
+	declineUpgrade(pr.Out.Header)
 	u.credential.addTo(pr.Out.Header)
 }

@@ -20,6 +20,7 @@ func modelAt(url string) UpstreamConfig {
 	return UpstreamConfig{
 		Capability: "llm:invoke", URL: url, Header: "x-model-key", Prefix: "Key ", Secret: secret,
 		Routes: []string{"POST /v1/messages", "GET /v1/models/*", "GET /v1/jobs/*/status", "GET /"},
+		Model:  ModelConfig{API: otherAPI},
 	}
 }
 
