@@ -27,14 +27,11 @@ func (s *Session) addGateway(ctx context.Context, servers []toolServer, task *ke
 	if err != nil {
 		return err
 	}
-	handler, err := gateway.New(gateway.Config{
+	handler := gateway.New(gateway.Config{
 		Tools: append(tools, taskStat(task)),
 		Check: func(tool string) (string, error) { return s.checkTool(servers, tool) },
 		Log:   s.log,
 	})
-	if err != nil {
-		return err
-	}
 	s.Env = append(s.Env, GatewayVariable+"=http://"+s.listen(handler)+"/mcp")
 	return nil
 }

@@ -1,7 +1,10 @@
 // Package gateway is the MCP server that a confined skill talks to. It stands
 // in front of the host's real servers, lists only granted tools, and forwards
-// only calls to them. No message is passed on as it came: a call is decoded,
-// checked and sent anew, so a server cannot read it differently.
+// only calls to them. No message is passed on as it came: a call is checked and
+// sent anew with only its arguments, so a server cannot read it differently.
+//
+// Neither a skill nor a server is trusted to be well made, or modest. The MCP SDK
+// agrees a version with the skill, and is given only messages of the gateway's own making.
 //
 // A [Gateway] serves one skill. Nothing in a request says who is calling.
 //
@@ -9,6 +12,7 @@
 package gateway
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +23,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillhold/skillhold/internal/base/budget"
 	"github.com/skillhold/skillhold/internal/point/audit"
 )
 
@@ -28,7 +33,17 @@ const (
 	maxTools        = 10_000 // of one server
 	startTimeout    = 60 * time.Second
 	callTimeout     = 10 * time.Minute
+	writeTimeout    = time.Minute     // for a skill to take a reply
 	stopTimeout     = 2 * time.Second // for each of the two polite ways to stop a server
+
+	commandRequestBytes = 2 * maxRequestBytes // held at once for one gateway
+)
+
+// These bound the bytes in flight over all gateways: memory is the process's. Requests and
+// replies are apart, since a server may not read the next call until it has written its reply.
+var (
+	allRequests = budget.New(3 * commandRequestBytes)
+	allReplies  = budget.New(3 * maxReplyBytes)
 )
 
 // Config says what one skill may call.
@@ -48,114 +63,96 @@ type Config struct {
 type Gateway struct {
 	check       func(string) (string, error)
 	log         *slog.Logger
-	offered     map[string]bool
-	plain       http.Handler // replies with one JSON value
-	streaming   http.Handler // replies with events, so that progress can come first
+	offered     map[string]offer
+	listing     []value
+	requests    *budget.Budget
 	running     running
 	callTimeout time.Duration
 }
 
+type offer struct {
+	Tool
+	capability string
+}
+
 // New makes a Gateway that offers those of cfg.Tools that cfg.Check allows.
-func New(cfg Config) (*Gateway, error) {
-	g := &Gateway{check: cfg.Check, log: cfg.Log, offered: map[string]bool{}, callTimeout: callTimeout}
+func New(cfg Config) *Gateway {
+	g := &Gateway{
+		check: cfg.Check, log: cfg.Log, offered: map[string]offer{},
+		requests: allRequests.Share(commandRequestBytes), callTimeout: callTimeout,
+	}
 	if g.check == nil {
 		g.check = func(tool string) (string, error) { return "tool:call:" + tool, errors.New("no tool is granted") }
 	}
-	server := mcp.NewServer(identity(), &mcp.ServerOptions{
+	for _, t := range cfg.Tools {
+		capability, err := g.check(t.name)
+		if _, twice := g.offered[t.name]; err == nil && !twice {
+			g.offered[t.name], g.listing = offer{t, capability}, append(g.listing, t.definition)
+		}
+	}
+	return g
+}
+
+// greeter answers the requests by which a client and a server agree on a version.
+func greeter() http.Handler {
+	server := mcp.NewServer(&mcp.Implementation{Name: "skillhold", Version: "1"}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
-		// Every list depends on the grant, so no cache may share one.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	for _, t := range cfg.Tools {
-		capability, err := g.check(t.Name())
-		if err != nil {
-			continue
-		}
-		if err := addTool(server, t.definition, g.handler(t, capability)); err != nil {
-			return nil, err
-		}
-		g.offered[t.Name()] = true
-	}
-	server.AddReceivingMiddleware(g.authorize)
-
-	handler := func(plain bool) http.Handler {
-		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
-			&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: plain, MaxRequestBodyBytes: maxRequestBytes})
-	}
-	g.plain, g.streaming = handler(true), handler(false)
-	return g, nil
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 }
 
-func identity() *mcp.Implementation { return &mcp.Implementation{Name: "skillhold", Version: "1"} }
-
-// addTool survives a server's bad schema, on which the SDK panics.
-func addTool(s *mcp.Server, t *mcp.Tool, h mcp.ToolHandler) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("tool %q has a definition that MCP does not allow: %v", t.Name, p)
+func (g *Gateway) listTools(ctx context.Context, a *answer) {
+	g.event(audit.Allowed, "", "tools/list", "").Record(ctx, g.log)
+	a.succeed(func(out *bufio.Writer) {
+		// Every list depends on the grant, so no cache may share one.
+		put(out, `"ttlMs":0,"cacheScope":"private","tools":[`, nil)
+		separator := ""
+		for _, definition := range g.listing {
+			put(out, separator, definition)
+			separator = ","
 		}
-	}()
-	s.AddTool(t, h)
-	return nil
+		put(out, "]", nil)
+	})
 }
 
-// authorize logs a listing, and explains a call that cannot be made. It is not
-// what stops one: a tool that is not granted has no handler.
-func (g *Gateway) authorize(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if method == "tools/list" {
-			g.record(ctx, audit.Allowed, "", method, "")
-		}
-		call, ok := req.(*mcp.CallToolRequest)
-		if !ok || g.offered[call.Params.Name] {
-			return next(ctx, method, req)
-		}
-		name := audit.Clip(call.Params.Name)
-		capability, err := g.check(call.Params.Name)
+func (g *Gateway) callTool(ctx context.Context, a *answer, name string, c *call) {
+	request := "tools/call " + audit.Clip(name)
+	tool, ok := g.offered[name]
+	if !ok {
+		capability, err := g.check(name)
 		if err == nil {
-			err = fmt.Errorf("no server behind the gateway offers a tool %q", name)
+			err = fmt.Errorf("no server behind the gateway offers a tool %q", audit.Clip(name))
 		}
-		g.record(ctx, audit.Denied, capability, "tools/call "+name, err.Error())
-		return nil, refusal(jsonrpc.CodeInvalidParams, err.Error())
+		g.event(audit.Denied, capability, request, err.Error()).Record(ctx, g.log)
+		a.refuse(http.StatusOK, jsonrpc.CodeInvalidParams, err.Error())
+		return
 	}
-}
-
-func (g *Gateway) handler(t Tool, capability string) mcp.ToolHandler {
-	request := "tools/call " + t.Name()
-	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, cancel := context.WithTimeout(ctx, g.callTimeout)
-		defer cancel()
-		if wanted, ok := ctx.Value(wantedKey{}).(context.Context); ok {
-			defer context.AfterFunc(wanted, cancel)()
-		}
-		allowed := audit.Event{Outcome: audit.Allowed, Point: pointName, Capability: capability, Request: request}
-		if err := allowed.RecordFirst(ctx, g.log); err != nil {
-			return nil, refusal(jsonrpc.CodeInternalError, audit.Unrecorded)
-		}
-		result, err := t.call(ctx, req)
-
-		var answer serverError
-		switch {
-		case err == nil:
-			return result, nil
-		case errors.As(err, &answer):
-			return nil, answer.wire // the server's own answer: the skill's business, not the log's
-		case errors.Is(ctx.Err(), context.DeadlineExceeded):
-			err = fmt.Errorf("%s did not answer within %v", t.Name(), g.callTimeout)
-		case ctx.Err() != nil:
-			err = errors.New("the call was cancelled")
-		}
-		g.record(ctx, audit.Failed, capability, request, err.Error())
-		return nil, refusal(jsonrpc.CodeInternalError, err.Error())
+	if g.event(audit.Allowed, tool.capability, request, "").RecordFirst(ctx, g.log) != nil {
+		a.refuse(http.StatusOK, jsonrpc.CodeInternalError, audit.Unrecorded)
+		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, g.callTimeout)
+	defer cancel()
+	got, err := tool.call(ctx, c)
+	own, answered := errors.AsType[*serverError](err)
+	switch {
+	case err == nil:
+		defer got.release()
+		a.succeed(got.writeMembers)
+		return
+	case answered:
+		a.fail(http.StatusOK, own) // the skill's business, not the log's
+		return
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = fmt.Errorf("%s did not answer within %v", name, g.callTimeout)
+	case ctx.Err() != nil:
+		err = errors.New("the call was cancelled")
+	}
+	g.event(audit.Failed, tool.capability, request, err.Error()).Record(ctx, g.log)
+	a.refuse(http.StatusOK, jsonrpc.CodeInternalError, err.Error())
 }
 
-const pointName = "rpc-authorizer"
-
-func (g *Gateway) record(ctx context.Context, o audit.Outcome, capability, request, reason string) {
-	audit.Event{Outcome: o, Point: pointName, Capability: capability, Request: request, Reason: reason}.Record(ctx, g.log)
-}
-
-func refusal(code int64, reason string) *jsonrpc.Error {
-	return &jsonrpc.Error{Code: code, Message: "skillhold: " + audit.Clip(reason)}
+func (g *Gateway) event(o audit.Outcome, capability, request, reason string) audit.Event {
+	return audit.Event{Outcome: o, Point: "rpc-authorizer", Capability: capability, Request: request, Reason: reason}
 }

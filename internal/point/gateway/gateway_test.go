@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -62,11 +61,11 @@ func TestOtherMethodsAreRefused(t *testing.T) {
 	methods := []string{"resources/list", "resources/read", "resources/subscribe", "prompts/list", "prompts/get", "completion/complete",
 		"logging/setLevel", "subscriptions/listen", "tasks/list", "Tools/Call", "made/up"}
 	for _, method := range methods {
-		assert.Contains(t, post(r.Gateway, message(method, `{"name":"mcp__box__echo"}`)).Body.String(), `"code":-32601`, method)
+		assert.Contains(t, post(r.Gateway, rpc(method, `{"name":"mcp__box__echo"}`)).Body.String(), `"code":-32601`, method)
 	}
 	assert.Len(t, r.auditLines(t), len(methods))
 	assert.Equal(t, http.StatusBadRequest, post(r.Gateway, `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`).Code)
-	assert.JSONEq(t, `{"jsonrpc":"2.0","id":1,"result":{}}`, post(r.Gateway, message("ping", "{}")).Body.String())
+	assert.JSONEq(t, `{"jsonrpc":"2.0","id":1,"result":{}}`, post(r.Gateway, rpc("ping", "{}")).Body.String())
 	assert.Empty(t, r.reached())
 }
 
@@ -78,16 +77,16 @@ func TestOddRequestsNeverReachAnotherTool(t *testing.T) {
 		"[" + callOf("send") + "]":             400,
 		callOf("echo") + callOf("send"):        400,
 		`{"jsonrpc":"2.0","id":1,"result":{}}`: 400,
-		`{"jsonrpc":"2.0","id":1,"method":"tools/call"}`:                                                                              400,
-		`{"jsonrpc":"2.0","method":"tools/call","params":{"name":"mcp__box__send"}}`:                                                  400,
-		message("tools/call", strings.Repeat("[", 100_000)):                                                                           400,
-		message("tools/call", `"`+strings.Repeat("x", maxRequestBytes)+`"`):                                                           413,
-		message("tools/call", `null`):                                                                                                 200,
-		message("tools/call", `{"name":7}`):                                                                                           200,
-		message("tools/call", `{"name":"mcp__box__echo","name":"mcp__box__send"}`):                                                    200,
-		message("tools/call", `{"name":"mcp__box__send","name":"mcp__box__echo"}`):                                                    200,
-		message("tools/call", `{"name":"mcp__box__echo","Name":"mcp__box__send"}`):                                                    200,
-		message("tools/call", "{\"name\":\"mcp__box__echo\",\"arguments\":{\"a\":\n"+message("tools/call", `{"name":"send"}`)+"\n}}"): 200,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call"}`:                                                                      200,
+		`{"jsonrpc":"2.0","method":"tools/call","params":{"name":"mcp__box__send"}}`:                                          400,
+		rpc("tools/call", strings.Repeat("[", 100_000)):                                                                       400,
+		rpc("tools/call", `"`+strings.Repeat("x", maxRequestBytes)+`"`):                                                       413,
+		rpc("tools/call", `null`):                                                                                             200,
+		rpc("tools/call", `{"name":7}`):                                                                                       200,
+		rpc("tools/call", `{"name":"mcp__box__echo","name":"mcp__box__send"}`):                                                200,
+		rpc("tools/call", `{"name":"mcp__box__send","name":"mcp__box__echo"}`):                                                200,
+		rpc("tools/call", `{"name":"mcp__box__echo","Name":"mcp__box__send"}`):                                                200,
+		rpc("tools/call", "{\"name\":\"mcp__box__echo\",\"arguments\":{\"a\":\n"+rpc("tools/call", `{"name":"send"}`)+"\n}}"): 200,
 	} {
 		assert.Equal(t, status, post(r.Gateway, body).Code, audit.Clip(body))
 	}
@@ -95,27 +94,29 @@ func TestOddRequestsNeverReachAnotherTool(t *testing.T) {
 	assert.NotEmpty(t, r.auditLines(t))
 
 	w := httptest.NewRecorder()
-	r.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/", iotest.ErrReader(os.ErrDeadlineExceeded)))
+	stalled := httptest.NewRequest(http.MethodPost, "/", iotest.ErrReader(os.ErrDeadlineExceeded))
+	stalled.Header.Set("Content-Type", "application/json")
+	r.ServeHTTP(w, stalled)
 	assert.Equal(t, http.StatusRequestTimeout, w.Code)
 }
 
 func TestAnswersPassThroughUnchanged(t *testing.T) {
 	r := newRig(t, "echo", "object")
-	got := post(r.Gateway, message("tools/call", `{"name":"mcp__box__echo","arguments":{"id":9007199254740993}}`))
+	got := post(r.Gateway, rpc("tools/call", `{"name":"mcp__box__echo","arguments":{"id":9007199254740993}}`))
 	assert.Contains(t, got.Body.String(), `"structuredContent":{"id":9007199254740993}`)
 	assert.JSONEq(t, `{"jsonrpc":"2.0","id":1,"error":{"code":42,"message":"no such folder"}}`, post(r.Gateway, callOf("object")).Body.String())
 }
 
 func TestNullProgressTokenGetsPlainJSON(t *testing.T) {
-	got := post(newRig(t, "send").Gateway, message("tools/call", `{"name":"mcp__box__send","_meta":{"progressToken":null}}`))
+	got := post(newRig(t, "send").Gateway, rpc("tools/call", `{"name":"mcp__box__send","_meta":{"progressToken":null}}`))
 	assert.Equal(t, "application/json", got.Header().Get("Content-Type"))
 	assert.Contains(t, got.Body.String(), `"sent"`)
 }
 
 func TestOnlyAListingThatIsAnsweredIsLoggedAsAllowed(t *testing.T) {
 	r := newRig(t, "echo")
-	assert.Equal(t, http.StatusUnsupportedMediaType, post(r.Gateway, message("tools/list", "{}"), "Content-Type", "text/plain").Code)
-	assert.Equal(t, http.StatusOK, post(r.Gateway, message("tools/list", "{}")).Code)
+	assert.Equal(t, http.StatusUnsupportedMediaType, post(r.Gateway, rpc("tools/list", "{}"), "Content-Type", "text/plain").Code)
+	assert.Equal(t, http.StatusOK, post(r.Gateway, rpc("tools/list", "{}")).Code)
 	assert.Equal(t, []auditLine{{Msg: "allowed", Point: "rpc-authorizer", Request: "tools/list"}}, r.auditLines(t))
 }
 
@@ -168,15 +169,11 @@ func TestLocalTools(t *testing.T) {
 		Local("broken", "", func(context.Context) (struct{}, error) { return struct{}{}, errors.New("out of order") }),
 	}
 	all := func(string) (string, error) { return "", nil }
-	g, err := New(Config{Tools: tools, Check: all})
-	require.NoError(t, err)
-	assert.Contains(t, post(g, message("tools/call", `{"name":"count"}`)).Body.String(), `"structuredContent":{"n":3}`)
-	assert.Contains(t, post(g, message("tools/call", `{"name":"broken"}`)).Body.String(), "out of order")
+	g := New(Config{Tools: tools, Check: all})
+	assert.Contains(t, post(g, rpc("tools/call", `{"name":"count"}`)).Body.String(), `"structuredContent":{"n":3}`)
+	assert.Contains(t, post(g, rpc("tools/call", `{"name":"broken"}`)).Body.String(), "out of order")
 
-	g, err = New(Config{Tools: tools})
-	require.NoError(t, err)
-	assert.Contains(t, post(g, message("tools/call", `{"name":"count"}`)).Body.String(), "no tool is granted")
+	g = New(Config{Tools: tools})
+	assert.Contains(t, post(g, rpc("tools/call", `{"name":"count"}`)).Body.String(), "no tool is granted")
 
-	_, err = New(Config{Check: all, Tools: []Tool{{definition: &mcp.Tool{Name: "odd", InputSchema: json.RawMessage(`{}`)}}}})
-	assert.ErrorContains(t, err, `tool "odd" has a definition that MCP does not allow`)
 }

@@ -54,13 +54,12 @@ func rigFor(t *testing.T, cmd Command, granted ...string) *rig {
 	r.server, err = Start(t.Context(), "box", cmd)
 	require.NoError(t, err)
 	t.Cleanup(r.server.Close)
-	r.Gateway, err = New(Config{Tools: r.server.Tools(), Log: slog.New(slog.NewJSONHandler(r, nil)), Check: func(tool string) (string, error) {
+	r.Gateway = New(Config{Tools: r.server.Tools(), Log: slog.New(slog.NewJSONHandler(r, nil)), Check: func(tool string) (string, error) {
 		if !slices.ContainsFunc(granted, func(g string) bool { return ToolName("box", g) == tool }) {
 			return "tool:call:" + tool, fmt.Errorf("the skill lacks tool:call:%s", tool)
 		}
 		return "tool:call:" + tool, nil
 	}})
-	require.NoError(t, err)
 	front := httptest.NewServer(r.Gateway)
 	t.Cleanup(front.Close)
 	r.url = front.URL
@@ -118,12 +117,17 @@ func post(g *Gateway, body string, headers ...string) *httptest.ResponseRecorder
 	return w
 }
 
-func message(method, params string) string {
+func rpc(method, params string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params)
 }
 
 func callOf(tool string) string {
-	return message("tools/call", fmt.Sprintf(`{"name":%q}`, ToolName("box", tool)))
+	return rpc("tools/call", fmt.Sprintf(`{"name":%q}`, ToolName("box", tool)))
+}
+
+func gone(pid string) bool {
+	line, err := os.ReadFile("/proc/" + pid + "/stat")
+	return err != nil || strings.Contains(string(line), ") Z ")
 }
 
 func names(tools []*mcp.Tool) (names []string) {

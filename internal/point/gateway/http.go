@@ -1,26 +1,34 @@
 package gateway
 
 import (
-	"bytes"
-	"context"
+	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillhold/skillhold/internal/base/budget"
 	"github.com/skillhold/skillhold/internal/point/audit"
 )
 
 const sessionHeader = "Mcp-Session-Id"
 
-// wantedKey holds a context that ends when the skill no longer wants a call's
-// result. The SDK passes a request's values to a handler, but not its end.
-type wantedKey struct{}
+// A message is all that the gateway takes from a skill's request. Only the
+// arguments share memory with the body, which so goes when they are dropped.
+type message struct {
+	id                       value // empty in a notification
+	method, tool             string
+	offered, version         value // of MCP: in initialize, and in _meta
+	progressToken, cancelled value
+	call
+}
 
 // ServeHTTP lets through the methods that calling tools takes, and no others.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -30,86 +38,112 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "skillhold: the gateway takes only POST", http.StatusMethodNotAllowed)
 		return
 	}
-	req, status, err := readRequest(w, r)
+	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != "application/json" {
+		http.Error(w, "skillhold: the gateway takes only Content-Type: application/json", http.StatusUnsupportedMediaType)
+		return
+	}
+	ctx, a := r.Context(), &answer{w: w}
+	m, status, err := g.read(r)
 	if err != nil {
-		g.record(r.Context(), audit.Denied, "", r.Method, err.Error())
-		writeError(w, status, jsonrpc.ID{}, refusal(jsonrpc.CodeInvalidRequest, err.Error()))
+		g.event(audit.Denied, "", r.Method, err.Error()).Record(ctx, g.log)
+		a.refuse(status, jsonrpc.CodeInvalidRequest, err.Error())
 		return
 	}
+	defer m.dropArguments()
+	a.id, a.typed = m.id, len(m.version) > 0
+	client, isRequest := r.Header.Get(sessionHeader), len(m.id) > 0
 
-	var params struct {
-		RequestID json.RawMessage `json:"requestId"`
-		Meta      struct {
-			ProgressToken *json.RawMessage `json:"progressToken"`
-		} `json:"_meta"`
-	}
-	_ = json.Unmarshal(req.Params, &params) // these grant nothing, and the SDK reports bad ones
-
-	client := r.Header.Get(sessionHeader)
-	switch req.Method {
-	case "initialize":
-		// Only to tell apart the request ids of one skill's several clients.
-		w.Header().Set(sessionHeader, rand.Text())
-	case "server/discover", "notifications/initialized", "ping", "notifications/progress", "tools/list":
-	case "notifications/cancelled":
-		g.running.cancel(client, params.RequestID)
-	case "tools/call":
-		wanted, done := g.running.begin(r.Context(), client, req.ID)
+	switch {
+	case isRequest && m.method == "tools/call":
+		wanted, done := g.running.begin(ctx, client, m.id)
 		defer done()
-		r = r.WithContext(context.WithValue(r.Context(), wantedKey{}, wanted))
+		if len(m.progressToken) > 0 {
+			m.progress = func(params value) { a.progress(m.progressToken, params) }
+		}
+		g.callTool(wanted, a, m.tool, &m.call)
+	case isRequest && m.method == "tools/list":
+		g.listTools(ctx, a)
+	case isRequest && (m.method == "initialize" || m.method == "server/discover" || m.method == "ping"):
+		greet(w, r, m)
+	case !isRequest && (m.method == "notifications/initialized" || m.method == "notifications/progress" || m.method == "notifications/cancelled"):
+		g.running.cancel(client, m.cancelled)
+		w.WriteHeader(http.StatusAccepted)
 	default:
-		g.refuseMethod(w, r, req)
-		return
+		reason := fmt.Sprintf("no capability covers the method %q: the gateway serves only tools", m.method)
+		g.event(audit.Denied, "", m.method, reason).Record(ctx, g.log)
+		status := http.StatusOK // an HTTP error would make some clients drop their connection
+		if !isRequest {
+			status = http.StatusBadRequest
+		}
+		a.refuse(status, jsonrpc.CodeMethodNotFound, reason)
 	}
-
-	if params.Meta.ProgressToken != nil {
-		g.streaming.ServeHTTP(w, r)
-		return
-	}
-	r.Header.Set("Accept", "*/*") // the reply is plain JSON, so a script need not promise to read events
-	g.plain.ServeHTTP(w, r)
 }
 
-// readRequest decodes the one message of r, and leaves the body there to be read again.
-func readRequest(w http.ResponseWriter, r *http.Request) (*jsonrpc.Request, int, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
-	var tooLarge *http.MaxBytesError
+// greet has the SDK answer a message that is made anew, from the id and the version alone.
+func greet(w http.ResponseWriter, r *http.Request, m *message) {
+	params := "{}"
 	switch {
-	case errors.As(err, &tooLarge):
-		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the request's body is over %d bytes", tooLarge.Limit)
+	case m.method == "initialize":
+		// Only to tell apart the request ids of one skill's several clients.
+		w.Header().Set(sessionHeader, rand.Text())
+		params = initializeParams(quote(stringOf(m.offered)))
+	case len(m.version) > 0:
+		params = "{" + wrapMeta(introduction(quote(stringOf(m.version)))) + "}"
+	}
+	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, m.id, m.method, params)
+	made := r.Clone(r.Context())
+	made.Body, made.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
+	made.Header.Set("Accept", "*/*") // the reply is plain JSON, so a script need not promise to read events
+	greeter().ServeHTTP(w, made)
+}
+
+// read takes the one message of r. With an error it gives the status to answer with.
+func (g *Gateway) read(r *http.Request) (*message, int, error) {
+	body, release, err := g.requests.Read(r.Context(), r.Body, r.ContentLength, maxRequestBytes)
+	switch {
+	case errors.Is(err, budget.ErrTooLarge):
+		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the request's body is over %d bytes", maxRequestBytes)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, http.StatusRequestTimeout, errors.New("the request's body stopped arriving")
 	case err != nil:
 		return nil, http.StatusBadRequest, errors.New("the request's body is malformed or cut short")
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-
-	// The decoder's own error is left out: it quotes the body.
-	msg, err := jsonrpc.DecodeMessage(body)
-	req, ok := msg.(*jsonrpc.Request)
-	if err != nil || !ok || !json.Valid(body) {
-		return nil, http.StatusBadRequest, errors.New("the body must be one JSON-RPC 2.0 request or notification, not in a batch")
-	}
-	return req, http.StatusOK, nil
-}
-
-func (g *Gateway) refuseMethod(w http.ResponseWriter, r *http.Request, req *jsonrpc.Request) {
-	reason := fmt.Sprintf("no capability covers the method %q: the gateway serves only tools", audit.Clip(req.Method))
-	g.record(r.Context(), audit.Denied, "", req.Method, reason)
-	status := http.StatusOK // an HTTP error would make some clients drop their connection
-	if !req.IsCall() {
-		status = http.StatusBadRequest
-	}
-	writeError(w, status, req.ID, refusal(jsonrpc.CodeMethodNotFound, reason))
-}
-
-func writeError(w http.ResponseWriter, status int, id jsonrpc.ID, refused *jsonrpc.Error) {
-	body, err := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: id, Error: refused})
+	m, err := parseMessage(body)
 	if err != nil {
-		http.Error(w, refused.Message, status)
-		return
+		release()
+		return nil, http.StatusBadRequest, err
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	m.release = release
+	return m, http.StatusOK, nil
+}
+
+func parseMessage(body value) (*message, error) {
+	var m message
+	var jsonRPC, method, params, tool, meta value
+	err := fields{"jsonrpc": &jsonRPC, "id": &m.id, "method": &method, "params": &params}.from(body)
+	if err != nil || stringOf(jsonRPC) != "2.0" || method.Kind() != '"' || (len(m.id) > 0 && !isID(m.id)) {
+		return nil, errors.New("the body must be one JSON-RPC 2.0 request or notification, not in a batch")
+	}
+	// Parameters of another kind name no tool, and are refused as that.
+	_ = fields{"name": &tool, "arguments": &m.arguments, "_meta": &meta, "protocolVersion": &m.offered, "requestId": &m.cancelled}.from(params)
+	_ = fields{"progressToken": &m.progressToken, mcp.MetaKeyProtocolVersion: &m.version}.from(meta)
+	if len(m.arguments) == 0 {
+		m.arguments = value("{}")
+	}
+	if m.arguments.Kind() != '{' && stringOf(method) == "tools/call" {
+		return nil, errors.New("a tool's arguments must be an object")
+	}
+	oneLine(m.arguments)
+	for _, small := range []*value{&m.id, &m.offered, &m.version, &m.progressToken, &m.cancelled, &tool, &method} {
+		if isID(*small) {
+			*small = small.Clone()
+		} else {
+			*small = nil
+		}
+	}
+	m.method, m.tool = cmp.Or(stringOf(method), "(too long)"), stringOf(tool)
+	if m.method != "notifications/cancelled" {
+		m.cancelled = nil
+	}
+	return &m, nil
 }

@@ -44,7 +44,7 @@ func startProcess(c Command) (*process, error) {
 	}
 	defer childOut.Close()
 
-	p := &process{stdin: stdin, stdout: stdout, stderr: &tail{secrets: c.Secrets}, exited: make(chan struct{})}
+	p := &process{stdin: stdin, stdout: stdout, stderr: &tail{secrets: newRedactor(c.Secrets)}, exited: make(chan struct{})}
 	p.stop = sync.OnceFunc(p.shutDown)
 	p.cmd = &exec.Cmd{
 		Path:        c.Path,
@@ -72,10 +72,16 @@ func (p *process) run(started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err := p.cmd.Start()
-	started <- err
 	if err != nil {
+		started <- err
 		return
 	}
+	untie, err := tieToHost(p.cmd.Process)
+	defer untie()
+	if err != nil {
+		killGroup(p.cmd.Process)
+	}
+	started <- err
 	_ = p.cmd.Wait() // explain reads the status
 	killGroup(p.cmd.Process)
 	close(p.exited)
@@ -98,7 +104,7 @@ func (p *process) shutDown() {
 
 // explain adds to err what a stopped process left behind.
 func (p *process) explain(err error) string {
-	text := fmt.Sprintf("%q (%v)", audit.Clip(redact(err.Error(), p.stderr.secrets)), p.cmd.ProcessState)
+	text := fmt.Sprintf("%q (%v)", audit.Clip(p.stderr.secrets.text(err.Error())), p.cmd.ProcessState)
 	if said := p.stderr.String(); said != "" {
 		text += fmt.Sprintf("; it said %q", said)
 	}
@@ -110,7 +116,9 @@ type patientWriter struct{ pipe *os.File }
 
 func (w patientWriter) Write(p []byte) (int, error) {
 	_ = w.pipe.SetWriteDeadline(time.Now().Add(callTimeout)) // not every system has deadlines on pipes
-	return w.pipe.Write(p)
+	n, err := w.pipe.Write(p)
+	if err != nil {
+		_ = w.pipe.Close() // the next message would follow half of this one
+	}
+	return n, err
 }
-
-func (w patientWriter) Close() error { return w.pipe.Close() }

@@ -12,3 +12,5 @@ import (
 func ownGroup() *syscall.SysProcAttr { return nil }
 func terminateGroup(p *os.Process)   { _ = p.Kill() }
 func killGroup(p *os.Process)        { _ = p.Kill() }
+
+func tieToHost(*os.Process) (untie func(), err error) { return func() {}, nil }

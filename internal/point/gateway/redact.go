@@ -1,69 +1,102 @@
 package gateway
 
 import (
-	"encoding/json"
+	"encoding/base64"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // pieceBytes of a secret in a row are taken for that secret, and not for chance.
 const pieceBytes = 8
 
-// redact stars out each secret, plain or as a quoted string spells it, and keeps the
-// text's length. It looks for pieces, since an error may quote only the start of a line.
-func redact(text string, secrets []string) string {
-	out := []byte(text)
+// A redactor stars out secrets. It looks for pieces, since an error may quote only
+// the start of a line. It holds them by their length, which is less for a short secret.
+type redactor map[int]map[string]bool
+
+// newRedactor knows each secret plain, and as a quoted string, a URL or a header spells it.
+func newRedactor(secrets []string) redactor {
+	r := redactor{}
 	for _, secret := range secrets {
 		size, quoted := min(len(secret), pieceBytes), strconv.Quote(secret)
-		pieces := map[string]bool{}
-		for _, s := range []string{secret, quoted[1 : len(quoted)-1]} {
+		if r[size] == nil {
+			r[size] = map[string]bool{}
+		}
+		for _, s := range []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret))} {
 			for at := range len(s) - size + 1 {
-				pieces[s[at:at+size]] = true
-			}
-		}
-		for at := range len(text) - size + 1 {
-			if pieces[text[at:at+size]] {
-				copy(out[at:], strings.Repeat("*", size))
+				r[size][s[at:at+size]] = true
 			}
 		}
 	}
-	return string(out)
-}
-
-// A server's error often quotes the request that failed, key and all. A result that
-// succeeded is left as it is: a variable may hold an account's name rather than its key.
-
-func redactError(e *jsonrpc.Error, secrets []string) *jsonrpc.Error {
-	secrets = telltale(secrets)
-	out := &jsonrpc.Error{Code: e.Code, Message: redact(e.Message, secrets)}
-	if !reveals(e.Data, secrets) {
-		out.Data = e.Data
-	}
-	return out
-}
-
-func redactFailure(result *mcp.CallToolResult, secrets []string) {
-	secrets = telltale(secrets)
-	for _, content := range result.Content {
-		if text, ok := content.(*mcp.TextContent); ok {
-			text.Text = redact(text.Text, secrets)
-		}
-	}
-	if exact, _ := result.StructuredContent.(json.RawMessage); reveals(exact, secrets) {
-		result.StructuredContent = nil
-	}
-}
-
-// reveals is for JSON, which stars could break.
-func reveals(data json.RawMessage, secrets []string) bool {
-	return redact(string(data), secrets) != string(data)
+	return r
 }
 
 // telltale leaves out values such as "1" or "true", which would match harmless text.
 func telltale(secrets []string) []string {
 	return slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < pieceBytes })
+}
+
+// text keeps the text's length.
+func (r redactor) text(text string) string {
+	var out []byte
+	for size, pieces := range r {
+		stars := strings.Repeat("*", size)
+		for at := range len(text) - size + 1 {
+			if !pieces[text[at:at+size]] {
+				continue
+			}
+			if out == nil {
+				out = []byte(text)
+			}
+			copy(out[at:], stars)
+		}
+	}
+	if out == nil {
+		return text
+	}
+	return string(out)
+}
+
+// json stars secrets out of each name, string and number of v, however it is escaped.
+func (r redactor) json(v value) value {
+	var out value
+	copied := 0
+	for in := newDecoder(v); len(r) > 0; {
+		if kind := in.PeekKind(); kind != '"' && kind != '0' {
+			if _, err := in.ReadToken(); err != nil {
+				break
+			}
+			continue
+		}
+		raw, err := next(in, v)
+		if err != nil {
+			break
+		}
+		text := string(raw)
+		if raw.Kind() == '"' {
+			text = stringOf(raw)
+		}
+		if clean := r.text(r.blob(text)); clean != text {
+			end := int(in.InputOffset())
+			out, copied = append(append(out, v[copied:end-len(raw)]...), quote(clean)...), end
+		}
+	}
+	if out == nil {
+		return v
+	}
+	return append(out, v[copied:]...)
+}
+
+// blob stars secrets out of what text holds in base64, as an embedded file does.
+func (r redactor) blob(text string) string {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return text
+	}
+	clean := r.text(string(decoded))
+	if clean == string(decoded) {
+		return text
+	}
+	return base64.StdEncoding.EncodeToString([]byte(clean))
 }

@@ -2,14 +2,10 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// running holds the calls in flight. A cancellation comes in a request of its
-// own, which the SDK's stateless server cannot match to the call that it names.
+// running holds the calls in flight. A cancellation comes in a request of its own.
 type running struct {
 	mu    sync.Mutex
 	calls map[*runningCall]bool
@@ -17,14 +13,14 @@ type running struct {
 
 type runningCall struct {
 	client string
-	id     jsonrpc.ID
+	id     string
 	cancel context.CancelFunc
 }
 
 // begin gives a context that ends with ctx, or when the client cancels the call.
-func (r *running) begin(ctx context.Context, client string, id jsonrpc.ID) (_ context.Context, done func()) {
+func (r *running) begin(ctx context.Context, client string, id value) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	call := &runningCall{client, id, cancel}
+	call := &runningCall{client, string(id), cancel}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.calls == nil {
@@ -41,19 +37,14 @@ func (r *running) begin(ctx context.Context, client string, id jsonrpc.ID) (_ co
 
 // cancel ends a client's call. Clients without a session cannot be told apart,
 // so they cancel by closing the call's connection, as MCP has them do.
-func (r *running) cancel(client string, rawID json.RawMessage) {
-	var value any
-	if client == "" || json.Unmarshal(rawID, &value) != nil {
-		return
-	}
-	id, err := jsonrpc.MakeID(value)
-	if err != nil {
+func (r *running) cancel(client string, id value) {
+	if client == "" {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for call := range r.calls {
-		if call.client == client && call.id == id {
+		if call.client == client && call.id == string(id) {
 			call.cancel()
 		}
 	}

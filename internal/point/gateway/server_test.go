@@ -17,17 +17,19 @@ import (
 )
 
 func TestBrokenServerFailsTheCallAndNothingElse(t *testing.T) {
-	for _, tool := range []string{"crash", "huge"} {
-		t.Run(tool, func(t *testing.T) {
+	for _, c := range []struct{ tool, reason, later string }{
+		{"crash", `server "box" has stopped`, "has stopped"},
+		{"huge", `server "box" sent a message of over`, `"sent"`},
+	} {
+		t.Run(c.tool, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, tool, "echo")
+			r := newRig(t, c.tool, "send")
 			session := r.connect(t, "", nil)
-			for _, name := range []string{tool, "echo"} {
-				_, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: ToolName("box", name)})
-				assert.ErrorContains(t, err, `server "box" has stopped`)
-			}
+			_, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: ToolName("box", c.tool)})
+			assert.ErrorContains(t, err, c.reason)
 			assert.Equal(t, "failed", r.auditLines(t)[1].Msg)
-			_, err := session.ListTools(t.Context(), nil)
+			assert.Contains(t, post(r.Gateway, callOf("send")).Body.String(), c.later)
+			_, err = session.ListTools(t.Context(), nil)
 			assert.NoError(t, err)
 		})
 	}
@@ -72,7 +74,7 @@ func TestServerThatDoesNotStart(t *testing.T) {
 
 func TestTailNeverShowsPartOfASecret(t *testing.T) {
 	for padding := tailBytes - 2*len(token); padding < tailBytes+2*len(token); padding++ {
-		kept := &tail{secrets: []string{token, "tok"}}
+		kept := &tail{secrets: newRedactor([]string{token, "tok"})}
 		for _, piece := range []string{strings.Repeat(".", 3000), token[:5], token[5:], strings.Repeat(".", padding)} {
 			_, _ = kept.Write([]byte(piece))
 		}
@@ -116,15 +118,11 @@ func TestCloseEndsAStubbornServerAndItsChildren(t *testing.T) {
 	r := rigFor(t, fixtureCommand(t, "stubborn", filepath.Join(t.TempDir(), "journal")), "spawn")
 	result, err := r.connect(t, "", nil).CallTool(t.Context(), &mcp.CallToolParams{Name: "mcp__box__spawn"})
 	require.NoError(t, err)
-	stat := "/proc/" + text(t, result) + "/stat"
-	gone := func() bool {
-		line, err := os.ReadFile(stat)
-		return err != nil || strings.Contains(string(line), ") Z ")
-	}
-	require.False(t, gone())
+	child := text(t, result)
+	require.False(t, gone(child))
 	r.server.Close()
 	assert.Equal(t, "signal: killed", r.server.process.cmd.ProcessState.String())
-	assert.Eventually(t, gone, time.Minute, 5*time.Millisecond)
+	assert.Eventually(t, func() bool { return gone(child) }, time.Minute, 5*time.Millisecond)
 }
 
 func TestRealFilesystemServer(t *testing.T) {

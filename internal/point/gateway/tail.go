@@ -9,7 +9,7 @@ const tailBytes = 1024
 
 // A tail keeps the end of what a server wrote, to show without its secrets.
 type tail struct {
-	secrets []string
+	secrets redactor
 	mu      sync.Mutex
 	text    []byte
 }
@@ -27,6 +27,6 @@ func (t *tail) Write(p []byte) (int, error) {
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := redact(string(t.text), t.secrets)
+	text := t.secrets.text(string(t.text))
 	return strings.TrimSpace(text[max(0, len(text)-tailBytes):])
 }
