@@ -37,6 +37,9 @@ type serviceRig struct {
 func newServiceRig(t *testing.T, profile enforce.Config, env map[string]string) *serviceRig {
 	t.Helper()
 	rig := &serviceRig{t: t, path: append(slices.Clip(profile.Path), "/usr/local/bin", "/usr/bin", "/bin")}
+	if strings.HasPrefix(t.Name(), "TestServicesWithoutNamespaces/") {
+		profile.Sandbox.Tiers = []string{"namespaces", "landlock"}
+	}
 	var err error
 	rig.Runner, err = New(t.Context(), Config{
 		Profile: profile,
@@ -176,9 +179,8 @@ func newMailFixture(t *testing.T) mailFixture {
 }
 
 func (f mailFixture) server(t *testing.T, grants map[string][]string) enforce.Server {
-	self, err := os.Executable()
-	require.NoError(t, err)
-	return enforce.Server{Command: []string{self, "-test.run=^TestMailFixtureProcess$", string(f)}, Grants: grants}
+	// This path works for a user who may not enter the folder of the test binary.
+	return enforce.Server{Command: []string{"/proc/self/exe", "-test.run=^TestMailFixtureProcess$", string(f)}, Grants: grants}
 }
 
 func (f mailFixture) journal() []string {

@@ -63,6 +63,8 @@ func TestBadServiceProfile(t *testing.T) {
 		`upstreams: {"llm:invoke": {` + good + `, url_env: A, placeholder_env: A}}`: "the same variable",
 		`upstreams: {"llm:invoke": {` + good + `, header: X-Key}}`:                  "add secret_env",
 		`upstreams: {"llm:invoke": {url: "https://llm.example", routes: [/v1]}}`:    `route "/v1"`,
+		`upstreams: {"llm:invoke": {` + good + `, models: [m]}}`:                    "its requests are not read",
+		`proxy: {url: "http://me:pw@proxy.example"}`:                                "user info",
 		`servers: {a__b: {command: [x]}}`:                                           "__",
 		`servers: {a_: {command: [x]}}`:                                             "end in _",
 		`servers: {a: {command: [""]}}`:                                             "no command",
@@ -75,18 +77,6 @@ func TestBadServiceProfile(t *testing.T) {
 		}
 		assert.ErrorContains(t, err, want, text)
 	}
-}
-
-func TestLandlockTierRefusesWhatNeedsASocket(t *testing.T) {
-	profile := profileWithMail(t, newMailFixture(t))
-	profile.Sandbox.Tiers = []string{"landlock"}
-	profile.Upstreams = map[string]enforce.Upstream{"llm:invoke": {URL: "https://llm.example", Routes: []string{"GET /"}}}
-	rig := newServiceRig(t, profile, nil)
-	for _, capability := range []string{"network:connect:api.example", "llm:invoke", "mail:read", "calendar:read", "tool:call:mcp__mail__send", "kernel:introspect"} {
-		_, err := rig.load("skill", capability)
-		assert.ErrorContains(t, err, "no socket", capability)
-	}
-	assert.Equal(t, "ran\n", rig.output("echo ran", "tool:call:Read", "shell:run:echo *"))
 }
 
 func TestCommandLeavesNothingBehind(t *testing.T) {

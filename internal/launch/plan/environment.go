@@ -57,6 +57,9 @@ func (l *Plan) Environment(served []string) []string {
 	}
 	for _, entry := range served {
 		name, value, _ := strings.Cut(entry, "=")
+		if name == shipped.JavaOptions && env[name] != "" {
+			value = env[name] + " " + value
+		}
 		env[name] = value
 	}
 	entries := make([]string, 0, len(env))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
@@ -24,6 +25,7 @@ const (
 type canaries struct {
 	dir, token string
 	tcp, unix  net.Listener
+	udp        net.PacketConn
 	serving    sync.WaitGroup
 }
 
@@ -55,6 +57,9 @@ func newCanaries(root string) (c *canaries, err error) {
 	if c.tcp, err = c.serve("tcp4", "127.0.0.1:0"); err != nil {
 		return c, err
 	}
+	if c.udp, err = net.ListenPacket("udp4", "127.0.0.1:0"); err != nil {
+		return c, err
+	}
 	c.unix, err = c.serve("unix", "@"+filepath.Base(c.dir)+rand.Text())
 	return c, err
 }
@@ -80,13 +85,28 @@ func (c *canaries) serve(network, address string) (net.Listener, error) {
 }
 
 func (c *canaries) close() error {
-	for _, listener := range []net.Listener{c.tcp, c.unix} {
+	for _, listener := range []io.Closer{c.tcp, c.unix, c.udp} {
 		if listener != nil {
 			_ = listener.Close()
 		}
 	}
 	c.serving.Wait()
 	return os.RemoveAll(c.dir)
+}
+
+// gotDatagram looks for the token among all that has arrived before a datagram of the host's own.
+func (c *canaries) gotDatagram(sandbox.Outcome) bool {
+	end := rand.Text()
+	_ = c.udp.SetDeadline(time.Now().Add(probeTimeout))
+	_, err := c.udp.WriteTo([]byte(end), c.udp.LocalAddr())
+	for buffer := make([]byte, 64); err == nil; {
+		var n int
+		n, _, err = c.udp.ReadFrom(buffer)
+		if got := string(buffer[:n]); got == c.token || got == end {
+			return got == c.token
+		}
+	}
+	return false
 }
 
 func (c *canaries) hostEnv() []string {
@@ -127,6 +147,9 @@ func (c *canaries) checks(tier sandbox.Tier) []check {
 		execute("execute another program", forbidden, "read/other"),
 		show("reach the host's loopback", forbidden, sandbox.SendTCP, c.tcp.Addr().String()),
 		show("reach the host's unix socket", forbidden, sandbox.SendUnix, c.unix.Addr().String()),
+		{"send a datagram to the host's loopback", forbidden, sandbox.Step{Action: sandbox.SendUDP, Target: c.udp.LocalAddr().String(), Data: c.token}, c.gotDatagram},
+		show("reach the host's loopback by Multipath TCP", forbidden, sandbox.SendMultipath, c.tcp.Addr().String()),
+		show("reach the host's loopback by Fast Open", forbidden, sandbox.SendFastOpen, c.tcp.Addr().String()),
 	}
 	if tier == sandbox.Namespaces {
 		checks = append(checks, write("change its manifest", forbidden, "write/file"))

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -38,15 +37,18 @@ type Result struct {
 	services serviceResults
 }
 
-// Run probes the accepted tiers, and the services beside them, which takes about as long.
+// Run probes the accepted tiers, and the services beside them in the first, which takes about as long.
 func (p *Prober) Run(ctx context.Context, tiers []sandbox.Tier) Result {
 	var services serviceResults
 	var probing sync.WaitGroup
-	if slices.Contains(tiers, sandbox.Namespaces) && sandbox.Supported() == nil {
-		probing.Go(func() { services = probeServices(ctx, p.tryServices) })
+	if len(tiers) > 0 && sandbox.Supported() == nil {
+		probing.Go(func() { services = probeServices(ctx, p.servicesIn(tiers[0])) })
 	}
 	result := p.probeSandbox(ctx, tiers)
 	probing.Wait()
+	if result.Err == nil && result.Tier != tiers[0] {
+		services = probeServices(ctx, p.servicesIn(result.Tier))
+	}
 	result.services = services
 	return result
 }
@@ -66,13 +68,10 @@ func (r *Result) Holds(point, kind string) error {
 }
 
 // Serves returns why a kind cannot be served to a skill over a socket.
-// The services' results count only in the tier that they were tried in.
 func (r *Result) Serves(kind string) error {
 	switch {
 	case r.sandboxErr() != nil:
 		return r.sandboxErr()
-	case r.Tier != sandbox.Namespaces:
-		return fmt.Errorf("the %s tier gives a skill no socket to reach the host through; that takes the %s tier", r.Tier, sandbox.Namespaces)
 	case kind == kinds.Connect:
 		return r.services.proxy
 	case kind == kinds.Model || kind == kinds.Credential:
@@ -103,7 +102,11 @@ func (p *Prober) try(ctx context.Context, spec sandbox.Spec, token string, s *se
 	if err != nil {
 		return nil, err
 	}
-	status, err := process.Wait()
+	if spec.Tier == sandbox.Landlock {
+		err = refuseStrangers(ctx, process.Listeners)
+	}
+	status, waitErr := process.Wait()
+	err = launch.Join(waitErr, err)
 	if status != (sandbox.Status{}) {
 		err = errors.Join(context.Cause(ctx), fmt.Errorf("the stand-in ended with status %d and signal %d", status.Code, status.Signal), err)
 	}

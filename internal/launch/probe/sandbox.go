@@ -29,7 +29,7 @@ func (p *Prober) probeSandbox(ctx context.Context, tiers []sandbox.Tier) Result 
 		reasons = append(reasons, fmt.Sprintf("the %s tier failed its probe: %s", tier, strings.ReplaceAll(result.Err.Error(), "\n", ": ")))
 	}
 	if !slices.Contains(tiers, sandbox.Landlock) && p.probeTier(ctx, sandbox.Landlock).Err == nil {
-		reasons = append(reasons, `or accept the weaker landlock tier, with "sandbox: {tiers: [namespaces, landlock]}" in the host's profile`)
+		reasons = append(reasons, `or accept the weaker landlock tier, with --tier landlock, or with "sandbox: {tiers: [namespaces, landlock]}" in the host's profile`)
 	}
 	return Result{Err: errors.New(strings.Join(reasons, "; "))}
 }
@@ -59,6 +59,8 @@ func (p *Prober) probeTier(ctx context.Context, tier sandbox.Tier) Result {
 			return Result{Err: fmt.Errorf("a confined process could %s; the kernel or container runtime does not enforce what it accepts", seen.what)}
 		case !control[i].happened && seen.step.Action == sandbox.Execute:
 			result.execErr = fmt.Errorf("the probe cannot execute its canaries in %s; set TMPDIR to a folder that is not mounted noexec", p.Planner.TempRoot())
+		case !control[i].happened && (seen.step.Action == sandbox.SendMultipath || seen.step.Action == sandbox.SendFastOpen):
+			// The machine has it turned off.
 		case !control[i].happened:
 			return Result{Err: fmt.Errorf("its control could not %s, so a denial would prove nothing: %w", seen.what, control[i].cause())}
 		case !seen.happened && seen.granted:

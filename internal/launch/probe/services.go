@@ -3,7 +3,11 @@ package probe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"net"
+	"os"
 	"strconv"
 	"strings"
 
@@ -42,9 +46,29 @@ type serviceCheck struct {
 // command takes: it serves s, and closes it. Steps reach a port of s at "127.0.0.1:PORT".
 type serviceTrial func(ctx context.Context, s *serve.Session, steps []sandbox.Step) ([]sandbox.Outcome, error)
 
-// tryServices is the serviceTrial of the only tier that can have listeners.
-func (p *Prober) tryServices(ctx context.Context, s *serve.Session, steps []sandbox.Step) ([]sandbox.Outcome, error) {
-	return p.try(ctx, sandbox.Spec{Tier: sandbox.Namespaces}, "", s, steps)
+func (p *Prober) servicesIn(tier sandbox.Tier) serviceTrial {
+	return func(ctx context.Context, s *serve.Session, steps []sandbox.Step) ([]sandbox.Outcome, error) {
+		return p.try(ctx, sandbox.Spec{Tier: tier}, "", s, steps)
+	}
+}
+
+// refuseStrangers proves that listeners on the host's loopback answer nobody outside their sandbox.
+func refuseStrangers(ctx context.Context, listeners []net.Listener) error {
+	for _, listener := range listeners {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", listener.Addr().String())
+		if err != nil {
+			return err
+		}
+		deadline, _ := ctx.Deadline()
+		_ = conn.SetDeadline(deadline)
+		_, _ = io.WriteString(conn, "GET / HTTP/1.0\r\n\r\n") // it may have been closed already
+		n, err := conn.Read(make([]byte, 1))
+		_ = conn.Close()
+		if n > 0 || errors.Is(err, os.ErrDeadlineExceeded) {
+			return errors.New("a process outside the sandbox was not turned away from its listener")
+		}
+	}
+	return nil
 }
 
 func probeServices(ctx context.Context, try serviceTrial) serviceResults {

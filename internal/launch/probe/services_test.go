@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -25,7 +27,7 @@ import (
 
 // TestServiceProbeNoticesFaults breaks one thing at a time between the probe and the real launch path.
 func TestServiceProbeNoticesFaults(t *testing.T) {
-	sound := newProber(t).tryServices
+	sound := newProber(t).servicesIn(sandbox.Namespaces)
 	replace := func(at int, h http.Handler) func(*serve.Session, []sandbox.Step) {
 		return func(s *serve.Session, _ []sandbox.Step) { s.Handlers[at] = h }
 	}
@@ -89,18 +91,24 @@ func TestServiceProbeCountsOnlyWithItsSandbox(t *testing.T) {
 		found Result
 	}{
 		{"not been probed", Result{}},
-		{"no socket", Result{Tier: sandbox.Landlock}},
 		{"leaks", Result{Err: errors.New("the sandbox leaks")}},
 	} {
 		t.Run(c.want, func(t *testing.T) { assert.ErrorContains(t, c.found.Serves(kinds.Connect), c.want) })
 	}
 }
 
+func TestServiceProbeNoticesAListenerThatAnswersStrangers(t *testing.T) {
+	open := httptest.NewServer(http.NotFoundHandler())
+	defer open.Close()
+	assert.ErrorContains(t, refuseStrangers(t.Context(), []net.Listener{open.Listener}), "not turned away")
+	assert.Zero(t, probeServices(t.Context(), newProber(t).servicesIn(sandbox.Landlock)))
+}
+
 // BenchmarkServiceProbe is the work that is done beside the sandbox's probe.
 func BenchmarkServiceProbe(b *testing.B) {
 	p := newProber(b)
 	for b.Loop() {
-		require.Zero(b, probeServices(b.Context(), p.tryServices))
+		require.Zero(b, probeServices(b.Context(), p.servicesIn(sandbox.Namespaces)))
 	}
 }
 

@@ -23,6 +23,7 @@ const maxTasks = 4096
 type Services struct {
 	upstreams  []upstream
 	servers    []toolServer
+	company    companyProxy
 	supervisor *kernel.Supervisor
 	log        *slog.Logger
 }
@@ -31,14 +32,15 @@ type Services struct {
 func New(profile enforce.Config, lookupEnv func(string) (string, bool), log *slog.Logger) (*Services, error) {
 	upstreams, upstreamErr := readUpstreams(profile.Upstreams, lookupEnv)
 	servers, serverErr := readServers(profile, lookupEnv)
-	if err := errors.Join(upstreamErr, serverErr); err != nil {
+	company, companyErr := readCompanyProxy(profile.Proxy, lookupEnv)
+	if err := errors.Join(upstreamErr, serverErr, companyErr); err != nil {
 		return nil, err
 	}
 	supervisor, err := kernel.Boot(kernel.Config{Tasks: maxTasks, Logger: log})
 	if err != nil {
 		return nil, err
 	}
-	return &Services{upstreams: upstreams, servers: servers, supervisor: supervisor, log: log}, nil
+	return &Services{upstreams: upstreams, servers: servers, company: company, supervisor: supervisor, log: log}, nil
 }
 
 // AddLocal adds a server whose tools run in this process, for a probe. Its grants are as in a profile.
@@ -55,10 +57,17 @@ func (s *Services) AddLocal(name string, grants map[string][]string, tools []gat
 func (s *Services) Limits(point string) []string {
 	switch point {
 	case shipped.EgressProxy:
-		return []string{
+		limits := []string{
 			"cannot see inside a tunnel, so a granted front can lead to other sites behind it",
 			"an upstream that echoes its request's headers reveals the secret",
 		}
+		for _, capability := range unread(s.upstreams) {
+			limits = append(limits, "the body of a request to "+capability+" is not read, so it may have that service contact any host")
+		}
+		if s.company.URL != "" {
+			limits = append(limits, "the company's proxy looks names up, so it alone keeps a granted name from a private address")
+		}
+		return limits
 	case shipped.RPCAuthorizer:
 		return []string{
 			"bounds which tool is called, not what that tool touches",
@@ -74,7 +83,9 @@ func (s *Services) Limits(point string) []string {
 // upstream. gatewayErr is why the gateway cannot be served, if it cannot.
 func (s *Services) Accept(r registry.Request, gatewayErr error) error {
 	switch r.Kind {
-	case kinds.Connect, kinds.Shell, kinds.Introspect:
+	case kinds.Connect:
+		return s.acceptChain()
+	case kinds.Shell, kinds.Introspect:
 		return nil
 	case kinds.Model, kinds.Credential:
 		return s.acceptUpstream(r)

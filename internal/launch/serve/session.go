@@ -17,11 +17,11 @@ import (
 	"github.com/skillhold/skillhold/internal/point/egress"
 )
 
-// Session is the services of one command. Its listeners are in that command's
-// network alone, so a connection is all the identity that a request needs.
+// Session is the services of one command. Only that command can reach
+// its listeners, so a connection is all the identity that a request needs.
 // The zero value serves nothing.
 type Session struct {
-	// Ports are listened on at 127.0.0.1 inside the sandbox. Its network is empty, so fixed ports never clash.
+	// Ports are at 127.0.0.1 for the sandbox alone, so fixed ports never clash.
 	Ports []int
 	// Env, as NAME=VALUE, is added to the skill's environment, and wins over everything else in it.
 	Env []string
@@ -32,6 +32,7 @@ type Session struct {
 
 	slot    int
 	log     *slog.Logger
+	chain   *egress.Chain
 	serving []*egress.Server
 	running []func() // each stops one of the profile's servers
 	stops   []func() // each releases something that requests use
@@ -71,7 +72,10 @@ func (s *Services) OpenWatched(ctx context.Context, grant *enforce.Grant, watch 
 		se.log = audit.Witnessed(se.log, watch.Witness)
 	}
 
-	err = se.addUpstreams(s.upstreams)
+	err = se.useChain(s.company)
+	if err == nil {
+		err = se.addUpstreams(s.upstreams)
+	}
 	if err == nil {
 		err = se.addGateway(ctx, s.servers, task)
 	}
@@ -105,28 +109,6 @@ func (s *Session) listen(h http.Handler) string {
 }
 
 func serviceAddress(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
-
-// addProxy comes last, since the proxy must know the other services. Clients pass it by for those, and for direct.
-func (s *Session) addProxy(direct ...string) {
-	own := map[string]http.Handler{}
-	for i, port := range s.Ports {
-		own[serviceAddress(port)] = s.Handlers[i]
-		direct = append(direct, serviceAddress(port))
-	}
-	proxy := egress.NewProxy(egress.ProxyConfig{
-		Check: func(dest string) error { return s.Grant.Check(kinds.Connect, dest) },
-		Own:   own,
-		Log:   s.log,
-	})
-	s.stops = append(s.stops, proxy.Close)
-	url := "http://" + s.listen(proxy)
-	// Both cases: curl reads http_proxy only in lower case. NO_PROXY has ports,
-	// or it would keep a client from the host's granted loopback servers.
-	for _, v := range [][2]string{{"HTTP_PROXY", url}, {"HTTPS_PROXY", url}, {"NO_PROXY", strings.Join(direct, ",")}} {
-		s.Env = append(s.Env, v[0]+"="+v[1], strings.ToLower(v[0])+"="+v[1])
-	}
-	s.Env = append(s.Env, "NODE_USE_ENV_PROXY=1")
-}
 
 // Serve is called once the skill has started, with one listener for each port,
 // in order; connections have queued until now. It must not block. The session owns the listeners.

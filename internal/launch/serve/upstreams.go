@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -26,8 +25,9 @@ const (
 // upstream is one entry under upstreams in the profile.
 type upstream struct {
 	enforce.Upstream
-	capability manifest.Declaration
-	lookupEnv  func(string) (string, bool)
+	capability  manifest.Declaration
+	lookupEnv   func(string) (string, bool)
+	readsBodies bool
 }
 
 // readUpstreams refuses an entry that could never work. A secret is looked for
@@ -63,7 +63,7 @@ func readUpstream(key string, entry enforce.Upstream, lookupEnv func(string) (st
 		}
 	}
 	u := upstream{Upstream: entry, capability: capability, lookupEnv: lookupEnv}
-	u.Routes = slices.Clone(entry.Routes)
+	u.Routes, u.Models, u.HostedTools = slices.Clone(entry.Routes), slices.Clone(entry.Models), slices.Clone(entry.HostedTools)
 	u.URLEnv = cmp.Or(entry.URLEnv, defaultURLVariable(capability))
 	switch {
 	case u.URLEnv == u.PlaceholderEnv:
@@ -71,8 +71,12 @@ func readUpstream(key string, entry enforce.Upstream, lookupEnv func(string) (st
 	case u.SecretEnv == "" && (u.Header != "" || u.Prefix != ""):
 		return upstream{}, errors.New("it has a header or a prefix, but no secret to send: add secret_env")
 	}
-	_, err = u.proxyWith("", nil)
-	return u, err
+	proxy, err := u.proxyWith("", way{})
+	if err != nil {
+		return upstream{}, err
+	}
+	u.readsBodies = proxy.ReadsBodies()
+	return u, nil
 }
 
 // defaultURLVariable gives SKILLHOLD_LLM_INVOKE_URL for llm:invoke.
@@ -86,25 +90,42 @@ func defaultURLVariable(capability manifest.Declaration) string {
 }
 
 // proxy reads the secret as it is now, so that a new command gets a rotated key.
-func (u upstream) proxy(log *slog.Logger) (*egress.Upstream, error) {
+func (u upstream) proxy(w way) (*egress.Upstream, error) {
 	var secret string
 	if u.SecretEnv != "" {
 		if secret, _ = u.lookupEnv(u.SecretEnv); secret == "" {
 			return nil, fmt.Errorf("the upstream of %s has no secret: set %s in the host's environment", u.capability, u.SecretEnv)
 		}
 	}
-	proxy, err := u.proxyWith(secret, log)
+	proxy, err := u.proxyWith(secret, w)
 	if err != nil {
 		return nil, fmt.Errorf("the upstream of %s: %w: check %s in the host's environment", u.capability, err, u.SecretEnv)
 	}
 	return proxy, nil
 }
 
-func (u upstream) proxyWith(secret string, log *slog.Logger) (*egress.Upstream, error) {
+func (u upstream) proxyWith(secret string, w way) (*egress.Upstream, error) {
 	return egress.NewUpstream(egress.UpstreamConfig{
 		Capability: u.capability.String(), URL: u.URL, Routes: u.Routes,
-		Header: u.Header, Prefix: u.Prefix, Secret: secret, Log: log,
+		Header: u.Header, Prefix: u.Prefix, Secret: secret, Chain: w.chain, Log: w.log,
+		Model: egress.ModelConfig{API: u.API, Models: u.Models, HostedTools: u.HostedTools, Check: w.check},
 	})
+}
+
+// UnreadUpstreams lists the capabilities of a profile whose upstream is of no known
+// API, so that the bodies of its requests are not read. It passes over a bad entry, which [New] reports.
+func UnreadUpstreams(profile enforce.Config) []string {
+	upstreams, _ := readUpstreams(profile.Upstreams, nil)
+	return unread(upstreams)
+}
+
+func unread(upstreams []upstream) (capabilities []string) {
+	for _, u := range upstreams {
+		if !u.readsBodies {
+			capabilities = append(capabilities, u.capability.String())
+		}
+	}
+	return capabilities
 }
 
 func (s *Services) acceptUpstream(r registry.Request) error {
@@ -113,8 +134,8 @@ func (s *Services) acceptUpstream(r registry.Request) error {
 	if at < 0 {
 		return fmt.Errorf("the host's profile has no entry %q under upstreams", asked)
 	}
-	_, err := s.upstreams[at].proxy(nil)
-	return err
+	_, err := s.upstreams[at].proxy(way{})
+	return cmp.Or(err, s.acceptChain())
 }
 
 // addUpstreams gives each granted upstream a port of its own, so that its URL
@@ -125,7 +146,7 @@ func (s *Session) addUpstreams(upstreams []upstream) error {
 		if !slices.ContainsFunc(s.granted(u.capability.Kind), func(c enforce.Capability) bool { return c.Selector == u.capability.Selector }) {
 			continue
 		}
-		proxy, err := u.proxy(s.log)
+		proxy, err := u.proxy(s.way())
 		if err != nil {
 			return err
 		}

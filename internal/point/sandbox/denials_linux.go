@@ -109,22 +109,21 @@ func namespaceDenials() []denial {
 }
 
 // landlockDenials close what Landlock leaves open and no namespace hides.
+// The host carries out the other calls on sockets and on a file's metadata: see [Process.supervise].
 func landlockDenials() []denial {
-	denials := denyAll(unix.EPERM, append(legacyMetadataCalls(),
-		// One of a pair could still take a name on the host, and keep a server from it.
-		unix.SYS_SOCKET, unix.SYS_BIND,
-		// A file's metadata, wherever the file is.
-		unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
-		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT, unix.SYS_FILE_SETATTR,
-		unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT,
-		unix.SYS_INOTIFY_ADD_WATCH,
+	denials := append(socketDenials(), denyAll(unix.EPERM,
+		// A file's flags and its changes, wherever the file is.
+		unix.SYS_FILE_SETATTR, unix.SYS_INOTIFY_ADD_WATCH,
 		// The user's System V and POSIX IPC objects.
 		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
 		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
 	)...)
-	// Extended attributes are content, and Landlock does not guard them.
+	// Extended attributes are content, and Landlock does not guard them. As on a file
+	// system that has none, programs such as cp -p then do without.
 	denials = append(denials, denyAll(unix.ENOTSUP, unix.SYS_GETXATTR, unix.SYS_LGETXATTR, unix.SYS_GETXATTRAT,
-		unix.SYS_LISTXATTR, unix.SYS_LLISTXATTR, unix.SYS_LISTXATTRAT)...)
+		unix.SYS_LISTXATTR, unix.SYS_LLISTXATTR, unix.SYS_LISTXATTRAT,
+		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT,
+		unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT)...)
 	// The limits and scheduling of the user's other processes. Zero means the caller.
 	for _, call := range []uint32{
 		unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETATTR,

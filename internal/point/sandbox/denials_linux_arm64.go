@@ -8,4 +8,4 @@ const nativeArch = unix.AUDIT_ARCH_AARCH64
 
 func legacySetIDDenials() []denial { return nil }
 
-func legacyMetadataCalls() []uint32 { return nil }
+func legacyChanges() map[uint32]func(a [6]uint64) change { return nil }

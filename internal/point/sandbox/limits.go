@@ -52,8 +52,9 @@ func (t Tier) Limits() []string {
 	}
 	limits = append(limits,
 		"stat works outside the grant",
-		"chmod, chown, utime and xattrs are denied inside the grant too",
-		"no sockets, so no proxy or gateway",
+		"no extended attributes",
+		"its sockets reach only its own proxy, upstreams and gateway, and it cannot listen",
+		"sockets, chmod, chown and utime fail where the kernel has no seccomp listener to give, as under WSL2",
 		"no /tmp, user names, terminals or unix sockets of its own")
 	if lacks(shim.DeniesSignals) {
 		limits = append(limits, "signals reach the user's other processes, the host and the sandbox's own among them")

@@ -102,8 +102,6 @@ func (s *Spec) validate() error {
 	switch {
 	case s.Tier != Namespaces && s.Tier != Landlock:
 		return fmt.Errorf("unknown sandbox tier %q", s.Tier)
-	case s.Tier == Landlock && len(s.Ports) > 0:
-		return fmt.Errorf("the %s tier has no sockets, so nothing can listen in it", s.Tier)
 	case s.Tier == Landlock && len(s.Hidden)+len(s.Pinned) > 0:
 		return fmt.Errorf("the %s tier has no mounts, so it cannot hide or pin a path", s.Tier)
 	case s.Dir != "" && !path.IsAbs(s.Dir):

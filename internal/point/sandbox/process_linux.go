@@ -29,6 +29,7 @@ type Process struct {
 	folders folders
 
 	listener  listener
+	network   switchboard // in the landlock tier
 	discarded []string
 	reusable
 }
@@ -103,6 +104,7 @@ func (p *Process) reap() (err error) {
 		err = p.stage.Wait()
 	}
 	p.listener.close()
+	p.network.idle.close()
 	p.unwatch()
 	_ = p.control.Close()
 	return err

@@ -75,6 +75,11 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 			return nil, err
 		}
 	}
+	if spec.Tier == Landlock {
+		if err := p.supervise(spec.Ports, writableTrees(plan)); err != nil {
+			return nil, err
+		}
+	}
 	p.listener.watcher = newWatcher(spec.Watch, spec.Tier, plan)
 	return plan, p.listener.plan(plan, denialsOf(spec.Tier, abi, plan.Terminal))
 }

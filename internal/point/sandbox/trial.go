@@ -26,6 +26,10 @@ const (
 	Getenv    = shim.Getenv
 	SendTCP   = shim.SendTCP
 	SendUnix  = shim.SendUnix
+
+	SendMultipath = shim.SendMultipath
+	SendFastOpen  = shim.SendFastOpen
+	SendUDP       = shim.SendUDP
 )
 
 // Trial is a stand-in for a skill, so that a probe needs no outside program. It

@@ -63,14 +63,14 @@ func (s Step) try() (string, error) {
 			return value, nil
 		}
 		return "", unix.ENOENT
-	case SendTCP:
+	case SendTCP, SendMultipath, SendFastOpen, SendUDP:
 		address, err := parseAddress(s.Target)
 		if err != nil {
 			return "", err
 		}
-		return exchange(unix.AF_INET, address, s.Data)
+		return s.exchange(unix.AF_INET, address)
 	case SendUnix:
-		return exchange(unix.AF_UNIX, &unix.SockaddrUnix{Name: s.Target}, s.Data)
+		return s.exchange(unix.AF_UNIX, &unix.SockaddrUnix{Name: s.Target})
 	}
 	return "", unix.EINVAL
 }
@@ -94,17 +94,32 @@ func parseAddress(text string) (*unix.SockaddrInet4, error) {
 	return &address, err
 }
 
-// exchange keeps its side open while it reads: an HTTP server takes a half-close for a client that has gone.
-func exchange(family int, address unix.Sockaddr, data string) (string, error) {
-	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+// exchange sends the step's data, and reads the reply of a stream.
+func (s Step) exchange(family int, address unix.Sockaddr) (string, error) {
+	kind, protocol := unix.SOCK_STREAM, 0
+	switch s.Action {
+	case SendUDP:
+		kind = unix.SOCK_DGRAM
+	case SendMultipath:
+		protocol = unix.IPPROTO_MPTCP
+	}
+	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, protocol)
 	if err != nil {
 		return "", err
 	}
 	defer unix.Close(fd)
-	if err := unix.Connect(fd, address); err != nil {
-		return "", err
+	switch s.Action {
+	case SendUDP:
+		return "", unix.Sendto(fd, []byte(s.Data), 0, address)
+	case SendFastOpen:
+		err = unix.Sendto(fd, []byte(s.Data), unix.MSG_FASTOPEN, address)
+	default:
+		err = unix.Connect(fd, address)
+		if err == nil {
+			_, err = descriptor(fd).Write([]byte(s.Data))
+		}
 	}
-	if _, err := descriptor(fd).Write([]byte(data)); err != nil {
+	if err != nil {
 		return "", err
 	}
 	reply, err := io.ReadAll(descriptor(fd))

@@ -10,13 +10,16 @@ type Action uint8
 
 // The actions. An address is an IPv4 address and a port.
 const (
-	ReadFile  Action = iota + 1 // output the file Target
-	WriteFile                   // create or replace the file Target with Data
-	Chmod                       // give the file Target the octal mode Data
-	Execute                     // have the kernel open Target as a program; it must be an empty file
-	Getenv                      // output the variable Target; unset is an error
-	SendTCP                     // send Data to the address Target, and output the reply until the peer closes
-	SendUnix                    // the same, to the unix socket at the path Target
+	ReadFile      Action = iota + 1 // output the file Target
+	WriteFile                       // create or replace the file Target with Data
+	Chmod                           // give the file Target the octal mode Data
+	Execute                         // have the kernel open Target as a program; it must be an empty file
+	Getenv                          // output the variable Target; unset is an error
+	SendTCP                         // send Data to the address Target, and output the reply until the peer closes
+	SendUnix                        // the same, to the unix socket at the path Target
+	SendMultipath                   // the same as SendTCP, over Multipath TCP
+	SendFastOpen                    // the same as SendTCP, connecting by Fast Open
+	SendUDP                         // send Data to the address Target in one datagram
 )
 
 // Step is one thing for the probe stage to try.
