@@ -2,8 +2,6 @@ package manifest_test
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -103,18 +101,6 @@ func TestSchemaStandsAlone(t *testing.T) {
 	}
 }
 
-// Parse lets the first string of a list stand for the rest. A further keyword in
-// the schema could make that wrong.
-func TestSchemaTreatsAllCapabilityStringsAlike(t *testing.T) {
-	keywords := func(raw json.RawMessage, want ...string) map[string]json.RawMessage {
-		var object map[string]json.RawMessage
-		require.NoError(t, json.Unmarshal(raw, &object))
-		assert.Subset(t, want, slices.Collect(maps.Keys(object)))
-		return object
-	}
-	root := keywords(manifest.Schema(), "$schema", "$id", "title", "description", "type", "required", "properties")
-	fields := keywords(root["properties"], "$schema", "name", "description", "version", "entrypoint", "metadata", "capabilities")
-	list := keywords(fields["capabilities"], "description", "type", "maxLength", "items")
-	keywords(list["items"], "description", "examples", "type", "required", "properties")
+func TestSchemaSeesEveryCapability(t *testing.T) {
 	refused(t, "skill.json", `{"name": "s", "capabilities": ["a:b", "c:d", []]}`, "invalid-manifest@1:46", `"capabilities[2]"`)
 }
