@@ -57,16 +57,21 @@ Exit status: the skill's; 128 plus the number of a signal that ended it; 124 aft
 		RunE: flags.run,
 	}
 	flags.registerLive(command)
-	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before running")
-	command.Flags().BoolVar(&flags.exec, "exec", false, "run ARGS in place of the entrypoint")
-	command.Flags().BoolVar(&flags.noObserve, "no-observe", false, "do not name what the skill is denied")
-	command.Flags().StringVar(&flags.audit, "audit", "", "append each decision to `FILE`, as JSON lines")
-	command.Flags().DurationVar(&flags.timeout, "timeout", 0, "end the skill after this `DURATION`, such as 90s (default: never)")
+	flags.registerStarting(command)
 	// Status 2 could be the skill's own.
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return exit(exitNotStarted, fmt.Errorf("%w; the skill's own flags go after --, and 'skillhold run --help' has the rest", err))
 	})
 	return command
+}
+
+// registerStarting adds the flags that run and a trial share.
+func (f *runFlags) registerStarting(command *cobra.Command) {
+	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask before running")
+	command.Flags().BoolVar(&f.exec, "exec", false, "run ARGS in place of the entrypoint")
+	command.Flags().BoolVar(&f.noObserve, "no-observe", false, "do not name what the skill is denied")
+	command.Flags().StringVar(&f.audit, "audit", "", "append each decision to `FILE`, as JSON lines")
+	command.Flags().DurationVar(&f.timeout, "timeout", 0, "end the skill after this `DURATION`, such as 90s (default: never)")
 }
 
 func (f *runFlags) run(command *cobra.Command, args []string) error {

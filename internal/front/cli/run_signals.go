@@ -7,7 +7,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
@@ -31,7 +30,7 @@ func newRelay() *relay {
 	return r
 }
 
-func (r *relay) to(cmd *runner.Cmd) {
+func (r *relay) to(cmd interface{ Signal(os.Signal) error }) {
 	r.passing.Go(func() {
 		for received := range r.signals {
 			r.received[received] = true

@@ -76,6 +76,8 @@ func where(use draft.Use) string {
 	switch use.Trial {
 	case draft.Used:
 		places = append(places, "used in the trial")
+	case draft.Given:
+		places = append(places, "given to the trial")
 	case draft.AskedFor:
 		places = append(places, "asked for in the trial, and denied")
 	}

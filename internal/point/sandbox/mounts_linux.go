@@ -41,6 +41,9 @@ func nearest(mounted map[string]Access, name string) (Access, bool) {
 // pins lists what must keep its name. To cover a file is not enough, as a folder
 // or link on the way to it could be renamed and replaced.
 func pins(spec *Spec) []string {
+	if spec.Discards {
+		return nil // no name of the host's can change
+	}
 	pinned := slices.Clone(spec.Pinned)
 	for _, file := range spec.Protected {
 		parts := partsOf(file)

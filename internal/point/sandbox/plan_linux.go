@@ -39,7 +39,7 @@ func newPlan(spec *Spec, abi shim.ABI, private string, terminal bool) *shim.Plan
 		for _, link := range homeLinks(spec) {
 			plan.Links = append(plan.Links, Link{Path: private + shim.HomeDir + link.Path, Target: link.Target})
 		}
-		plan.PrivateSize = int(spec.Resources.Tmp)
+		plan.PrivateSize, plan.Discards = int(spec.Resources.Tmp), spec.Discards
 		furnish(plan)
 	}
 	if spec.RunsAll {
@@ -102,6 +102,10 @@ func (s *Spec) validate() error {
 	switch {
 	case s.Tier != Namespaces && s.Tier != Landlock:
 		return fmt.Errorf("unknown sandbox tier %q", s.Tier)
+	case s.Discards && s.Tier != Namespaces:
+		return fmt.Errorf("the %s tier has no mounts, so it cannot throw writes away; that takes the %s tier", s.Tier, Namespaces)
+	case s.Discards && s.Shared != nil:
+		return errors.New("a shared sandbox cannot throw writes away")
 	case s.Tier == Landlock && len(s.Hidden)+len(s.Pinned) > 0:
 		return fmt.Errorf("the %s tier has no mounts, so it cannot hide or pin a path", s.Tier)
 	case s.Dir != "" && !path.IsAbs(s.Dir):

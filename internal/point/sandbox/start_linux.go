@@ -136,6 +136,11 @@ func (p *Process) spawn(spec *Spec, plan *shim.Plan, stdin io.Reader, control *o
 		return err
 	}
 	p.stage = stageCommand(spec.Tier, plan.Terminal)
+	if plan.Discards {
+		// overlayfs needs these of whoever mounts it, for its own folders and to copy a file as it is.
+		attr := p.stage.SysProcAttr
+		attr.AmbientCaps = append(attr.AmbientCaps, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN)
+	}
 	p.stage.Stdin, p.stage.Stdout, p.stage.Stderr = stdin, spec.Stdout, spec.Stderr
 	p.stage.ExtraFiles = []*os.File{control}
 	if err := p.stage.Start(); err != nil {

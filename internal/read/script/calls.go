@@ -94,7 +94,7 @@ func (c *code) method(line int, receiver value, name string, args value) value {
 		return c.formatted(line, receiver, "{")
 	case "split":
 		if len(args.items) == 0 || args.at(0).text == " " {
-			return split(receiver)
+			return c.split(line, receiver)
 		}
 	case "get":
 		if first.form == list {
@@ -109,9 +109,9 @@ func isPathMethod(name string) bool {
 	return name == "read_text" || name == "read_bytes" || name == "write_text" || name == "write_bytes"
 }
 
-func split(v value) value {
+func (c *code) split(line int, v value) value {
 	return v.each(func(v value) value {
-		if v.form != text {
+		if v.form != text || !c.spend(line, 32*min(len(v.text), maxName)) {
 			return value{}
 		}
 		return value{form: list, items: splitWords(v)}

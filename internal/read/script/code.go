@@ -271,7 +271,7 @@ func isSelf(name string) bool { return name == "self" || name == "this" || name 
 
 // skipType returns t from the token that ends a type, if that comes soon and on
 // the same line. Otherwise it returns t.
-func skipType(t tokens, ends string) tokens {
+func skipType(t tokens, end string) tokens {
 	const longest = 24
 	rest := t
 	for range longest {
@@ -279,7 +279,7 @@ func skipType(t tokens, ends string) tokens {
 		if first.kind == endToken || first.kind == lineToken || first.line != t[0].line || rest.is(";") {
 			break
 		}
-		if first.kind != stringToken && isOneOf(first.text, ends) {
+		if rest.is(end) {
 			return rest
 		}
 		rest = rest.after()

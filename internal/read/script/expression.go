@@ -96,7 +96,7 @@ func (c *code) plus(line int, a, b value) value {
 		more = b.items
 	}
 	return a.each(func(a value) value {
-		if a.form != list || len(a.items)+len(more) > maxFields || !c.spend(line, len(a.items)+len(more)) {
+		if a.form != list || len(a.items)+len(more) > maxFields || !c.spend(line, valueBytes*(len(a.items)+len(more))) {
 			return a
 		}
 		return value{form: list, items: slices.Concat(a.items, more)}
@@ -231,7 +231,7 @@ func (c *code) items(t tokens, separator string) value {
 		}
 		switch {
 		case len(all.items) >= maxFields:
-		case spread && v.form == list:
+		case spread && v.form == list && c.spend(int(first.line), valueBytes*len(v.items)):
 			all.items = append(all.items, v.items...)
 		case spread:
 			all.items = append(all.items, value{})

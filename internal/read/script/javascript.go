@@ -88,9 +88,9 @@ func (c *code) declaration(t *tokens) {
 }
 
 // afterParameters returns what follows a list of parameters and its result's type.
-func afterParameters(t tokens, ends string) tokens {
+func afterParameters(t tokens, end string) tokens {
 	if t = t.after(); t.is(":") {
-		return skipType(t, ends)
+		return skipType(t, end)
 	}
 	return t
 }

@@ -100,7 +100,7 @@ func targets(t *tokens) tokens {
 
 // unpacking follows "a, b = VALUE", and reports whether t starts with that.
 func (c *code) unpacking(t *tokens) bool {
-	if !t.after().is(",") {
+	if !t.after().is(",") || !skipType(*t, "=").is("=") {
 		return false
 	}
 	rest := *t

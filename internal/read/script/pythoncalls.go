@@ -31,7 +31,7 @@ func (c *code) pythonCall(line int, name string, args value) (result value, know
 		c.start(line, withArguments(first, value{}), false)
 		return first, true
 	case "shlex.split":
-		return split(first), true
+		return c.split(line, first), true
 
 	case "eval", "exec":
 		c.unknown(line, name)

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxBytes is the size of the largest file that is read.
-const MaxBytes = 2 << 20
+const MaxBytes = 1 << 20
 
 const (
 	maxDepth    = 200    // of brackets and of compound commands
@@ -21,7 +21,7 @@ const (
 	maxFindings = 10_000 // of one file
 	// A file may cause this much work for each of its bytes. Only one that uses
 	// a long constant very often comes near it.
-	workPerByte = 32
+	workPerByte = 8
 	spareWork   = 1 << 20
 )
 
@@ -80,7 +80,7 @@ func Read(language Language, self string, data []byte) Reading {
 	r := reader{file: f}
 	switch {
 	case len(data) > MaxBytes:
-		r.unknown(1, "a file over the limit of 2 MiB")
+		r.unknown(1, "a file over the limit of 1 MiB")
 	case bytes.IndexByte(data, 0) >= 0:
 		r.unknown(1, "a file that is not UTF-8 text")
 	default:
@@ -145,7 +145,7 @@ func (r reader) read(language Language, text string) {
 // lines are the file's own.
 func (r reader) embedded(language Language, text string, line int, pinned bool) {
 	switch {
-	case r.muted || !r.spend(line, len(text)):
+	case r.muted || !r.spend(line, 2*len(text)):
 	case r.level == maxEmbedded:
 		r.unknown(line, "code that is nested too deeply")
 	default:

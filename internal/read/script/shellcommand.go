@@ -156,7 +156,7 @@ func (s *shell) changeDir(args []value) {
 
 // trap follows a handler, which shares the script's names.
 func (s *shell) trap(handler string, line int) {
-	if s.level >= maxEmbedded || !s.spend(line, len(handler)) {
+	if s.level >= maxEmbedded || !s.spend(line, 256+len(handler)) {
 		s.unknown(line, "code that is nested too deeply")
 		return
 	}
@@ -184,7 +184,7 @@ func (s *shell) assign(n *syntax.Assign) {
 	switch {
 	case n.Naked, n.Index != nil:
 		v = value{}
-	case n.Append && old.form == list:
+	case n.Append && old.form == list && s.spend(lineOf(n), valueBytes*len(old.items)):
 		v = value{form: list, items: slices.Concat(old.items[:min(len(old.items), maxFields)], v.items)}
 	case n.Append:
 		v = s.combine(lineOf(n), old, v, concat)

@@ -12,7 +12,7 @@ func (s *shell) words(all []*syntax.Word) []value {
 	values := make([]value, 0, len(all))
 	for _, word := range all {
 		v := s.word(word)
-		if v.form == list && s.spend(lineOf(word), 16*len(v.items)) {
+		if v.form == list && s.spend(lineOf(word), valueBytes*len(v.items)) {
 			values = append(values, v.items...)
 		} else {
 			values = append(values, v)

@@ -9,7 +9,10 @@ import (
 // hole stands in a text for a part that only a run would show.
 const hole = "\x00"
 
-const maxOptions = 16
+const (
+	maxOptions = 16
+	valueBytes = 64 // about what a value takes
+)
 
 type form uint8
 

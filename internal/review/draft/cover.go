@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/mask"
 	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -18,10 +20,20 @@ import (
 type cover struct {
 	resolver selector.Resolver
 	// all holds the declarations of each kind as one set, which is quick to ask.
-	all  map[string]*selector.Set
-	each map[string][]covering
+	all   map[string]*selector.Set
+	each  map[string][]covering
+	globs []glob
 	// programs maps a program's last name, or "*", to its declaration.
 	programs map[string]string
+}
+
+// mostTried bounds the declarations that are asked one by one.
+const mostTried = 100
+
+// glob is a pattern of files to read.
+type glob struct {
+	mask.Set
+	text string
 }
 
 type covering struct {
@@ -36,7 +48,7 @@ func newCover(m *manifest.Manifest, declared []manifest.Declaration) *cover {
 	}
 	c.resolver = selector.Resolver{SkillDir: m.Dir, Variables: map[string]string{
 		"HOME": "/home/skill", "TMPDIR": "/tmp/skill", dialect.ProjectDir: "/project", dialect.PluginData: "/plugin-data",
-		dialect.PluginRoot: filepath.ToSlash(pluginRoot(m)),
+		dialect.PluginRoot: filepath.ToSlash(skillfile.PluginRoot(m.Dir)),
 	}}
 	for _, d := range declared {
 		c.add(d)
@@ -68,6 +80,12 @@ func (c *cover) add(d manifest.Declaration) {
 		c.programs[path.Base(cmp.Or(d.Selector, "*"))] = d.String()
 		return
 	}
+	if star := strings.IndexAny(d.Selector, "*?"); star >= 0 && d.Kind == kinds.Read && len(c.globs) < mostTried {
+		slash := strings.LastIndexByte(d.Selector[:star], '/') + 1
+		if folder, ok := c.resource(d.Kind, d.Selector[:slash]); ok {
+			c.globs = append(c.globs, glob{mask.New([]string{path.Join(mask.Literal(folder.String()), d.Selector[slash:])}), d.String()})
+		}
+	}
 	resource, ok := c.resource(d.Kind, d.Selector)
 	switch {
 	case !ok:
@@ -92,14 +110,20 @@ func (c *cover) find(u Use) string {
 			}
 		}
 	}
-	if c.all[u.Kind] == nil {
+	if c.all[u.Kind] == nil && len(c.globs) == 0 {
 		return ""
 	}
 	resource, ok := c.resource(u.Kind, u.Selector)
+	for _, g := range c.globs {
+		if ok && u.Kind == kinds.Read {
+			if _, covered := g.Covers(resource.String(), false); covered {
+				return g.text
+			}
+		}
+	}
 	if !ok || !c.all[u.Kind].Covers(resource) {
 		return ""
 	}
-	const mostTried = 100
 	each := c.each[u.Kind]
 	for _, one := range each[:min(len(each), mostTried)] {
 		if selector.NewSet(one.resource).Covers(resource) {

@@ -30,6 +30,7 @@ type Trial string
 const (
 	Used     Trial = "used"
 	AskedFor Trial = "asked-for" // the run tried it, and was denied
+	Given    Trial = "given"     // a variable that the run had, and may have read
 )
 
 // Use is one capability that a skill's files or a trial show it to need.
@@ -40,10 +41,14 @@ type Use struct {
 	// Evidence is sorted. It is empty if only a trial showed the use.
 	Evidence []Place
 	Trial    Trial
+	// Useless says why no grant would have helped the run, if none would.
+	Useless string
 }
 
 // Capability returns the native spelling.
-func (u Use) Capability() string { return u.Kind + ":" + u.Selector }
+func (u Use) Capability() string {
+	return manifest.Declaration{Kind: u.Kind, Selector: u.Selector}.String()
+}
 
 // Declared reports whether a declaration covers the use.
 func (u Use) Declared() bool { return u.DeclaredAs != "" }
@@ -90,6 +95,22 @@ func Read(m *manifest.Manifest, also ...manifest.Declaration) *Skill {
 	s.Unknown = slices.Compact(f.unknown)
 	s.settle(m)
 	return s
+}
+
+// Include adds what a run showed. It has no places, so what it could not follow is put at the manifest.
+func (s *Skill) Include(m *manifest.Manifest, uses []Use, unknown []string) {
+	for _, use := range uses {
+		i := slices.IndexFunc(s.Uses, func(u Use) bool { return u.Kind == use.Kind && u.Selector == use.Selector })
+		if i < 0 {
+			s.Uses = append(s.Uses, use)
+		} else {
+			s.Uses[i].Trial, s.Uses[i].Useless = use.Trial, use.Useless
+		}
+	}
+	for _, what := range unknown {
+		s.Unknown = append(s.Unknown, Unknown{Place: Place{m.Path, 1}, What: what})
+	}
+	s.settle(m)
 }
 
 // settle sorts the uses, and finds the declaration of each.

@@ -22,7 +22,7 @@ import (
 // The limits of one skill.
 const (
 	maxEntries = 20_000
-	maxBytes   = 64 << 20
+	maxBytes   = 32 << 20
 )
 
 // folder reads the files of one skill. Its paths are absolute, with slashes.
@@ -52,13 +52,9 @@ type source struct {
 	script.Reading
 }
 
-func pluginRoot(m *manifest.Manifest) string {
-	return skillfile.PluginRoot(m.Dir)
-}
-
 func newFolder(m *manifest.Manifest) *folder {
 	return &folder{
-		manifest: m, plugin: filepath.ToSlash(pluginRoot(m)),
+		manifest: m, plugin: filepath.ToSlash(skillfile.PluginRoot(m.Dir)),
 		listed: map[string]fs.FileMode{}, byBase: map[string]string{}, queued: map[string]bool{}, uses: map[useKey]*Use{},
 	}
 }
@@ -192,7 +188,7 @@ func isData(name string) bool {
 
 func (f *folder) read(s source) script.Reading {
 	if f.bytes > maxBytes {
-		f.cannotFollow(f.dir, 1, "the files past the limit of 64 MiB")
+		f.cannotFollow(f.dir, 1, "the files past the limit of 32 MiB")
 		return script.Reading{}
 	}
 	language := script.ByName(s.path)

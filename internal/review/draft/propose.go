@@ -12,6 +12,7 @@ import (
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/script"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
@@ -36,14 +37,9 @@ type Withheld struct {
 // Propose asks a host about each missing use.
 func Propose(ctx context.Context, loader *survey.Loader, m *manifest.Manifest, s *Skill) (*Proposal, error) {
 	p := new(Proposal)
-	for _, use := range p.narrow(s.Missing()) {
-		d, err := manifest.ParseCapability(use.Capability())
-		if err != nil {
-			p.Withheld = append(p.Withheld, Withheld{use.Capability(), err.Error()})
-			continue
-		}
-		d.Optional = d.Kind == kinds.Exec && !isInstalled(loader, m, d.Selector)
-		p.Add = append(p.Add, d)
+	p.Add = p.grantable(s.Missing())
+	for i, d := range p.Add {
+		p.Add[i].Optional = d.Kind == kinds.Exec && !isInstalled(loader, m, d.Selector)
 	}
 	if err := p.askAboutOptional(ctx, loader, m); err != nil {
 		return nil, err
@@ -55,7 +51,7 @@ func Propose(ctx context.Context, loader *survey.Loader, m *manifest.Manifest, s
 			return nil, err
 		}
 		if !p.withhold(refusals, false) {
-			p.Obstacles = refusals
+			p.Add, p.Obstacles = withoutCovered(p.Add), refusals
 			return p, nil
 		}
 	}
@@ -63,7 +59,7 @@ func Propose(ctx context.Context, loader *survey.Loader, m *manifest.Manifest, s
 
 // isInstalled looks on this machine, even for a described host.
 func isInstalled(loader *survey.Loader, m *manifest.Manifest, program string) bool {
-	variables := map[string]string{dialect.PluginRoot: pluginRoot(m)}
+	variables := map[string]string{dialect.PluginRoot: skillfile.PluginRoot(m.Dir)}
 	maps.Copy(variables, loader.Profile.Variables)
 	machine := selector.Resolver{Live: true, Path: loader.Profile.Path, SkillDir: m.Dir, Variables: variables}
 	found, err := machine.Resolve(selector.Program, program)
@@ -96,21 +92,42 @@ func (p *Proposal) askAboutOptional(ctx context.Context, loader *survey.Loader, 
 	return err
 }
 
-// narrow leaves out the paths that others cover, and those too wide to grant unasked.
-func (p *Proposal) narrow(missing []Use) []Use {
+// grantable withholds what no grant would help with, and what is too wide to grant unasked.
+func (p *Proposal) grantable(missing []Use) (add []manifest.Declaration) {
+	for _, use := range missing {
+		d, err := manifest.ParseCapability(use.Capability())
+		reason := use.Useless
+		if err != nil {
+			reason = err.Error()
+		} else if isPath(d.Kind) && (d.Selector == "/" || d.Selector == script.Home) {
+			reason = "it is too wide to draft: declare it yourself if the skill needs all of it"
+		}
+		if reason == "" {
+			add = append(add, d)
+		} else {
+			p.Withheld = append(p.Withheld, Withheld{use.Capability(), reason})
+		}
+	}
+	return add
+}
+
+func isPath(kind string) bool { return kind == kinds.Read || kind == kinds.Write }
+
+// withoutCovered leaves out the paths that others cover.
+func withoutCovered(add []manifest.Declaration) []manifest.Declaration {
 	paths := map[useKey]bool{}
-	missing = slices.DeleteFunc(missing, func(u Use) bool {
-		if u.Kind != kinds.Read && u.Kind != kinds.Write {
-			return false
+	for _, d := range add {
+		paths[useKey{d.Kind, strings.TrimSuffix(d.Selector, "/")}] = isPath(d.Kind)
+	}
+	return slices.DeleteFunc(add, func(d manifest.Declaration) bool {
+		name := strings.TrimSuffix(d.Selector, "/")
+		covered := d.Kind == kinds.Read && paths[useKey{kinds.Write, name}]
+		for isPath(d.Kind) && strings.Contains(name, "/") {
+			name = name[:strings.LastIndexByte(name, '/')]
+			covered = covered || paths[useKey{d.Kind, name}] || paths[useKey{kinds.Write, name}]
 		}
-		tooWide := u.Selector == "/" || u.Selector == script.Home
-		if tooWide {
-			p.Withheld = append(p.Withheld, Withheld{u.Capability(), "it is too wide to draft: declare it yourself if the skill needs all of it"})
-		}
-		paths[useKey{u.Kind, u.Selector}] = !tooWide
-		return tooWide
+		return covered
 	})
-	return slices.DeleteFunc(missing, func(u Use) bool { return u.Kind == kinds.Read && paths[useKey{kinds.Write, u.Selector}] })
 }
 
 // refusalsOf returns the errors that a skill would have with more declarations.
