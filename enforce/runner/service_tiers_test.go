@@ -17,6 +17,10 @@ func TestServicesWithoutNamespaces(t *testing.T) {
 		t.Run("the tier", func(t *testing.T) {
 			require.Equal(t, "landlock", newServiceRig(t, enforce.Config{}, nil).Report().Tier)
 		})
+		t.Run("modes and times", func(t *testing.T) {
+			const script = "cd; touch -d @1000 f; chmod 751 f; stat -c '%a %Y' f"
+			require.Equal(t, "751 1000\n", newServiceRig(t, enforce.Config{}, nil).output(script, "exec:run:touch", "exec:run:chmod", "exec:run:stat"))
+		})
 		t.Run("clients", TestClientsWorkThroughTheProxy)
 		t.Run("one way out", TestProxyIsTheOnlyWayOut)
 		t.Run("secrets", TestUpstreamKeepsItsSecretFromTheSkill)

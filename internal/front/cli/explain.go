@@ -15,6 +15,7 @@ import (
 	"github.com/skillhold/skillhold/internal/front/findingdoc"
 	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/launch/companion"
+	"github.com/skillhold/skillhold/internal/launch/serve"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/survey"
@@ -121,7 +122,8 @@ func explainSkill(command *cobra.Command, flags *hostFlags, path string) error {
 	stdout := command.OutOrStdout()
 	err = report.Text{Colour: wantsColour(stdout)}.WriteExplanation(stdout, &report.Explanation{
 		Skill: skill, Dir: dir, Host: loader.About, Uses: uses, Companions: companions,
-		Open: report.OpenKinds(command.Context(), loader.Host.Registry()),
+		Unread: serve.UnreadUpstreams(loader.Profile),
+		Open:   report.OpenKinds(command.Context(), loader.Host.Registry()),
 	})
 	switch {
 	case err != nil:

@@ -34,6 +34,8 @@ type Explanation struct {
 	Uses *draft.Skill
 	// Companions is nil for a host without skillhold's sandbox.
 	Companions *companion.Explainer
+	// Unread lists the capabilities whose upstream does not read the body of a request.
+	Unread []string
 }
 
 // OpenKinds returns the kinds that no point of a registry enforces. A skill has
@@ -107,6 +109,9 @@ func (e *Explanation) capabilities() []string {
 			field("point", "none")
 		} else {
 			field("point", fmt.Sprintf("%s, at the %s boundary (%s)", c.Point, c.Boundary, c.Basis))
+		}
+		if slices.Contains(e.Unread, c.String()) {
+			field("limit", "the body of a request is not read, so it may have that service contact any host")
 		}
 	}
 	return lines

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// BenchmarkUpstream compares an Upstream, with its limits and a JSON audit log,
-// to a bare reverse proxy. They take turns, so that the machine's load falls on both alike.
+// BenchmarkUpstream compares an Upstream, with its limits, its reading of
+// requests and a JSON audit log, to a bare reverse proxy. They take turns, so that the machine's load falls on both alike.
 func BenchmarkUpstream(b *testing.B) {
 	service := httptest.NewServer(http.HandlerFunc(hello))
 	defer service.Close()
@@ -25,11 +25,12 @@ func BenchmarkUpstream(b *testing.B) {
 	bare := httptest.NewServer(httputil.NewSingleHostReverseProxy(target))
 	defer bare.Close()
 	cfg := modelAt(service.URL)
+	cfg.Model.API = "anthropic"
 	cfg.Log = slog.New(slog.NewJSONHandler(&countingWriter{}, nil))
 	held := "http://" + start(b, newUpstream(b, cfg))
 
 	const batch = 20
-	body := strings.Repeat("x", 1024)
+	body := `{"model":"m","messages":[` + strings.Repeat(`{"role":"user","content":"`+strings.Repeat("x", 100)+`"},`, 8) + `{}]}`
 	timeBatch := func(base string) time.Duration {
 		began := time.Now()
 		for range batch {

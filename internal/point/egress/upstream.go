@@ -183,25 +183,6 @@ func (b *heldBody) Read(p []byte) (int, error) {
 
 func (b *heldBody) Close() error { return nil }
 
-// relocate points a redirect within the service back at this proxy, where the
-// client's next request is checked like any other.
-func (u *Upstream) relocate(reply *http.Response) {
-	to, err := reply.Location()
-	if err != nil {
-		return
-	}
-	location := to.String()
-	below, ok := strings.CutPrefix(to.EscapedPath(), strings.TrimSuffix(u.base.EscapedPath(), "/")+"/")
-	if ok && origin(to) == origin(u.base) && !strings.HasPrefix(below, "/") {
-		location = "/" + below + (&url.URL{RawQuery: to.RawQuery, Fragment: to.Fragment}).String()
-	}
-	reply.Header.Set("Location", location)
-}
-
-func origin(u *url.URL) string {
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), ":"+defaultPort(u.Scheme))
-}
-
 func (u *Upstream) attempt(r *http.Request) attempt {
 	return newAttempt(u.log, u.capability, r.Method+" "+r.URL.EscapedPath())
 }

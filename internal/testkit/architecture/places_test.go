@@ -46,6 +46,7 @@ const (
 // places has every package of the module.
 var places = map[string]place{
 	"internal/base":          {layer: base},
+	"internal/base/budget":   {layer: base},
 	"internal/base/code":     {layer: base},
 	"internal/base/kinds":    {layer: base},
 	"internal/base/mask":     {layer: base},
@@ -62,6 +63,7 @@ var places = map[string]place{
 	"internal/read/gitrepo":    {layer: read},
 	"internal/read/header":     {layer: read},
 	"internal/read/lockfile":   {layer: read},
+	"internal/read/modelcall":  {layer: read},
 	"internal/read/profile":    {layer: read},
 	"internal/read/script":     {layer: read},
 	"internal/read/shelltext":  {layer: read},
@@ -76,7 +78,7 @@ var places = map[string]place{
 	"internal/point":         {layer: point},
 	auditPackage:             {layer: point, only: []string{}},
 	shippedPackage:           {layer: point, only: []string{"selector", "registry"}},
-	"internal/point/egress":  {layer: point, mechanism: "egress", only: []string{"selector", auditPackage}},
+	"internal/point/egress":  {layer: point, mechanism: "egress", only: []string{"selector", auditPackage, "internal/read/modelcall"}},
 	"internal/point/gateway": {layer: point, mechanism: "gateway", only: []string{auditPackage}},
 	"internal/point/sandbox": {layer: point, mechanism: "sandbox", only: []string{shimPackage}},
 	shimPackage:              {layer: point, mechanism: "sandbox", only: []string{}},
