@@ -107,6 +107,8 @@ var places = map[string]place{
 	"internal/review/lock":     {layer: review},
 	"internal/review/result":   {layer: review},
 	"internal/review/survey":   {layer: review},
+	"internal/review/trial":    {layer: review},
+	"uses":                     {layer: review},
 
 	"internal/front":            {layer: front},
 	"internal/front/cli":        {layer: front},
