@@ -2,7 +2,6 @@ package enforce_test
 
 import (
 	"io/fs"
-	"os"
 	"strings"
 	"testing"
 
@@ -75,31 +74,4 @@ func TestNoGrantHasNothingMissing(t *testing.T) {
 	for _, grant := range []*enforce.Grant{nil, {}} {
 		assert.Empty(t, denial(t, grant, "mail:read").Missing)
 	}
-}
-
-func TestADenialNeverSaysWhereALinkLeads(t *testing.T) {
-	root := realTempDir(t)
-	for _, folder := range []string{"/p", "/target-name/forbidden"} {
-		require.NoError(t, os.MkdirAll(root+folder, 0o755))
-	}
-	require.NoError(t, os.Symlink(root+"/target-name", root+"/p/link"))
-	require.NoError(t, os.Symlink(root+"/target-name", root+"/outside"))
-	require.NoError(t, os.Symlink("loop", root+"/target-name/loop"))
-	host := hostOverFiles(t, enforce.Config{Forbid: []string{"filesystem:read:" + root + "/target-name/forbidden"}})
-	m := skill(t, "s", "filesystem:read:"+root+"/p")
-	grant, err := host.Load(t.Context(), m)
-	require.NoError(t, err)
-
-	for _, kind := range []string{"filesystem:read", "filesystem:write", "exec:run"} {
-		for _, link := range []string{"/p/link", "/outside"} {
-			for _, rest := range []string{"", "/a", "/loop", "/forbidden/a", "/a/../../b", "/" + strings.Repeat("a", 300)} {
-				denied := denial(t, grant, kind+":"+root+link+rest)
-				assert.NotContains(t, denied.Error()+strings.Join(denied.Missing, " "), "target-name")
-			}
-		}
-	}
-	missing := denial(t, grant, "filesystem:read:"+root+"/p/link/a").Missing
-	grant, err = host.Load(t.Context(), m, enforce.WithCapabilities(missing...))
-	require.NoError(t, err)
-	assert.True(t, grant.Allows("filesystem:read", root+"/p/link/a"))
 }

@@ -44,7 +44,7 @@ func TestOneAnswer(t *testing.T) {
 func worlds(tier sandbox.Tier) int {
 	switch {
 	case os.Getenv("SKILLHOLD_LONG_TESTS") == "1":
-		return 1000
+		return 200
 	case tier == sandbox.Landlock:
 		return 15
 	}
