@@ -43,7 +43,11 @@ func Parse(text string) []Line {
 		end := endOfLine(text)
 		line := Line{Text: text[:end]}
 		text = text[end:]
-		bare := strings.Trim(line.Text, " \t\r\n")
+		bare := line.Text
+		if len(lines) == 0 {
+			bare = strings.TrimPrefix(bare, "\ufeff")
+		}
+		bare = strings.Trim(bare, " \t\r\n")
 		switch {
 		case strings.Contains(bare, "\n") || strings.HasSuffix(bare, `\`):
 			// Git joins nothing to a comment, so a header may hide in here.

@@ -49,7 +49,7 @@ func (r root) cover(rule Rule) error {
 // so the host still checks afterwards what may have changed.
 func keepCovered(covers []Rule) {
 	// A dropped mount shows in the table at once. A file that was renamed takes its cover along, in silence.
-	const everyMilliseconds = 250
+	everyMilliseconds := 25 + len(covers)
 	table, _ := unix.Open("/proc/self/mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0) // poll skips a failed one
 	top, _ := OpenPath(unix.AT_FDCWD, "/", 0)
 	for {
