@@ -1,7 +1,9 @@
 package script
 
 import (
+	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skillhold/skillhold/internal/read/claudecode"
 	"github.com/skillhold/skillhold/internal/read/dialect"
@@ -26,6 +28,8 @@ func readMarkdown(r reader, source string) {
 			if open.tag == "!" {
 				inlineBlocks[number] = true
 			}
+		case open == nil:
+			s.pluginScripts(line, number)
 		}
 		offset += len(line)
 	}
@@ -79,10 +83,31 @@ func (s *shell) block(b *block, body string) {
 	switch {
 	case language == Shell || b.tag == "!" || isSession:
 		s.snippet(commandsOf(body, b.margin), b.line)
-	case b.tag == "" && strings.HasPrefix(strings.TrimSpace(body), "$ "):
+	case b.tag == "" && startsWithCommand(body):
 		s.snippet(commandsOf(body, b.margin), b.line)
 	case language != "" && language != Markdown:
 		s.unknownOnce(b.line-1, "a block of "+b.tag+" code")
+	}
+}
+
+func startsWithCommand(body string) bool {
+	first, rest, _ := strings.Cut(strings.TrimLeft(body, " \t\n>"), " ")
+	return isOneOf(first, "$ python python3 node npx bash sh git gh curl uv") && rest != "" && rest[0] != '\n'
+}
+
+// pluginScripts notes the scripts of the plugin that a line names: prose often tells the agent to run one.
+func (s *shell) pluginScripts(line string, number int) {
+	for {
+		_, rest, found := strings.Cut(line, PluginRoot+"/")
+		if !found {
+			return
+		}
+		line = strings.TrimLeftFunc(rest, func(c rune) bool { return c < utf8.RuneSelf && consistsOf(string(c), "./-") })
+		name := strings.TrimRight(rest[:len(rest)-len(line)], ".")
+		if language := ByName(name); language != "" && language != Markdown && len(name) <= maxName {
+			s.offset = 0
+			s.call(Call{Path: PluginRoot + "/" + path.Clean(name), Line: number, Guess: true})
+		}
 	}
 }
 

@@ -1,21 +1,17 @@
 package draft
 
 import (
-	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/spf13/afero"
+	"sync"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/script"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
-	"github.com/skillhold/skillhold/internal/read/tree"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -34,10 +30,9 @@ type folder struct {
 	// listed has each file and folder that the walk found, and byBase each file by its last name.
 	listed  map[string]fs.FileMode
 	byBase  map[string]string
-	queued  map[string]bool
+	queued  map[source]bool
 	queue   []source
 	entries int
-	bytes   int
 
 	uses    map[useKey]*Use
 	unknown []Unknown
@@ -45,17 +40,10 @@ type folder struct {
 
 type useKey struct{ kind, selector string }
 
-// source is a file to read. Its language is empty unless a caller decided it.
-type source struct {
-	path     string
-	language script.Language
-	script.Reading
-}
-
 func newFolder(m *manifest.Manifest) *folder {
 	return &folder{
 		manifest: m, plugin: filepath.ToSlash(skillfile.PluginRoot(m.Dir)),
-		listed: map[string]fs.FileMode{}, byBase: map[string]string{}, queued: map[string]bool{}, uses: map[useKey]*Use{},
+		listed: map[string]fs.FileMode{}, byBase: map[string]string{}, queued: map[source]bool{}, uses: map[useKey]*Use{},
 	}
 }
 
@@ -77,25 +65,48 @@ func (f *folder) readAll() {
 		f.follow(own, script.Call{Path: script.SkillDir + "/" + m.Entrypoint, Line: 1})
 	}
 
+	var readings []reading
 	var shellNames []string
-	for i := 0; i < len(f.queue); i++ { // a file may add those that it calls
-		reading := f.read(f.queue[i])
-		f.queue[i].Reading = reading
-		f.note(f.queue[i].path, reading)
-		if script.ByName(f.queue[i].path) != script.Markdown {
-			shellNames = append(shellNames, reading.Defines...)
+	for size := 0; len(f.queue) > 0; { // a file may add those that it calls
+		if size > maxBytes {
+			f.cannotFollow(f.dir, 1, "the files past the limit of 32 MiB")
+			break
+		}
+		for _, r := range f.readSome() {
+			f.note(r.path, r.Reading)
+			if script.ByName(r.path) != script.Markdown {
+				shellNames = append(shellNames, r.Defines...)
+			}
+			readings, size = append(readings, r), size+r.size
 		}
 	}
 	slices.Sort(shellNames)
-	for i := range f.queue {
-		f.collect(&f.queue[i], shellNames)
+	for i := range readings {
+		f.collect(&readings[i], shellNames)
 	}
+}
+
+// readSome takes the next files off the queue. Only a large skill is worth reading side by side.
+func (f *folder) readSome() []reading {
+	const many, atOnce = 32, 8
+	readings := make([]reading, 1)
+	if len(f.queue) >= many {
+		readings = make([]reading, atOnce)
+	}
+	var others sync.WaitGroup
+	for i, s := range f.queue[1:len(readings)] {
+		others.Go(func() { readings[i+1] = s.read(f.portable(s.path)) })
+	}
+	readings[0] = f.queue[0].read(f.portable(f.queue[0].path))
+	others.Wait()
+	f.queue = f.queue[len(readings):]
+	return readings
 }
 
 func (f *folder) walk(dir string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		f.cannotRead(dir, err)
+		f.cannotFollow(dir, 1, unreadable(err))
 	}
 	if dir != f.dir && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return skillfile.RoleOf(e.Name()) == skillfile.Markdown }) {
 		f.cannotFollow(dir, 1, "a folder that is a skill of its own")
@@ -126,7 +137,7 @@ func (f *folder) walk(dir string) {
 
 // link follows a link only within the skill and its plugin: its author chose where it leads.
 func (f *folder) link(name string) {
-	if f.queued[name] {
+	if f.queued[source{path: name}] {
 		return
 	}
 	target, mode, ok := f.within(name)
@@ -164,17 +175,15 @@ func (f *folder) owns(name string) bool {
 	return pathname.Within(name, f.dir) || f.plugin != "" && pathname.Within(name, f.plugin)
 }
 
+// enqueue adds a file to read. One that is run as another language than its name says is read as both.
 func (f *folder) enqueue(name string, language script.Language) {
-	if language == "" && isData(name) && !f.isManifest(name) || f.queued[name] {
-		return
+	if language == script.ByName(name) {
+		language = ""
 	}
-	// A file whose name says nothing is read again once a caller gives its language.
-	f.queued[name] = language != "" || script.ByName(name) != ""
-	f.queue = append(f.queue, source{path: name, language: language})
-}
-
-func (f *folder) isManifest(name string) bool {
-	return name == path.Join(f.dir, filepath.Base(f.manifest.Path))
+	next := source{name, language}
+	if !f.queued[next] && (language != "" || !isData(name)) {
+		f.queued[next], f.queue = true, append(f.queue, next)
+	}
 }
 
 // isData reports the names of files that are not even opened, unless something runs them.
@@ -184,69 +193,6 @@ func isData(name string) bool {
 		return true
 	}
 	return false
-}
-
-func (f *folder) read(s source) script.Reading {
-	if f.bytes > maxBytes {
-		f.cannotFollow(f.dir, 1, "the files past the limit of 32 MiB")
-		return script.Reading{}
-	}
-	language := script.ByName(s.path)
-	if s.language != "" && (!language.Readable() || language == script.Markdown) {
-		language = s.language
-	}
-	data, err := readAtMost(s.path, script.MaxBytes+1, language.Readable())
-	if err != nil {
-		f.cannotRead(s.path, err)
-		return script.Reading{}
-	}
-	f.bytes += len(data)
-	if shown := script.ByContent(data); shown != "" && (language == "" || shown.Readable() || shown == script.Binary) {
-		language = shown
-	}
-	switch {
-	case language == script.Binary:
-		f.cannotFollow(s.path, 1, "a binary")
-	case language.Readable():
-		return script.Read(language, f.portable(s.path), data)
-	case language != "":
-		f.cannotFollow(s.path, 1, "code in another language: "+string(language))
-	}
-	return script.Reading{}
-}
-
-// readAtMost reads a regular file. Unless whole is set, it reads past the first
-// bytes only where they are a script's.
-func readAtMost(name string, limit int64, whole bool) ([]byte, error) {
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, err
-	}
-	file, err := tree.Afero(afero.NewOsFs()).Open(name, info.Mode().Type())
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	size := min(info.Size(), limit)
-	if !whole {
-		size = min(size, script.HeadBytes)
-	}
-	data := make([]byte, size)
-	n, err := io.ReadFull(file, data)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = nil // it has just been cut short
-	}
-	if err == nil && !whole && script.ByContent(data).Readable() {
-		return readAtMost(name, limit, true)
-	}
-	return data[:n], err
-}
-
-func (f *folder) cannotRead(name string, err error) {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	f.cannotFollow(name, 1, "what cannot be read: "+err.Error())
 }
 
 func (f *folder) cannotFollow(name string, line int, what string) {

@@ -123,7 +123,7 @@ func (f *folder) follow(from string, call script.Call) {
 }
 
 // collect adds a file's uses. ShellNames holds, sorted, what the skill's shell scripts define.
-func (f *folder) collect(s *source, shellNames []string) {
+func (f *folder) collect(s *reading, shellNames []string) {
 	for _, use := range s.Uses {
 		_, defined := slices.BinarySearch(shellNames, use.Name)
 		switch {

@@ -1,0 +1,84 @@
+package draft
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/afero"
+
+	"github.com/skillhold/skillhold/internal/read/script"
+	"github.com/skillhold/skillhold/internal/read/tree"
+)
+
+// source is a file to read. Its language is empty unless a caller decided it.
+type source struct {
+	path     string
+	language script.Language
+}
+
+type reading struct {
+	script.Reading
+	path string
+	size int
+}
+
+// read reads a file that knows itself as self.
+func (s source) read(self string) reading {
+	named := cmp.Or(s.language, script.ByName(s.path))
+	data, err := readAtMost(s.path, script.MaxBytes+1, named.Readable())
+	shown := script.ByContent(data)
+	language := cmp.Or(named, shown)
+	r := reading{path: s.path, size: len(data)}
+	cannotFollow := func(what string) { r.Unknown = append(r.Unknown, script.Unknown{Line: 1, What: what}) }
+	switch {
+	case err != nil:
+		cannotFollow(unreadable(err))
+	case language == script.Binary || shown == script.Binary:
+		cannotFollow("a binary")
+	case language.Readable():
+		r.Reading = script.Read(language, self, data)
+		if shown != "" && shown != language {
+			cannotFollow("a #! line for another language: " + string(shown))
+		}
+	case language != "":
+		cannotFollow("code in another language: " + string(language))
+	}
+	return r
+}
+
+func unreadable(err error) string {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return "what cannot be read: " + err.Error()
+}
+
+// readAtMost reads a regular file. Unless whole is set, it reads past the first
+// bytes only where they are a script's.
+func readAtMost(name string, limit int64, whole bool) ([]byte, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := tree.Afero(afero.NewOsFs()).Open(name, info.Mode().Type())
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size := min(info.Size(), limit)
+	if !whole {
+		size = min(size, script.HeadBytes)
+	}
+	data := make([]byte, size)
+	n, err := io.ReadFull(file, data)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil // it has just been cut short
+	}
+	if err == nil && !whole && script.ByContent(data).Readable() {
+		return readAtMost(name, limit, true)
+	}
+	return data[:n], err
+}
