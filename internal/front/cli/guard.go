@@ -84,7 +84,7 @@ func (f *guardFlags) guard() (*guard.Guard, error) {
 
 func guardProfile(choice guard.Choice) (enforce.Config, error) {
 	flags := hostFlags{host: choice.Host, lock: choice.Lock, tiers: choice.Tiers, live: true}
-	return flags.configWithUnreadLock() // a bad lock refuses each skill
+	return flags.configWithUnreadLock() // a load reads it
 }
 
 // newGuardInternalCommands returns those that the agent and guard itself start.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/front/guard"
-	"github.com/skillhold/skillhold/internal/read/lockfile"
 )
 
 type guardInstallFlags struct {
@@ -113,11 +112,7 @@ func (f *guardInstallFlags) writePlan(w io.Writer, plan guard.Plan) {
 	fmt.Fprintf(w, "Guard will add this to %s, and keep every other setting:\n\n%s\n\n", plain.Text(plan.Settings), plan.Added)
 	fmt.Fprintf(w, "Its own files go in %s. Skills will load on the host %s.\n", plain.Text(plan.Folder), plain.Text(f.choice.Host))
 	if f.choice.Lock != "" {
-		fmt.Fprintf(w, "Only those that are approved in %s will start.\n", plain.Text(f.choice.Lock))
-		_, err := lockfile.Read(f.choice.Lock)
-		if err != nil {
-			fmt.Fprintf(w, "None does yet: %s\n", plain.Text(err.Error()))
-		}
+		fmt.Fprintf(w, "Only those that are approved in %s will start. If there is no such file, an empty lock is made.\n", plain.Text(f.choice.Lock))
 	}
 	fmt.Fprintln(w, lifetimeText(plan.WholeConversation))
 }

@@ -88,7 +88,7 @@ func writeGuardStatus(w io.Writer, agent *guard.Agent, status guard.Status) {
 		}
 		line("  refused  %s (%s)", skill.Name, skill.File)
 		for reason := range strings.SplitSeq(skill.Refusal.Error(), "\n") {
-			line("           %s", reason)
+			line("           %s", strings.TrimPrefix(reason, skill.File+":"))
 		}
 	}
 	if denial := status.LastDenial; denial != nil {

@@ -31,6 +31,8 @@ type Agent struct {
 	installed func(place) catalog
 	// named returns the files of the skills that an event starts by name.
 	named func(place, *event) ([]string, error)
+	// loads returns the files that the agent reads for a skill as it starts in dir, or what else it does that cannot be held.
+	loads func(p place, dir, file string) ([]string, error)
 	// builtin reports whether a SKILL.md came with the agent.
 	builtin func(p place, file string) bool
 	// switchedOff says which of the agent's settings keep it from running the hooks.

@@ -24,7 +24,7 @@ func (h *holder) judgeCall(set *active.Set, r report) verdict {
 	c := call{report: r, set: set, profile: &h.host.profile}
 	c.check(h.Agent)
 	if c.refusal != nil {
-		return verdict{Decision: deny, Reason: h.denialText(set, r.Event.Tool, c.refusal, nil)}
+		return verdict{Decision: deny, Reason: heldTo(set, r.Event.Tool) + ": " + c.refusal.Error()}
 	}
 	if c.command != "" {
 		delete(h.approved, c.command)
@@ -38,9 +38,9 @@ func (h *holder) judgeCall(set *active.Set, r report) verdict {
 		if c.command != "" {
 			h.approved[c.command] = c.missing
 		}
-		v = verdict{Decision: ask, Reason: h.denialText(set, r.Event.Tool, nil, c.missing)}
+		v = verdict{Decision: ask, Reason: h.host.explainMissing(set, r.Event.Tool, c.missing)}
 	default:
-		return verdict{Decision: deny, Reason: h.denialText(set, r.Event.Tool, nil, c.missing)}
+		return verdict{Decision: deny, Reason: h.host.explainMissing(set, r.Event.Tool, c.missing)}
 	}
 	if c.command != "" && h.Agent.prefixVariable == "" {
 		return verdict{Decision: rewrite, Command: h.rewritten(c.command)}
@@ -61,20 +61,6 @@ func printsFiles(capability string) bool {
 func (h *holder) rewritten(command string) string {
 	return fmt.Sprintf("exec %s --conversation %s -- %s\nexit %d\n%s",
 		h.invocation(h.host.program, "exec"), h.conversation, base64.RawURLEncoding.EncodeToString([]byte(command)), NotStarted, command)
-}
-
-func (h *holder) denialText(set *active.Set, what string, refusal error, missing []string) string {
-	skills := set.Active()
-	var names []string
-	for _, skill := range skills {
-		names = append(names, skill.Name)
-	}
-	text := fmt.Sprintf("skillhold guard: %s is held to the grant of %s", what, strings.Join(names, " and "))
-	if refusal != nil {
-		return text + ": " + refusal.Error()
-	}
-	return fmt.Sprintf("%s, which lacks %s. The user can record that with: %s",
-		text, strings.Join(missing, " and "), h.host.approveCommand(skills[len(skills)-1].Manifest.Path, missing))
 }
 
 // call gathers what one tool call needs beyond the grant.

@@ -34,6 +34,7 @@ var claudeCode = Agent{
 	settings:        []string{".claude.json", ".mcp.json"},
 	installed:       func(p place) catalog { return append(claudeSkills(p), nestedClaudeSkills(p)...) },
 	named:           claudeStarts,
+	loads:           claudeLoads,
 	switchedOff:     claudeSwitchedOff,
 	output:          claudeOutput,
 }

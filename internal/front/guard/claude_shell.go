@@ -67,6 +67,8 @@ func literal(word *syntax.Word) (string, bool) {
 	if !plain {
 		return "", false
 	}
-	value, err := expand.Literal(nil, word)
-	return value, err == nil
+	for value, err := range expand.FieldsSeq(nil, word) {
+		return value, err == nil
+	}
+	return "", false
 }

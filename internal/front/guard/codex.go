@@ -80,7 +80,7 @@ func codexPluginOf(file string) string {
 
 // codexMention matches [$NAME](PATH) and $NAME.
 var codexMention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[\$[\w:-]+\]\s*\(([^)]{1,4096})\)|\$([\w:-]+)`)
+	return regexp.MustCompile(`\[\$[\w:-]+\]\s*\(([^)$]+)\)|\$([\w:-]+)`)
 })
 
 func codexMentions(p place, e *event) ([]string, error) {

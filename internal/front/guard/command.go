@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
-	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/active"
 )
@@ -71,26 +68,38 @@ func (g *Guard) exec(ctx context.Context, conversation, argument string, stdin i
 }
 
 // run runs a command under the grant, and no looser than the agent's own sandbox would have.
-func (h *holder) run(ctx context.Context, c command, peer peer, stdin io.Reader, stdout, stderr io.Writer) (ending, error) {
+func (h *holder) run(ctx context.Context, c command, caller peer, stdin io.Reader, stdout, stderr io.Writer) (ending, error) {
 	h.environment.Store(&c.Environment)
-	set, once, err := h.admit(ctx, c, peer)
+	run := active.Command{Text: c.Text, Dir: c.Dir, Stdin: stdin, Stdout: stdout, Stderr: stderr}
+	host, set, err := h.admit(ctx, &run, caller)
 	if err != nil {
 		return ending{}, err
 	}
-	result, err := set.Run(ctx, active.Command{Text: c.Text, Dir: c.Dir, Stdin: stdin, Stdout: stdout, Stderr: stderr, Once: once})
+	result, err := set.Run(ctx, run)
 	if denial := active.Denial(err); denial != nil {
-		result, err = active.Result{Code: NotStarted, Denials: []*enforce.DeniedError{denial}}, nil
+		reason := plain.Text(host.explain(set, "the command", denial))
+		h.recordDenial(reason)
+		fmt.Fprintln(stderr, reason)
+		return ending{Code: NotStarted}, nil
 	}
-	if err == nil && len(result.Denials) > 0 {
-		h.explainDenials(set, result.Denials, stderr)
+	if result.Note != "" {
+		fmt.Fprintln(stderr, result.Note)
+	}
+	// These tell which of the user's files exist, so they are not for the model.
+	if len(result.Denials) > 0 {
+		h.recordDenial(plain.Text(host.explain(set, "the command", result.Denials...)))
+		if result.Code != 0 {
+			fmt.Fprintln(stderr, "skillhold guard: 'skillhold guard status' gives the user the approve command that would allow this.")
+		}
 	}
 	return ending{Code: result.Code, Dir: result.Dir}, err
 }
 
-func (h *holder) admit(ctx context.Context, c command, peer peer) (set *active.Set, once []string, err error) {
+// admit returns the set to run a command in, and adds to the command what the user and the agent's sandbox say.
+func (h *holder) admit(ctx context.Context, run *active.Command, caller peer) (*host, *active.Set, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	err = h.catchUp()
+	err := h.catchUp()
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -99,48 +108,16 @@ func (h *holder) admit(ctx context.Context, c command, peer peer) (set *active.S
 	case h.state.Refusal != "":
 		return nil, nil, errors.New(h.state.Refusal)
 	}
-	set, err = h.setWithin(ctx, enclosure{})
+	set, err := h.setWithin(ctx, enclosure{})
 	if err != nil {
 		return nil, nil, err
 	}
-	once = h.approved[c.Text]
-	delete(h.approved, c.Text)
-	within, err := peer.enclosure(set.Grant(), set.Project())
+	within, err := caller.enclosure(set.Grant(), set.Project())
 	if err != nil {
 		return nil, nil, err
 	}
-	if within.offline && (usesNetwork(set.Grant()) || len(once) > 0) {
-		return nil, nil, errors.New("the skill has network, and the agent's own sandbox gives this command none: ask to run it with escalated permissions")
-	}
+	run.Once, run.Offline = h.approved[run.Text], within.offline
+	delete(h.approved, run.Text)
 	set, err = h.setWithin(ctx, within)
-	return set, once, err
-}
-
-func (h *holder) explainDenials(set *active.Set, denials []*enforce.DeniedError, stderr io.Writer) {
-	var lines, missing []string
-	h.mu.Lock()
-	if h.host != nil { // or the grant has ended meanwhile
-		for _, denial := range denials {
-			missing = append(missing, denial.Missing...)
-			if len(denial.Missing) == 0 {
-				lines = append(lines, h.denialText(set, "the command", denial, nil))
-			}
-		}
-		if len(missing) > 0 {
-			lines = append(lines, h.denialText(set, "the command", nil, slices.Compact(missing)))
-		}
-	}
-	h.mu.Unlock()
-	for _, line := range lines {
-		fmt.Fprintln(stderr, plain.Text(line))
-	}
-	if len(lines) > 0 {
-		h.recordDenial(plain.Text(lines[len(lines)-1]))
-	}
-}
-
-func usesNetwork(grant *enforce.Grant) bool {
-	return slices.ContainsFunc(grant.Capabilities(), func(c enforce.Capability) bool {
-		return c.Status == enforce.Granted && !slices.Contains([]string{kinds.Read, kinds.Write, kinds.Env, kinds.Exec, kinds.Shell, kinds.Tool}, c.Kind)
-	})
+	return h.host, set, err
 }

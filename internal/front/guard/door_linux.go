@@ -193,3 +193,15 @@ func (l *line) welcome() error {
 	_, err := io.WriteString(l.out, "\n")
 	return err
 }
+
+// dismiss removes a door, and has its keeper notice.
+func dismiss(name string) error {
+	door, err := openDoor(name)
+	if err != nil {
+		return os.RemoveAll(name)
+	}
+	defer unix.Close(door)
+	err = os.Remove(name)
+	_, _ = unix.Write(door, []byte("\n")) // it fails if the keeper has just left
+	return err
+}

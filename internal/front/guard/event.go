@@ -131,7 +131,7 @@ func (v verdict) write(w io.Writer, e *event) error {
 		return nil
 	}
 	if e.Name != toolCalled {
-		return json.NewEncoder(w).Encode(map[string]string{"decision": "block", "reason": v.Reason})
+		return json.NewEncoder(w).Encode(map[string]string{"decision": "block", "reason": v.Reason, "systemMessage": v.Reason})
 	}
 	output := forTool{Event: e.Name, Decision: v.Decision, Reason: v.Reason}
 	if v.Decision == rewrite {

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/launch/active"
 )
 
@@ -46,7 +44,8 @@ func (h *holder) judge(ctx context.Context, r report) (verdict, error) {
 	defer h.mu.Unlock()
 	e := r.Event
 	err := h.catchUp()
-	if (e.fromUser() && e.turn() != h.state.Turn && len(h.state.Subagents) == 0) || e.Name == sessionEnded {
+	isNextMessage := e.fromUser() && (e.turn() == "" || e.turn() != h.state.Turn)
+	if isNextMessage && len(h.state.Subagents) == 0 || e.Name == sessionEnded {
 		err = h.endMessage(r, err)
 	}
 	if err != nil {
@@ -136,7 +135,7 @@ func (h *holder) openHost(project string) error {
 
 // setWithin returns the active skills as they hold inside an enclosure.
 func (h *holder) setWithin(ctx context.Context, within enclosure) (*active.Set, error) {
-	key := fmt.Sprintf("%q %q %t", within.hidden, within.readOnly, within.offline)
+	key := fmt.Sprintf("%q %q", within.hidden, within.readOnly)
 	if set := h.sets[key]; set != nil {
 		return set, h.fill(ctx, set)
 	}
@@ -182,37 +181,32 @@ func (h *holder) start(ctx context.Context, r report, file string) (refusal stri
 	clear(h.approved) // or an inline command could take up what the user said no to
 	skill, err := h.host.load(ctx, set, file)
 	if err != nil {
-		return h.explainRefusal(file, err), nil
+		return h.host.explainRefusal(file, err), nil
 	}
 	held := heldSkill{File: file, Digest: digestOf(skill.Manifest)}
 	next := h.state
 	next.Turn = r.Event.turn()
 	i := slices.IndexFunc(next.Skills, func(other heldSkill) bool { return realPath(other.File) == realPath(file) })
-	if i >= 0 {
-		if next.Skills[i].Digest != held.Digest {
-			return h.explainRefusal(file, errors.New("what it declares has changed while it was active")), nil
-		}
-		return "", h.store(next)
+	switch {
+	case i < 0:
+		next.Skills = append(slices.Clone(next.Skills), held)
+		err = set.Add(skill)
+	case next.Skills[i].Digest != held.Digest:
+		err = errors.New("what it declares has changed while it was active")
 	}
-	err = set.Add(skill)
 	if err != nil {
-		return h.explainRefusal(file, err), nil
+		return h.host.explainRefusal(file, err), nil
 	}
-	next.Skills = append(slices.Clone(next.Skills), held)
+	// From here on the set is ahead of the state, so a failure has it made again.
+	err = h.host.checkLoading(set, r.Event.Dir, file)
+	if err != nil {
+		return h.host.explainRefusal(file, err), h.closeSets()
+	}
 	err = h.store(next)
 	if err != nil {
 		return "", errors.Join(err, h.closeSets())
 	}
 	return "", nil
-}
-
-func (h *holder) explainRefusal(file string, err error) string {
-	text := fmt.Sprintf("skillhold guard refuses to start %s: %s", file, strings.ReplaceAll(err.Error(), "\n", "; "))
-	refusal, refused := errors.AsType[*enforce.ForbiddenError](err)
-	if refused && (refusal.Code == code.NotApproved || refusal.Code == code.Changed) {
-		text += ". The user can review and approve it with: " + h.host.approveCommand(file, nil)
-	}
-	return text
 }
 
 // note keeps track of the subagents that work under the grant, which must not outlive

@@ -1,14 +1,15 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/mask"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/launch/active"
@@ -17,11 +18,11 @@ import (
 
 // host is the user's profile in one project, with guard's own files put out of any skill's reach.
 type host struct {
-	profile       enforce.Config
-	choice        Choice
-	program       string
-	project       string
-	approvalsFile string
+	*Guard
+	profile enforce.Config
+	choice  Choice
+	program string
+	project string
 }
 
 func (g *Guard) newHost(installed record, project string) (*host, error) {
@@ -45,7 +46,7 @@ func (g *Guard) newHost(installed record, project string) (*host, error) {
 		}
 		cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(filepath.Join(project, agent.Layout.Home))...)
 	}
-	return &host{profile: cfg, choice: installed.Choice, program: installed.Program, project: project, approvalsFile: g.approvalsFile()}, nil
+	return &host{Guard: g, profile: cfg, choice: installed.Choice, program: installed.Program, project: project}, nil
 }
 
 // allButWorktrees covers an agent's folder, which may have the project in it.
@@ -79,8 +80,8 @@ func (h *host) keepsGrants() bool { return h.profile.GrantLifetime == profile.Wh
 
 // load judges a skill. Without a lock of the user's, approvals add to a grant and none is required.
 func (h *host) load(ctx context.Context, set *active.Set, file string) (active.Skill, error) {
-	if h.profile.Lock == "" && exists(h.approvalsFile) {
-		skill, err := set.Load(ctx, file, enforce.WithLock(h.approvalsFile))
+	if h.profile.Lock == "" && exists(h.approvalsFile()) {
+		skill, err := set.Load(ctx, file, enforce.WithLock(h.approvalsFile()))
 		refusal, refused := errors.AsType[*enforce.ForbiddenError](err)
 		if !refused || refusal.Code != code.NotApproved && refusal.Code != code.Changed {
 			return skill, err
@@ -89,14 +90,17 @@ func (h *host) load(ctx context.Context, set *active.Set, file string) (active.S
 	return set.Load(ctx, file)
 }
 
-// approveCommand returns the command that records capabilities for a skill.
-func (h *host) approveCommand(file string, capabilities []string) string {
-	if filepath.Base(file) == skillFile {
-		file = filepath.Dir(file)
+// checkLoading fails if the agent, as it starts an active skill, would do what the grant does not cover.
+func (h *host) checkLoading(set *active.Set, dir, file string) error {
+	if h.Agent.loads == nil {
+		return nil
 	}
-	command := "skillhold approve " + quote(file)
-	for _, capability := range capabilities {
-		command += " --grant " + quote(capability)
+	files, err := h.Agent.loads(place{home: h.choice.Home, agentHome: h.AgentHome, project: h.project}, dir, file)
+	for _, attached := range files {
+		denial := set.Check(kinds.Read, attached)
+		if denial != nil {
+			return fmt.Errorf("its text attaches a file with @, and %s:%s is not granted: %w", kinds.Read, attached, denial)
+		}
 	}
-	return command + " --host " + quote(h.choice.Host) + " --lock " + quote(cmp.Or(h.profile.Lock, h.approvalsFile))
+	return err
 }

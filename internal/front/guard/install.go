@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/stored"
+	"github.com/skillhold/skillhold/internal/review/lock"
 )
 
 // Plan is what an install would do.
@@ -49,6 +50,9 @@ func (g *Guard) Plan(ctx context.Context, choice Choice, program string) (Plan, 
 	h, err := g.newHost(record{Choice: choice, Program: program}, project)
 	if err != nil {
 		return Plan{}, err
+	}
+	if choice.Lock != "" && !exists(choice.Lock) {
+		h.profile.Lock = "" // Install makes it
 	}
 	set, err := h.open(ctx, "", enclosure{}, os.LookupEnv)
 	if err != nil {
@@ -116,6 +120,9 @@ func (g *Guard) remove(s, earlier settings) {
 // Install adds guard to the agent's settings, in place of any earlier install.
 func (g *Guard) Install(choice Choice, program string) error {
 	err := os.MkdirAll(g.stateFolder(), 0o700)
+	if err == nil && choice.Lock != "" && !exists(choice.Lock) {
+		err = lock.Record(choice.Lock, nil)
+	}
 	if err != nil {
 		return err
 	}
@@ -177,19 +184,26 @@ func (g *Guard) writeSettings(data []byte) error {
 
 // removeDamagedState is the repair that a failure's message promises.
 func (g *Guard) removeDamagedState() error {
-	entries, err := os.ReadDir(g.stateFolder())
-	errs := []error{err}
-	for _, entry := range entries {
-		conversation, isState := strings.CutSuffix(entry.Name(), ".json")
-		if !isState {
-			continue
-		}
-		_, damage := g.readState(conversation)
-		if damage != nil {
-			errs = append(errs, os.RemoveAll(g.stateFile(conversation)), os.RemoveAll(g.doorFile(conversation)))
+	var errs []error
+	for _, conversation := range g.conversations() {
+		s, _ := g.readState(conversation) // a damaged one holds nothing
+		if !s.holds() {
+			errs = append(errs, dismiss(g.doorFile(conversation)), os.RemoveAll(g.stateFile(conversation)))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// conversations lists those that have a state or a door.
+func (g *Guard) conversations() []string {
+	var ids []string
+	entries, _ := os.ReadDir(g.stateFolder()) // without the folder there are none
+	for _, entry := range entries {
+		if id, _, _ := strings.Cut(entry.Name(), "."); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return slices.Compact(ids)
 }
 
 // Uninstall restores the settings and removes guard's files. It reports whether there was anything to remove.
@@ -215,5 +229,8 @@ func (g *Guard) Uninstall() (bool, error) {
 	if err != nil {
 		return found, err
 	}
-	return found, os.RemoveAll(filepath.Clean(g.folder()))
+	for _, conversation := range g.conversations() {
+		err = errors.Join(err, dismiss(g.doorFile(conversation)))
+	}
+	return found, errors.Join(err, os.RemoveAll(g.folder()))
 }

@@ -57,14 +57,17 @@ func (k *keeper) leave() {
 		return
 	}
 	k.left = true
-	name := k.doorFile(k.conversation)
-	ours, _ := k.door.Stat()
-	there, err := os.Lstat(name)
-	if err == nil && os.SameFile(ours, there) {
-		_ = os.Remove(name) // a door with no keeper is replaced
+	if k.hasDoor() {
+		_ = os.Remove(k.doorFile(k.conversation)) // a door with no keeper is replaced
 	}
 	k.door.Close()
 	k.end()
+}
+
+func (k *keeper) hasDoor() bool {
+	ours, _ := k.door.Stat()
+	there, _ := os.Lstat(k.doorFile(k.conversation))
+	return os.SameFile(ours, there)
 }
 
 func (k *keeper) answerKnocks(ctx context.Context) {
@@ -72,7 +75,7 @@ func (k *keeper) answerKnocks(ctx context.Context) {
 	knocks := bufio.NewReader(k.door)
 	for {
 		text, err := knocks.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) || !k.hasDoor() {
 			return
 		}
 		if len(text) == 1 {

@@ -35,3 +35,5 @@ func (g *Guard) Keep(context.Context, string) error { return errNoSandbox }
 func (peer) enclosure(*enforce.Grant, string) (enclosure, error) { return enclosure{}, errNoSandbox }
 
 func agentArguments() []string { return nil }
+
+func dismiss(string) error { return nil }

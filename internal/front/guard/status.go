@@ -65,7 +65,10 @@ func (g *Guard) Status(ctx context.Context, project string) (Status, error) {
 	}
 	status.NoSandbox, status.WholeConversation = set.Sandbox(), h.keepsGrants()
 	for _, e := range g.Agent.installed(here).distinct() {
-		_, err := h.load(ctx, set, e.file)
+		skill, err := h.load(ctx, set, e.file)
+		if err == nil {
+			err = errors.Join(set.Add(skill), h.checkLoading(set, project, e.file), set.Reset())
+		}
 		status.Skills = append(status.Skills, SkillStatus{Name: e.name, File: e.file, Refusal: err})
 	}
 	return status, set.Close()

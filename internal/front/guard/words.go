@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -24,7 +23,7 @@ func pathsIn(command, dir, home string) ([]string, error) {
 	if err != nil {
 		return nil, doubtAbout(command)
 	}
-	r := pathReader{command: command, home: home, dirs: []string{dir}, budget: maxExpansions, variables: append(os.Environ(), "PWD="+dir)}
+	r := pathReader{command: command, home: home, dirs: []string{dir}, budget: maxExpansions, variables: map[string]string{"HOME": home}}
 	syntax.Walk(script, r.visit)
 	return r.paths, r.err
 }
@@ -36,13 +35,14 @@ func doubtAbout(text string) error {
 	return fmt.Errorf("guard cannot tell which %s is meant by %.80q: name the file by a plain path", skillFile, text)
 }
 
-// maxExpansions bounds the paths that one command yields, and the folders that its patterns list.
-const maxExpansions = 10_000
+// maxExpansions bounds the paths that one command yields, and the folders that its
+// patterns list. maxValue bounds a variable.
+const maxExpansions, maxValue = 10_000, 4096
 
 type pathReader struct {
 	command, home string
 	dirs, paths   []string
-	variables     []string
+	variables     map[string]string
 	budget        int
 	err           error
 }
@@ -74,10 +74,11 @@ func (r *pathReader) visit(node syntax.Node) bool {
 	return r.err == nil
 }
 
-// assign keeps a loop's values apart only by spaces, which an unquoted use splits again.
+// assign leaves a variable unset, and so in doubt, unless it has one short value.
 func (r *pathReader) assign(name string, values []string) {
-	if len(values) > 0 && r.spend(len(strings.Join(values, " "))/64) {
-		r.variables = append(r.variables, name+"="+strings.Join(values, " "))
+	r.variables[name] = ""
+	if len(values) == 1 && len(values[0]) <= maxValue {
+		r.variables[name] = values[0]
 	}
 }
 
@@ -140,12 +141,11 @@ func (r *pathReader) lookup(name string) string {
 	if name == "PWD" {
 		return r.dirs[len(r.dirs)-1]
 	}
-	for _, variable := range slices.Backward(r.variables) {
-		if value, found := strings.CutPrefix(variable, name+"="); found {
-			return value
-		}
+	value, assigned := r.variables[name]
+	if !assigned {
+		return os.Getenv(name)
 	}
-	return ""
+	return value
 }
 
 // isSimple reports whether a word is made of text and plain variables, so that expanding it is cheap.

@@ -18,7 +18,9 @@ var Codex = Agent{
 		opaque("write_stdin", kinds.Shell), // it types into a running command
 		opaque("web_search", kinds.Connect),
 	},
-		withRole(Inert, "request_user_input", "update_plan"),
+		withRole(Inert, "request_user_input", "update_plan", "list_agent_models", "tool_search"),
+		// A hook sees a tool's namespace and name as one word.
+		withRole(Inert, "multi_agent_v1close_agent", "multi_agent_v1wait_agent", "close_agent", "wait_agent", "list_agents"),
 		withRole(Delegates, "spawn_agent"),
 	),
 	Layout: Layout{

@@ -89,6 +89,22 @@ func NewUser(t testing.TB, agent Agent) *User {
 	if err != nil {
 		unavailable(t, string(agent), err)
 	}
+	u := NewMachine(t)
+	u.program = program
+	if agent == Codex {
+		u.Args = []string{"exec", "--skip-git-repo-check"}
+		u.Write("~/.codex/config.toml", codexConfig)
+		return u
+	}
+	u.Args = []string{"--permission-mode", "default", "-p"}
+	u.Env = append(u.Env, "ANTHROPIC_BASE_URL=http://"+modelAddress, "ANTHROPIC_API_KEY=scripted",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
+	return u
+}
+
+// NewMachine returns a user without an agent, for a test that plays the agent's part.
+func NewMachine(t testing.TB) *User {
+	t.Helper()
 	// Not t.TempDir: the address of a socket below it would be too long.
 	root, err := os.MkdirTemp("", "agent")
 	require.NoError(t, err)
@@ -96,7 +112,7 @@ func NewUser(t testing.TB, agent Agent) *User {
 	root, err = filepath.EvalSymlinks(root)
 	require.NoError(t, err)
 
-	u := &User{Home: filepath.Join(root, "home"), Project: filepath.Join(root, "project"), t: t, program: program}
+	u := &User{Home: filepath.Join(root, "home"), Project: filepath.Join(root, "project"), t: t}
 	temporary := filepath.Join(root, "tmp")
 	for _, dir := range []string{u.Home, u.Project, temporary} {
 		require.NoError(t, os.Mkdir(dir, 0o700))
@@ -107,14 +123,6 @@ func NewUser(t testing.TB, agent Agent) *User {
 		path += ":" + filepath.Dir(node) // npm's codex is a script
 	}
 	u.Env = []string{"HOME=" + u.Home, "TMPDIR=" + temporary, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8"}
-	if agent == Codex {
-		u.Args = []string{"exec", "--skip-git-repo-check"}
-		u.Write("~/.codex/config.toml", codexConfig)
-		return u
-	}
-	u.Args = []string{"--permission-mode", "default", "-p"}
-	u.Env = append(u.Env, "ANTHROPIC_BASE_URL=http://"+modelAddress, "ANTHROPIC_API_KEY=scripted",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
 	return u
 }
 
