@@ -3,6 +3,7 @@ package enforce
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
@@ -148,7 +149,9 @@ func (l *load) resolve(it *item) (selector.Resolution, error) {
 	if err := it.inexactPattern(); err != nil {
 		return selector.Resolution{}, err
 	}
-	if it.typ == selector.Path || it.typ == selector.Program {
+	// A described host only notes a program's bare name, which needs no look at the disk.
+	isNamedOnly := it.typ == selector.Program && !l.resolver.Live && !strings.ContainsAny(it.Selector, `/\$~.`)
+	if it.typ == selector.Path || it.typ == selector.Program && !isNamedOnly {
 		if err := l.findFolder(); err != nil {
 			return selector.Resolution{}, err
 		}

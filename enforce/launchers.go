@@ -17,7 +17,7 @@ var packageRunners = map[string][]string{
 	"uv": {"run", "tool", "tool run"}, "pipx": {"run"}, "poetry": {"run"}, "pipenv": {"run"}, "pdm": {"run"}, "hatch": {"run"},
 	"pixi": {"run", "exec"}, "conda": {"run"}, "mamba": {"run"}, "micromamba": {"run"}, "mise": {"exec", "x"},
 	"npm": {"exec", "x"}, "pnpm": {"dlx", "exec"}, "yarn": {"dlx", "exec"}, "bun": {"x", "run"}, "deno": {"run", "eval"},
-	"go": {"run"}, "bundle": {"exec"}, "nix": {"run"},
+	"bundle": {"exec"}, "nix": {"run"},
 }
 
 // codeFlags leave the choice of code to the next argument.

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -106,6 +108,10 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Repo
 	counter := newProgress(stderr)
 	if isTerminal(stderr) {
 		search.Progress = counter.update
+	}
+	if search.FindingsOnly && os.Getenv("GOGC") == "" {
+		// So little stays live that the collector would run for every few hundred skills.
+		defer debug.SetGCPercent(debug.SetGCPercent(300))
 	}
 	r, err := loader.Check(command.Context(), search)
 	counter.erase()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"syscall"
 )
@@ -24,6 +25,7 @@ func open(path string, flags int) (int, error) {
 
 // The layout of a linux_dirent64, which is the same on every architecture.
 const (
+	direntNext   = 8
 	direntLength = 16
 	direntType   = 18
 	direntName   = 19
@@ -35,7 +37,8 @@ func listDirect(entries []Entry, dir string, wanted func(string) bool, scratch [
 		return nil, err
 	}
 	defer syscall.Close(fd)
-	for {
+	// ext4 gives the last entry the greatest offset there is, which saves asking again.
+	for next := uint64(0); next != math.MaxInt64; {
 		n, err := syscall.Getdents(fd, scratch)
 		if errors.Is(err, syscall.EINTR) {
 			continue
@@ -45,7 +48,7 @@ func listDirect(entries []Entry, dir string, wanted func(string) bool, scratch [
 		}
 		for records := scratch[:n]; len(records) > 0; {
 			record := records[:binary.NativeEndian.Uint16(records[direntLength:])]
-			records = records[len(record):]
+			records, next = records[len(record):], binary.NativeEndian.Uint64(record[direntNext:])
 			name, _, _ := bytes.Cut(record[direntName:], []byte{0})
 			if string(name) == "." || string(name) == ".." {
 				continue
@@ -61,6 +64,7 @@ func listDirect(entries []Entry, dir string, wanted func(string) bool, scratch [
 			entries = appendWanted(entries, string(name), kind, wanted)
 		}
 	}
+	return entries, nil
 }
 
 // typeOf knows the usual types. Some file systems give none in a listing.
