@@ -65,7 +65,7 @@ func TestWhatADenialIsNamed(t *testing.T) {
 			}
 		}
 		s.write("odd/\x1b[2J\n", "text\n", 0o644)
-		grant := s.grant("exec:run:cat", "exec:run:unshare")
+		grant := s.grant("exec:run:cat", "exec:run:unshare", "exec:run:find", "exec:run:grep", "exec:run:chmod")
 		each := func(folder string) (all []string) {
 			for i := range 4 {
 				all = append(all, fmt.Sprint("filesystem:read:@/", folder, "/", i))
@@ -87,6 +87,8 @@ func TestWhatADenialIsNamed(t *testing.T) {
 			{"what only the whole home would allow", "echo >@/home/new", []string{"no: write @/home/new"}},
 			{"a name that would act on a terminal", `cat "$(printf 'odd/\033[2J')
 "`, []string{"filesystem:read:@/odd"}},
+			{"a search of a folder, and not where it started", "find @/many; grep -r a @/odd", []string{"filesystem:read:@/many", "filesystem:read:@/odd"}},
+			{"a change of mode", "chmod 600 @/many/0", []string{"filesystem:write:@/many/0"}},
 			{"a system call", "unshare -U", []string{"no: make the system call unshare"}},
 		} {
 			t.Run(c.name, func(t *testing.T) { assert.Equal(t, c.want, s.named(grant, c.script)) })
@@ -115,9 +117,6 @@ func TestGrantedWorkNamesNothing(t *testing.T) {
 			} {
 				t.Run(c.program, func(t *testing.T) {
 					sandboxtest.Program(t, c.program)
-					if tier == sandbox.Landlock && c.program == "git" {
-						t.Skip("git init needs chmod")
-					}
 					denials, output, err := s.observe(s.grant("exec:run:"+c.program, "exec:run:cat", "filesystem:write:${SITE}/work"), "sh", "-c", c.script)
 					assert.NoError(t, err, output)
 					assert.Empty(t, denials.List)
@@ -151,9 +150,6 @@ func TestADestinationIsNamedForASkillWithoutANetwork(t *testing.T) {
 	defer server.Close()
 	capability := "network:connect:" + server.Listener.Addr().String()
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
-		if tier == sandbox.Landlock {
-			return // it has no sockets
-		}
 		s := newObservedSite(t, tier)
 		grant := s.grant("exec:run:curl")
 		assert.Equal(t, []string{capability}, s.named(grant, "curl -s "+server.URL))
@@ -241,4 +237,12 @@ func TestWatchingDoesNotChangeWhatAShellFinds(t *testing.T) {
 	_, output, err := s.observe(s.grant(), "sh", "-c", script)
 	require.NoError(t, err)
 	assert.Empty(t, output)
+}
+
+func TestDenialsAreNamedInAContainer(t *testing.T) {
+	sandboxtest.AsInDocker(t, func() {
+		s := newObservedSite(t, sandbox.Landlock)
+		s.write("outside.txt", "text\n", 0o644)
+		assert.Equal(t, []string{"filesystem:read:@/outside.txt", "exec:run:id"}, s.named(s.grant(), "true <outside.txt; id"))
+	})
 }

@@ -58,6 +58,8 @@ func (h *habits) explain(a sandbox.Attempt) bool {
 		return a.Action == sandbox.Look && isResolvers || a.CloseOnExec && a.Action == sandbox.Open && (isResolvers || h.done[habit{a.Thread, nameService}])
 	case a.Action.Writes():
 		return strings.Contains(a.Target+"/", "/__pycache__/") || base == "index.lock" && onlyReads(arguments(a))
+	case a.Action == sandbox.Open && a.Spelled == "." && a.CloseOnExec:
+		return true // as find does, to come back to it
 	case slices.Contains(pythonLandmarks, base) || strings.HasSuffix(base, "._pth"):
 		return isProgramOf(a, "python")
 	case a.Action == sandbox.List && !a.Relative:

@@ -30,7 +30,7 @@ func describeProcess() (string, bool) {
 		return "", false
 	}
 	label, _ := os.ReadFile("/proc/self/attr/current") // there is none without a security module
-	text := fmt.Sprint(binary.Dev, binary.Ino, binary.Size, binary.Mtim, binary.Ctim, os.Geteuid(), os.Getegid(), capabilities, label)
+	text := fmt.Sprint(binary.Dev, binary.Ino, binary.Size, binary.Mtim, binary.Ctim, os.Geteuid(), os.Getegid(), capabilities, string(label))
 	for _, kind := range []string{"user", "mnt", "net", "pid"} {
 		namespace, _ := os.Readlink("/proc/self/ns/" + kind) // a kernel may lack a kind
 		text += namespace

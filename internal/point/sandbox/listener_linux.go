@@ -107,7 +107,7 @@ func (l *listener) reports(d denial) bool { return l.watcher.refused != nil && d
 func (l *listener) hear(report shim.Report, fds []int) error {
 	if report.Errno != 0 {
 		l.missing = explainNoListener(report.Errno)
-		return nil
+		return nil //nolint:nilerr // the filter without a listener holds
 	}
 	if len(fds) != 1 {
 		closeAll(fds)

@@ -192,8 +192,8 @@ func (v *view) standing(action Action, e end) Standing {
 		return Covered
 	case rights == 0 && v.isPrivate(e.path):
 		return v.privateStanding(action, e, makes)
-	case rights == 0 && exists && (action == Look || action == Open && v.isFolder(e.path)):
-		// Such a folder only leads to a path. Programs open one to come back to it.
+	case rights == 0 && exists && (action == Look || action == Open && v.tier == Namespaces && v.isFolder(e.path)):
+		// Such a folder only leads to a path, and opening it succeeds.
 		return 0
 	case rights == 0 && action == Look && v.tier == Landlock:
 		return 0

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"net/netip"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,6 +51,6 @@ func FuzzWhatACallerPointsTo(f *testing.F) {
 		assert.LessOrEqual(t, len(nameAsked(raw)), 255)
 		address, path := parseSocketAddress(raw)
 		assert.False(t, address != netip.AddrPort{} && path != "")
-		assert.False(t, strings.Contains(path, "\x00"))
+		assert.NotContains(t, path, "\x00")
 	})
 }
