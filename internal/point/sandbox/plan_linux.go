@@ -23,7 +23,7 @@ func newPlan(spec *Spec, abi shim.ABI, private string, terminal bool) *shim.Plan
 		Program: spec.Program, Args: spec.Args, Dir: spec.Dir,
 		Env:     withDefault(withDefault(spec.Env, "HOME", private+shim.HomeDir), "TMPDIR", private+shim.TempDir),
 		Private: private, Terminal: terminal, ABI: abi,
-		Rules: merge(spec.Paths), Limits: spec.Resources.limits(),
+		Rules: merge(spec.Paths), Ports: spec.Ports, Limits: spec.Resources.limits(),
 	}
 	for _, setting := range spec.Settings {
 		file := path.Join(private, shim.HomeDir, setting.Name)
@@ -33,7 +33,7 @@ func newPlan(spec *Spec, abi shim.ABI, private string, terminal bool) *shim.Plan
 		}
 	}
 	if spec.Tier == Namespaces {
-		plan.UID, plan.GID, plan.Ports = os.Geteuid(), os.Getegid(), spec.Ports
+		plan.UID, plan.GID = os.Geteuid(), os.Getegid()
 		plan.Mounts = mounts(plan.Rules, pins(spec))
 		plan.Covers, plan.Links = covers(spec, plan.Mounts), links(spec, plan.Mounts)
 		for _, link := range homeLinks(spec) {
