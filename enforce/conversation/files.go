@@ -135,6 +135,7 @@ func listFolder(folder afero.File) (string, error) {
 type writeInput struct{ Path, Content string }
 
 func (c *Conversation) writeFile(call *active.Call, in writeInput) (string, error) {
+	call.MeansFile(c.absolute(in.Path))
 	return c.withFile(call, "write_file", kinds.Write, in.Path, func(fsys *files.FS, path string) (string, error) {
 		c.rewriting.Lock()
 		defer c.rewriting.Unlock()

@@ -44,7 +44,11 @@ func createFile(fsys *files.FS, path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(overwrite(file, content), file.Close())
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = fsys.Remove(path) // the first error says more
+	}
+	return err
 }
 
 // swapIn is atomic, so not even a killed host tears the file.

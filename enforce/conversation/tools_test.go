@@ -59,7 +59,7 @@ func TestActivationJudgesTheBytesThatItReturns(t *testing.T) {
 	assert.Contains(t, r.call("load_skill", args{"name": "s"}), "See "+r.path("skills/s")+"/more.md")
 	r.denied("read_file", notes)
 
-	r.write("skills/s/skill.json", `{"capabilities": ["`+readsProject+`"]}`)
+	r.write("skills/s/skill.json", `{"name": "s", "capabilities": ["`+readsProject+`"]}`)
 	assert.Contains(t, r.fails("load_skill", args{"name": "s"}), "other manifests")
 	require.NoError(t, r.Deactivate("s"))
 	assert.Error(t, r.Deactivate("s"))

@@ -22,13 +22,13 @@ func TestManualQuotesThisExample(t *testing.T) {
 	names, err := filepath.Glob("*.go")
 	require.NoError(t, err)
 	var source string
-	for _, name := range append(names, "host.yaml") {
+	for _, name := range append(names, "host.yaml", "../../adapters/einotools/einotools_test.go") {
 		source += read(name)
 	}
 	blocks := regexp.MustCompile("(?s)```(?:go|yaml)\\s(.*?)```").FindAllStringSubmatch(read("../../docs/hosts.md"), -1)
 	require.NotEmpty(t, blocks)
 	for _, block := range blocks {
 		quoted := strings.Contains(words(source), words(block[1]))
-		assert.True(t, quoted, "docs/hosts.md has code that examples/host does not:\n%s", block[1])
+		assert.True(t, quoted, "docs/hosts.md has code that no example has:\n%s", block[1])
 	}
 }

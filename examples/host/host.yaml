@@ -1,16 +1,9 @@
 version: 1
 name: example
-extends: skillhold
+extends: workspace
 
-# Every conversation may load skills.
-base: [tool:call:load_skill]
-
-# What skills call the file tools, what this host calls them, and what they reach.
-tool_map:
-  Read: {as: [read_file], needs: ["filesystem:read:${PROJECT_DIR}"]}
-  Write: {as: [write_file], needs: ["filesystem:write:${PROJECT_DIR}/out"]}
-
-# This skill declares nothing, so the operator says what it needs.
+# Every skill must say what it needs. This one does not, so the operator says it.
+require_declared: true
 skills:
   house-style: {capabilities: ["filesystem:read:${PROJECT_DIR}/docs"]}
 

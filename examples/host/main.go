@@ -2,9 +2,8 @@
 //
 //	go run ./examples/host [SCRIPT]
 //
-// It offers the skills that it can hold to what they declare, and serves file and
-// shell tools under the grant of those that the script loads. It works on a
-// temporary copy of demo/project. docs/hosts.md explains it step by step.
+// host.go is all of the host, and the rest stands in for a model and a user. It
+// works on a temporary copy of demo/project. docs/hosts.md explains it.
 package main
 
 import (
@@ -13,20 +12,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
 
 var (
-	//go:embed host.yaml
-	profileYAML []byte
 	//go:embed script.jsonl
 	defaultScript []byte
-	//go:embed skills
-	skills embed.FS
-	//go:embed demo
-	demo embed.FS
+	//go:embed skills demo
+	files embed.FS
 )
 
 func main() {
@@ -36,17 +30,18 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, args []string, out io.Writer) error {
-	calls, err := readScript(args)
+func run(ctx context.Context, args []string, out io.Writer) (err error) {
+	name, script := "script.jsonl", defaultScript
+	if len(args) > 1 {
+		return errors.New("usage: host [SCRIPT]")
+	} else if len(args) == 1 {
+		name = args[0]
+		script, err = os.ReadFile(name)
+	}
 	if err != nil {
 		return err
 	}
-	profile, err := readProfile(profileYAML)
-	if err != nil {
-		return err
-	}
-	profile.File = "" // it is embedded, so there is no file to protect
-	h, err := newHost(ctx, profile, skills)
+	model, err := newModel(name, script, out)
 	if err != nil {
 		return err
 	}
@@ -56,38 +51,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	project, err := copyDemo(dir)
-	if err != nil {
+	if err := os.CopyFS(dir, files); err != nil {
 		return err
 	}
-
-	c, err := h.begin(ctx, project)
-	if err != nil {
-		return err
-	}
-	play(ctx, c, calls, out)
-	return c.end()
-}
-
-func readScript(args []string) ([]call, error) {
-	switch len(args) {
-	case 0:
-		return parseScript("script.jsonl", defaultScript)
-	case 1:
-		script, err := os.ReadFile(args[0])
-		if err != nil {
-			return nil, err
-		}
-		return parseScript(args[0], script)
-	}
-	return nil, errors.New("usage: host [SCRIPT]")
-}
-
-// copyDemo fills dir with a project, and a private file beside it.
-func copyDemo(dir string) (project string, err error) {
-	contents, err := fs.Sub(demo, "demo")
-	if err != nil {
-		return "", err
-	}
-	return filepath.Join(dir, "project"), os.CopyFS(dir, contents)
+	return converse(ctx, model, filepath.Join(dir, "demo", "project"), filepath.Join(dir, "skills"))
 }

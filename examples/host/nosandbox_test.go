@@ -18,9 +18,7 @@ func TestWithoutASandbox(t *testing.T) {
 		sandboxtest.Fault{Call: unix.SYS_LANDLOCK_CREATE_RULESET, Errno: unix.ENOSYS}.Inject(t)
 		got := transcript(t)
 
-		assertFileTools(t, got)
 		assert.Regexp(t, `skill "sort-lines": capability "shell:run:sort \*" has no enforcement point: .*Landlock`, got)
-		assert.Contains(t, got, "> load_skill sort-lines\n  error: the skill \"sort-lines\" is not on offer")
 		assert.NotContains(t, got, "2 timeout")
 	})
 }

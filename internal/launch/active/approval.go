@@ -61,6 +61,10 @@ func (a *Approval) addsService() bool {
 
 // Extend adds an approval to this call alone.
 func (c *Call) Extend(a *Approval) error {
+	a, err := c.asFile(a)
+	if err != nil {
+		return err
+	}
 	c.once = append(c.once, a)
 	return c.add(a)
 }
@@ -80,7 +84,11 @@ func (c *Call) add(a *Approval) error {
 
 // Keep adds an approval to this call, and to the conversation.
 func (c *Call) Keep(a *Approval) error {
-	err := c.set.change(func(skills []Skill, approvals []*enforce.Grant) ([]Skill, []*enforce.Grant, error) {
+	a, err := c.asFile(a)
+	if err != nil {
+		return err
+	}
+	err = c.set.change(func(skills []Skill, approvals []*enforce.Grant) ([]Skill, []*enforce.Grant, error) {
 		return skills, append(approvals, a.grant), nil
 	})
 	if err != nil {

@@ -22,13 +22,15 @@ type Call struct {
 	Context context.Context
 	Grant   *enforce.Grant
 
-	set   *Set
-	id    string
-	parts []*enforce.Grant // what Grant was combined from
-	once  []*Approval
-	end   func()
+	set    *Set
+	id     string
+	parts  []*enforce.Grant // what Grant was combined from
+	skills []Skill
+	once   []*Approval
+	end    func()
 
 	reportsDir bool
+	file       string // see MeansFile
 	// unchanged is the lock's second check, made once for the call.
 	unchanged func() error
 }
@@ -44,7 +46,7 @@ func (s *Set) Begin(ctx context.Context) (*Call, error) {
 		return nil, ErrClosed
 	}
 	s.calls.Add(1)
-	c := &Call{Grant: s.grant, set: s, id: strconv.FormatInt(s.count.Add(1), 10), parts: partsOf(s.skills, s.approvals)}
+	c := &Call{Grant: s.grant, set: s, skills: s.skills, id: strconv.FormatInt(s.count.Add(1), 10), parts: partsOf(s.skills, s.approvals)}
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, callKey{}, c.id))
 	unwatch := context.AfterFunc(s.life, func() { cancel(ErrClosed) })
 	c.Context, c.unchanged = ctx, sync.OnceValue(c.Grant.Unchanged)

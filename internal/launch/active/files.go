@@ -1,12 +1,16 @@
 package active
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/files"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -39,25 +43,67 @@ func ownHost(profile enforce.Config) (*enforce.Host, error) {
 
 // ownGrant allows reading what a command sees of the active skills' folders. It is nil if that is nothing.
 func (c *Call) ownGrant() *enforce.Grant {
-	var options []enforce.LoadOption
-	m := &manifest.Manifest{Declared: true}
 	paths := c.set.machine.Planner.OwnPaths(c.Grant)
+	var grants []*enforce.Grant
+	for _, skill := range c.skills {
+		inside := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !pathname.Within(filepath.ToSlash(path), filepath.ToSlash(skill.Dir)) })
+		grant, err := c.loadExactly(*skill.Manifest, kinds.Read, inside)
+		if err != nil || !slices.Equal(grant.Skills()[0].Hidden, skill.grant.Skills()[0].Hidden) {
+			return nil
+		}
+		grants = append(grants, grant)
+	}
+	grant, _ := c.set.own.Combine(grants...) // it has no policy to refuse by
+	return grant
+}
+
+// loadExactly grants link-free paths on the host that has no policy, in place of what m declares.
+func (c *Call) loadExactly(m manifest.Manifest, kind string, paths []string) (*enforce.Grant, error) {
+	var options []enforce.LoadOption
+	m.Declared, m.Capabilities = true, nil
 	for i, path := range paths {
 		// In a variable, no character of a path is a pattern.
 		name := fmt.Sprintf("OWN_%d", i)
 		options = append(options, enforce.WithVariable(name, path))
-		m.Capabilities = append(m.Capabilities, manifest.Declaration{Kind: kinds.Read, Selector: "${" + name + "}"})
+		m.Capabilities = append(m.Capabilities, manifest.Declaration{Kind: kind, Selector: "${" + name + "}"})
 	}
-	grant, err := c.set.own.Load(c.Context, m, options...)
+	grant, err := c.set.own.Load(c.Context, &m, options...)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	for i, capability := range grant.Capabilities()[:len(paths)] {
-		if len(capability.Resources) != 1 || capability.Resources[0].String() != filepath.ToSlash(paths[i]) {
-			return nil // it has become a link since
+	for i, capability := range grant.Capabilities() {
+		if i >= len(paths) || len(capability.Resources) != 1 || capability.Resources[0].String() != filepath.ToSlash(paths[i]) {
+			return nil, errors.New("a link has taken the place of a path")
 		}
 	}
-	return grant
+	return grant, nil
+}
+
+// MeansFile says that the call is about to write a file at path, and no folder.
+func (c *Call) MeansFile(path string) { c.file = filepath.ToSlash(filepath.Clean(path)) }
+
+// asFile makes the file that an approval is for, where a grant on its missing
+// name would make a folder, and so be wider than what the user was shown.
+func (c *Call) asFile(a *Approval) (*Approval, error) {
+	if !slices.Equal(a.Capabilities, []string{kinds.Write + ":" + c.file}) || pathname.LooksLikeFile(c.file) {
+		return a, nil
+	}
+	if _, err := os.Lstat(c.file); err == nil {
+		return a, nil
+	}
+	above, err := c.loadExactly(manifest.Manifest{}, kinds.Write, []string{pathname.Parent(c.file)})
+	if err != nil {
+		return nil, err
+	}
+	fsys, err := files.New(above)
+	if err != nil {
+		return nil, err
+	}
+	defer fsys.Close()
+	if _, err := fsys.OpenFile(c.file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return nil, err
+	}
+	return c.Prepare(a.Capabilities...)
 }
 
 // Files returns the file system in which to read or write a path. The caller closes it.
