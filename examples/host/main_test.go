@@ -36,7 +36,7 @@ func TestTheScript(t *testing.T) {
 	got := transcript(t)
 	sandboxtest.Require(t, sandbox.Namespaces)
 	assert.Regexp(t, `asked for \["shell:run:uniq -c /tmp/sorted"\].*\n +1 refused\n +2 timeout\n`, got)
-	assert.Regexp(t, `- read .*private.txt: missing filesystem:read:`, got)
+	assert.Regexp(t, `- .*private.txt: missing filesystem:read:`, got)
 }
 
 func TestABadScriptIsNamedByItsLine(t *testing.T) {

@@ -35,7 +35,11 @@ func denialsOf(report observe.Report) (denials []*enforce.DeniedError) {
 }
 
 // noteOf words a report for the model. Nothing in it depends on which paths the host has.
-func noteOf(report observe.Report, spec *sandbox.Spec) string {
+func noteOf(report observe.Report, spec *sandbox.Spec, failed bool) string {
+	if failed {
+		const lastLooks = 2
+		report.Wanted = append(report.Wanted, report.Looked[max(0, len(report.Looked)-lastLooks):]...)
+	}
 	var lines []string
 	add := func(request, lack string) {
 		if line := "- " + plain.Text(request+": "+lack); !slices.Contains(lines, line) {

@@ -16,14 +16,22 @@ const maxForSkill = 8
 // skillsList is the end of what a process was not given. It never looks at the host.
 type skillsList []sandbox.Attempt
 
-// add leaves out mere looks, but for those of a search for a program.
-func (l *skillsList) add(a sandbox.Attempt, isOnPath bool) {
-	if isOnPath && (a.Action == sandbox.Look || a.Action == sandbox.Run) {
+// tellSkill keeps mere looks apart, but for those of a search for a program.
+func (o *Observer) tellSkill(a sandbox.Attempt) {
+	if o.isOnPath(a.Target) && (a.Action == sandbox.Look || a.Action == sandbox.Run) {
 		a.Action, a.Target = sandbox.Run, path.Base(a.Target)
 	}
-	if a.Action == sandbox.Look || a.Standing != sandbox.Outside && a.Standing != sandbox.Covered {
-		return
+	switch {
+	case a.Standing != sandbox.Outside && a.Standing != sandbox.Covered:
+	case a.Action == sandbox.Look:
+		o.looks.add(a)
+	default:
+		o.looks.retract(a.Target)
+		o.forSkill.add(a)
 	}
+}
+
+func (l *skillsList) add(a sandbox.Attempt) {
 	l.retract(a.Target)
 	*l = append((*l)[max(0, len(*l)-maxForSkill+1):], a)
 }

@@ -33,7 +33,8 @@ type Report struct {
 	// text. Whether the host has such a path makes no difference to it, so it may go to a model.
 	ForSkill []string
 	// Wanted is the same list, with the capability that spells each request, if any. Policy has not been asked.
-	Wanted []Denial
+	// Looked has the last mere looks in that form. Programs make many, and some give up at one.
+	Wanted, Looked []Denial
 	// Uses are what was permitted, if [Config.Uses] asks. UsesOmitted counts those past [MaxKept].
 	Uses        []Use
 	UsesOmitted int
@@ -75,6 +76,7 @@ type Observer struct {
 type span struct {
 	ledger
 	forSkill skillsList
+	looks    skillsList
 	used     ledger
 	looked   map[string]bool
 	logged   map[Denial]bool
@@ -103,7 +105,7 @@ func (o *Observer) See(a sandbox.Attempt) {
 		o.permit(a)
 	case o.habits.explain(a):
 	default:
-		o.forSkill.add(a, o.isOnPath(a.Target))
+		o.tellSkill(a)
 		if n, ok := o.needOf(a); ok {
 			o.note(n)
 		}
@@ -153,7 +155,7 @@ func (o *Observer) Take() Report {
 	defer o.mu.Unlock()
 	needs := o.settle()
 	listed := needs[:min(len(needs), MaxListed)]
-	report := Report{Omitted: len(needs) - len(listed) + o.overflow, ForSkill: o.forSkill.requests(), Wanted: o.forSkill.wanted(), Uses: o.uses(), UsesOmitted: o.used.overflow}
+	report := Report{Omitted: len(needs) - len(listed) + o.overflow, ForSkill: o.forSkill.requests(), Wanted: o.forSkill.wanted(), Looked: o.looks.wanted(), Uses: o.uses(), UsesOmitted: o.used.overflow}
 	for _, n := range listed {
 		d := o.name(n)
 		report.Denials = append(report.Denials, d)

@@ -18,6 +18,10 @@ import (
 // RoundTrip sends one request of the host's own through a proxy for the grant, with
 // no socket between them. A destination that the grant lacks is an [*enforce.DeniedError].
 func (s *Services) RoundTrip(grant *enforce.Grant, request *http.Request) (*http.Response, error) {
+	chain, err := s.company.chain()
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(request.Context())
 	body, pipe := io.Pipe()
 	reply := &pipedReply{header: http.Header{}, pipe: pipe, begun: make(chan *http.Response, 1)}
@@ -28,6 +32,7 @@ func (s *Services) RoundTrip(grant *enforce.Grant, request *http.Request) (*http
 			lastDenial = cmp.Or(lastDenial, err)
 			return err
 		},
+		Chain: chain,
 		Log: audit.Witnessed(s.log, func(e audit.Event) {
 			switch {
 			case e.Outcome == audit.Denied && lastDenial != nil:
