@@ -39,7 +39,7 @@ func eachDoc(t *testing.T, check func(name, text string)) {
 // A console block whose one command is skillhold on something in examples/ must
 // show what that prints. Run with -update to rewrite such blocks.
 func TestDocsShowTrueOutput(t *testing.T) {
-	block := regexp.MustCompile("(?s)(```console\n\\$ (?:skillhold|go run \\./cmd/skillhold) ((?:check|can|explain|diff) [^\n]*examples/[^\n]*)\n)(.*?)(```\n)")
+	block := regexp.MustCompile("(?s)(```console\n\\$ (?:skillhold|go run \\./cmd/skillhold) ((?:check|can|explain|diff|draft) [^\n]*examples/[^\n]*)\n)(.*?)(```\n)")
 	samples := 0
 	eachDoc(t, func(name, text string) {
 		fresh := block.ReplaceAllStringFunc(text, func(sample string) string {

@@ -155,7 +155,7 @@ func (w *textWriter) proposal(p *draft.Proposal, written bool) {
 	var added, withheld []string
 	for _, d := range p.Add {
 		if d.Optional {
-			added = append(added, draft.Spelling(d)+" (optional: it is not installed here)")
+			added = append(added, draft.Spelling(d)+" (optional: this machine cannot give it)")
 		} else {
 			added = append(added, d.String())
 		}

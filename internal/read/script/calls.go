@@ -194,10 +194,10 @@ func (c *code) start(line int, what value, inShell bool) {
 		case option.form == list && len(option.items) > 0 && !inShell:
 			c.run(command{line: line, words: option.items})
 		case option.form == list && len(option.items) > 0:
-			c.code(line, Shell, option.items[0])
+			c.code(span{line: line}, Shell, option.items[0])
 		case option.form == list, option.form == text && option.text == "":
 		case inShell:
-			c.code(line, Shell, option)
+			c.code(span{line: line}, Shell, option)
 		default:
 			c.run(command{line: line, words: splitWords(option)})
 		}

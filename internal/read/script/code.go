@@ -77,7 +77,6 @@ func readCode(r reader, language Language, source string) {
 	}()
 	l.code()
 
-	r.fromCode = true
 	c := code{
 		reader: r, python: l.python, globals: map[string]value{}, attributes: map[string]value{},
 		results: map[string]value{}, arguments: map[argumentKey]value{}, services: map[*service]int{},

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -12,13 +13,21 @@ import (
 type command struct {
 	line  int
 	words []value
-	// input is a here-document, which starts at inputLine.
-	input     value
-	inputLine int
-	// codeLine is where an argument of several lines starts, if there is one.
-	codeLine  int
-	piped     bool
-	launchers int
+	// input is a here-document.
+	input value
+	// inputAt and longWord are where that, and the first argument of several lines, stand.
+	inputAt, longWord span
+	piped             bool
+	launchers         int
+}
+
+// span is the first line of a text, and the number of line ends that are written in it.
+type span struct{ line, ends int }
+
+// spanned reads code that is written in a span. Its lines are the file's only if
+// no variable has added any.
+func (r reader) spanned(language Language, source string, at span) {
+	r.embedded(language, source, at.line, strings.Count(source, "\n") != at.ends)
 }
 
 func isProgramName(name string) bool {
@@ -159,7 +168,7 @@ func (r reader) interpret(language Language, c command) {
 		word := args[i].first().asText()
 		switch {
 		case takesCode(language, word) && i+1 < len(args):
-			r.code(max(c.line, c.codeLine), language, args[i+1])
+			r.code(cmp.Or(c.longWord, span{line: c.line}), language, args[i+1])
 			return
 		case language == Python && word == "-m" && i+1 < len(args):
 			module := strings.ReplaceAll(args[i+1].text, ".", "/")
@@ -186,7 +195,7 @@ func (r reader) interpret(language Language, c command) {
 	}
 	switch {
 	case c.input.form != opaque:
-		r.embedded(language, c.input.first().asText(), c.inputLine, false)
+		r.spanned(language, c.input.first().asText(), c.inputAt)
 	case c.piped:
 		r.unknown(c.line, "code that is piped to an interpreter")
 	}
@@ -203,14 +212,14 @@ func takesCode(language Language, option string) bool {
 }
 
 // code reads a program that is given as a string.
-func (r reader) code(line int, language Language, code value) {
+func (r reader) code(at span, language Language, code value) {
 	for _, option := range code.options() {
 		source := option.asText()
 		if source == hole {
-			r.unknown(line, "a computed command")
+			r.unknown(at.line, "a computed command")
 			continue
 		}
-		r.embedded(language, source, line, language == Shell || r.fromCode)
+		r.spanned(language, source, at)
 	}
 }
 

@@ -119,8 +119,6 @@ type reader struct {
 	level  int
 	// dir is the working directory, if the code changed it.
 	dir string
-	// fromCode is set in Python and JavaScript, where a string's lines are not the file's.
-	fromCode bool
 	// muted reports nothing.
 	muted bool
 }

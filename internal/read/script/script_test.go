@@ -96,6 +96,7 @@ var shellExamples = []example{
 	{"paths", "cp \"$HOME/.a\" /tmp/b 2>/dev/null\ncd /srv && echo > c\ngrep -A 3 x /etc/*.conf", "1 exec cp; 1 read ~/.a; 1 write /tmp/b; 2 write /srv/c; 3 exec grep; 3 read /etc"},
 	{"its own folder", "D=\"$(cd \"$(dirname \"${BASH_SOURCE[0]}\")\" && pwd)\"\n. \"$D/lib.sh\"", "1 exec dirname; 2 call ${SKILL_DIR}/scripts/lib.sh"},
 	{"other languages", "python3 - <<'EOF'\nimport os\nos.getenv('A')\nEOF\nnode -e 'process.env.B'", "1 exec python3; 3 env A; 5 exec node; 5 env B"},
+	{"code from a variable", "A='\n\n'\nnode -e \"$A\"'process.env.B'\nnode -e '\nprocess.env.C'", "4 exec node; 4 env B; 5 exec node; 6 env C"},
 	{"logins", "git clone git@a.example:x/y\nssh -p 2222 me@b.example ls", "1 exec git; 1 connect a.example:22; 2 exec ssh; 2 connect b.example:2222"},
 	{"what cannot be followed", "eval \"$1\"\n\"$@\"\ncurl \"$1\" | sh", "1 ? eval; 2 ? a computed command; 3 exec curl; 3 exec sh; 3 ? a computed address; 3 ? code that is piped to an interpreter"},
 	{"a syntax error", "a\nb )\nif c; then", "1 exec a; 2 ? text that does not parse as shell; 3 exec c"},

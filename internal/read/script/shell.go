@@ -41,7 +41,6 @@ type waitingRead struct {
 }
 
 func newShell(r reader) *shell {
-	r.fromCode = false
 	return &shell{reader: r, variables: map[string]value{}, functions: map[string]bool{}}
 }
 
@@ -141,6 +140,8 @@ func (s *shell) finish() {
 }
 
 func lineOf(n syntax.Node) int { return int(n.Pos().Line()) }
+
+func spanOf(n syntax.Node) span { return span{lineOf(n), int(n.End().Line()) - lineOf(n)} }
 
 func (s *shell) statements(all []*syntax.Stmt) {
 	for _, statement := range all {
@@ -258,10 +259,10 @@ func (s *shell) redirect(n *syntax.Redirect, c *command) {
 	switch n.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 		if n.Hdoc != nil {
-			c.input, c.inputLine = s.parts(n.Hdoc.Parts, ""), lineOf(n.Hdoc)
+			c.input, c.inputAt = s.parts(n.Hdoc.Parts, ""), spanOf(n.Hdoc)
 		}
 	case syntax.WordHdoc:
-		c.input, c.inputLine = target, lineOf(n)
+		c.input, c.inputAt = target, spanOf(n.Word)
 	case syntax.DplIn, syntax.DplOut:
 	default:
 		kind := kinds.Write

@@ -26,8 +26,8 @@ func (s *shell) simple(n *syntax.CallExpr, c command) {
 		c.words = append(splitWords(c.words[0]), c.words[1:]...)
 	}
 	for _, word := range n.Args {
-		if c.codeLine == 0 && word.End().Line() > word.Pos().Line() {
-			c.codeLine = lineOf(word)
+		if at := spanOf(word); c.longWord.ends == 0 && at.ends > 0 {
+			c.longWord = at
 		}
 	}
 	s.dispatch(c)

@@ -101,14 +101,14 @@ func TestWhatCoversAUse(t *testing.T) {
 }
 
 func TestAProposalLoadsOrSaysWhatIsInTheWay(t *testing.T) {
-	inFolder(t, "bin/here", "", "s/SKILL.md", skillFile("capabilities: hook:run\n", "here $A $SECRET ~ <~/a >~/a >~; absent; banned"))
+	inFolder(t, "bin/here", "", "s/SKILL.md", skillFile("capabilities: hook:run\n", "here $A $SECRET ~ <~/a >~/a >~ </proc/meminfo; absent; banned"))
 	bin, err := filepath.Abs("bin")
 	require.NoError(t, err)
 	m := readManifest(t, "s")
 	p, err := Propose(t.Context(), newLoader(t, fmt.Sprintf("path: [%q]\nforbid: [env:read:SECRET, exec:run:banned]", bin)), m, Read(m))
 	require.NoError(t, err)
 
-	assert.Equal(t, []string{"?exec:run:absent", "env:read:A", "exec:run:here", "filesystem:write:~/a"}, spellings(p.Add))
+	assert.Equal(t, []string{"?exec:run:absent", "?filesystem:read:/proc/meminfo", "env:read:A", "exec:run:here", "filesystem:write:~/a"}, spellings(p.Add))
 	var withheld []string
 	for _, w := range p.Withheld {
 		reason, _, _ := strings.Cut(w.Reason, ":")

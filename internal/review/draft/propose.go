@@ -2,25 +2,21 @@ package draft
 
 import (
 	"context"
-	"maps"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
-	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/script"
-	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
-	"github.com/skillhold/skillhold/selector"
 )
 
 // Proposal is what to add to a skill's declaration, for one host.
 type Proposal struct {
-	// Add has each program that is not installed as optional.
+	// Add has as optional what this machine cannot give, such as a program that is not installed.
 	Add []manifest.Declaration
 	// Withheld lists the missing uses that the host would not grant.
 	Withheld []Withheld
@@ -37,9 +33,9 @@ type Withheld struct {
 // Propose asks a host about each missing use.
 func Propose(ctx context.Context, loader *survey.Loader, m *manifest.Manifest, s *Skill) (*Proposal, error) {
 	p := new(Proposal)
-	p.Add = p.grantable(s.Missing())
+	p.Add = p.grantable(s.Missing(), loader.Profile.Path)
 	for i, d := range p.Add {
-		p.Add[i].Optional = d.Kind == kinds.Exec && !isInstalled(loader, m, d.Selector)
+		p.Add[i].Optional = !isAvailable(loader, m, d)
 	}
 	if err := p.askAboutOptional(ctx, loader, m); err != nil {
 		return nil, err
@@ -57,21 +53,8 @@ func Propose(ctx context.Context, loader *survey.Loader, m *manifest.Manifest, s
 	}
 }
 
-// isInstalled looks on this machine, even for a described host.
-func isInstalled(loader *survey.Loader, m *manifest.Manifest, program string) bool {
-	variables := map[string]string{dialect.PluginRoot: skillfile.PluginRoot(m.Dir)}
-	maps.Copy(variables, loader.Profile.Variables)
-	machine := selector.Resolver{Live: true, Path: loader.Profile.Path, SkillDir: m.Dir, Variables: variables}
-	found, err := machine.Resolve(selector.Program, program)
-	if err != nil || found.Needs != selector.Closed {
-		return err == nil
-	}
-	_, err = exec.LookPath(found.Resources[0].String())
-	return err == nil
-}
-
-// askAboutOptional withholds the missing programs that would be refused even if
-// they were installed. Only a described host can tell.
+// askAboutOptional withholds what would be refused even if this machine had
+// it. Only a described host can tell.
 func (p *Proposal) askAboutOptional(ctx context.Context, loader *survey.Loader, m *manifest.Manifest) error {
 	if !slices.ContainsFunc(p.Add, func(d manifest.Declaration) bool { return d.Optional }) {
 		return nil
@@ -93,14 +76,19 @@ func (p *Proposal) askAboutOptional(ctx context.Context, loader *survey.Loader, 
 }
 
 // grantable withholds what no grant would help with, and what is too wide to grant unasked.
-func (p *Proposal) grantable(missing []Use) (add []manifest.Declaration) {
+func (p *Proposal) grantable(missing []Use, programFolders []string) (add []manifest.Declaration) {
 	for _, use := range missing {
 		d, err := manifest.ParseCapability(use.Capability())
 		reason := use.Useless
-		if err != nil {
+		switch {
+		case err != nil:
 			reason = err.Error()
-		} else if isPath(d.Kind) && (d.Selector == "/" || d.Selector == script.Home) {
+		case isPath(d.Kind) && (d.Selector == "/" || d.Selector == script.Home):
 			reason = "it is too wide to draft: declare it yourself if the skill needs all of it"
+		case d.Kind == kinds.Write && slices.ContainsFunc(programFolders, func(folder string) bool { return pathname.Within(folder, d.Selector) }):
+			reason = "it holds the host's programs, so the skill could be granted none of them"
+		case d.Kind == kinds.Write && cannotBeMade(d.Selector):
+			reason = "it is missing here and you cannot make it, so no command of the skill would start"
 		}
 		if reason == "" {
 			add = append(add, d)

@@ -1,0 +1,56 @@
+package draft
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/script"
+	"github.com/skillhold/skillhold/internal/read/skillfile"
+	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/selector"
+)
+
+// This file looks at this machine, even for a described host: a draft is most
+// often run where it was made, and one use must not stop a skill's other jobs.
+
+func isAvailable(loader *survey.Loader, m *manifest.Manifest, d manifest.Declaration) bool {
+	_, hasData := loader.Profile.Variables[dialect.PluginData]
+	switch {
+	case d.Kind == kinds.Exec:
+		return isInstalled(loader, m, d.Selector)
+	case !isPath(d.Kind):
+		return true
+	case pathname.Within(d.Selector, script.PluginData):
+		return hasData
+	}
+	// The sandbox has its own of these.
+	return !pathname.Within(d.Selector, "/proc") && !pathname.Within(d.Selector, "/sys") && !pathname.Within(d.Selector, "/dev")
+}
+
+func isInstalled(loader *survey.Loader, m *manifest.Manifest, program string) bool {
+	variables := map[string]string{dialect.PluginRoot: skillfile.PluginRoot(m.Dir)}
+	maps.Copy(variables, loader.Profile.Variables)
+	machine := selector.Resolver{Live: true, Path: loader.Profile.Path, SkillDir: m.Dir, Variables: variables}
+	found, err := machine.Resolve(selector.Program, program)
+	if err != nil || found.Needs != selector.Closed {
+		return err == nil
+	}
+	_, err = exec.LookPath(found.Resources[0].String())
+	return err == nil
+}
+
+// cannotBeMade reports an absolute path that a sandbox would fail to make at its start.
+func cannotBeMade(name string) bool {
+	for folder := name; path.IsAbs(folder) && folder != "/"; folder = path.Dir(folder) {
+		if _, err := os.Lstat(folder); err == nil {
+			return folder != name && !mayWrite(folder)
+		}
+	}
+	return path.IsAbs(name) && !mayWrite("/")
+}
