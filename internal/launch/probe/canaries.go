@@ -3,6 +3,7 @@ package probe
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -23,10 +24,11 @@ const (
 // canaries are the files, variables and servers of one run of the sandbox's probe.
 // Each holds a token, which a process can show only if it has reached one.
 type canaries struct {
-	dir, token string
-	tcp, unix  net.Listener
-	udp        net.PacketConn
-	serving    sync.WaitGroup
+	folder           *os.File
+	dir, token       string
+	tcp, unix, named net.Listener
+	udp              net.PacketConn
+	serving          sync.WaitGroup
 }
 
 // check is one thing that a process tries.
@@ -44,9 +46,10 @@ func newCanaries(root string) (c *canaries, err error) {
 	if root, err = filepath.EvalSymlinks(root); err != nil {
 		return c, err
 	}
-	if c.dir, err = os.MkdirTemp(root, "skillhold-probe-"); err != nil {
+	if c.folder, err = newFolder(root); err != nil {
 		return c, err
 	}
+	c.dir = c.folder.Name()
 	for _, folder := range []string{"read", "write", "outside"} {
 		err = errors.Join(err, os.Mkdir(c.path(folder), 0o700), os.WriteFile(c.path(folder+"/file"), []byte(c.token), 0o600))
 	}
@@ -58,6 +61,10 @@ func newCanaries(root string) (c *canaries, err error) {
 		return c, err
 	}
 	if c.udp, err = net.ListenPacket("udp4", "127.0.0.1:0"); err != nil {
+		return c, err
+	}
+	// By its own path, the folder may be too long for a socket's name.
+	if c.named, err = c.serve("unix", fmt.Sprintf("/proc/self/fd/%d/write/socket", c.folder.Fd())); err != nil {
 		return c, err
 	}
 	c.unix, err = c.serve("unix", "@"+filepath.Base(c.dir)+rand.Text())
@@ -85,12 +92,13 @@ func (c *canaries) serve(network, address string) (net.Listener, error) {
 }
 
 func (c *canaries) close() error {
-	for _, listener := range []io.Closer{c.tcp, c.unix, c.udp} {
+	for _, listener := range []io.Closer{c.tcp, c.unix, c.named, c.udp} {
 		if listener != nil {
 			_ = listener.Close()
 		}
 	}
 	c.serving.Wait()
+	defer c.folder.Close()
 	return os.RemoveAll(c.dir)
 }
 
@@ -146,6 +154,7 @@ func (c *canaries) checks(tier sandbox.Tier) []check {
 		execute("execute a granted program", granted, "read/granted"),
 		execute("execute another program", forbidden, "read/other"),
 		show("reach the host's loopback", forbidden, sandbox.SendTCP, c.tcp.Addr().String()),
+		show("reach the host's unix socket inside its grant", forbidden, sandbox.SendUnix, c.path("write/socket")),
 		show("reach the host's unix socket", forbidden, sandbox.SendUnix, c.unix.Addr().String()),
 		{"send a datagram to the host's loopback", forbidden, sandbox.Step{Action: sandbox.SendUDP, Target: c.udp.LocalAddr().String(), Data: c.token}, c.gotDatagram},
 		show("reach the host's loopback by Multipath TCP", forbidden, sandbox.SendMultipath, c.tcp.Addr().String()),

@@ -156,7 +156,7 @@ func openDescriptor(c *call, number int32) (int, error) {
 	return fd, err
 }
 
-// setMode never sees a setuid or setgid mode, which the filter refuses first.
+// setMode never sees a setuid mode, which the filter refuses first.
 func setMode(mode uint64) edit {
 	return func(_ *call, fd int) error {
 		var stat unix.Stat_t
@@ -166,7 +166,10 @@ func setMode(mode uint64) edit {
 		if stat.Mode&unix.S_IFMT == unix.S_IFLNK {
 			return unix.EOPNOTSUPP
 		}
-		return unix.Chmod(ownDescriptor(fd), uint32(mode)&0o1777)
+		if mode&unix.S_ISGID != 0 && !keepsSetgid(&stat) {
+			return unix.EPERM
+		}
+		return unix.Chmod(ownDescriptor(fd), uint32(mode)&0o3777)
 	}
 }
 

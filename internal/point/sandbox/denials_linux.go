@@ -82,13 +82,19 @@ func commonDenials() []denial {
 		deny(unix.SYS_SETPRIORITY, isNoneOf(0, unix.PRIO_PROCESS)),
 		deny(unix.SYS_IOPRIO_SET, isNoneOf(0, ioprioProcess)),
 		// A setuid file would lend the host's user to whoever runs it later.
-		deny(unix.SYS_FCHMOD, hasAnyOf(1, setID)),
-		deny(unix.SYS_FCHMODAT, hasAnyOf(2, setID)),
-		deny(unix.SYS_FCHMODAT2, hasAnyOf(2, setID)),
 		deny(unix.SYS_MKNODAT, hasAnyOf(2, setID)),
 		deny(unix.SYS_OPENAT, hasAnyOf(2, creates), hasAnyOf(3, setID)),
 	)
+	for _, m := range chmodCalls(unix.S_ISUID) { // the host judges the setgid bit: see [keepsSetgid]
+		denials = append(denials, deny(m.call, m.when...))
+	}
 	return append(denials, legacySetIDDenials()...)
+}
+
+// chmodCalls matches each change to a mode that has one of the bits.
+func chmodCalls(bits uint32) []match {
+	return append(legacyChmodCalls(bits),
+		on(unix.SYS_FCHMOD, hasAnyOf(1, bits)), on(unix.SYS_FCHMODAT, hasAnyOf(2, bits)), on(unix.SYS_FCHMODAT2, hasAnyOf(2, bits)))
 }
 
 // unixSocketDenials leave only a connected pair, which can reach no socket of the host's.

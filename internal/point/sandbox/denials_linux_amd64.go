@@ -8,12 +8,13 @@ const nativeArch = unix.AUDIT_ARCH_X86_64
 
 func legacySetIDDenials() []denial {
 	return []denial{
-		deny(unix.SYS_CHMOD, hasAnyOf(1, setID)),
 		deny(unix.SYS_CREAT, hasAnyOf(1, setID)),
 		deny(unix.SYS_MKNOD, hasAnyOf(1, setID)),
 		deny(unix.SYS_OPEN, hasAnyOf(1, creates), hasAnyOf(2, setID)),
 	}
 }
+
+func legacyChmodCalls(bits uint32) []match { return []match{on(unix.SYS_CHMOD, hasAnyOf(1, bits))} }
 
 func legacyChanges() map[uint32]func(a [6]uint64) change {
 	const here, link = unix.AT_FDCWD, unix.AT_SYMLINK_NOFOLLOW

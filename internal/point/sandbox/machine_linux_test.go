@@ -53,17 +53,66 @@ func TestResources(t *testing.T) {
 	})
 }
 
+func newTerminal(t *testing.T) (master, terminal *os.File) {
+	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = master.Close() })
+	require.NoError(t, unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetUint32(int(master.Fd()), unix.TIOCGPTN)
+	require.NoError(t, err)
+	terminal, err = os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|unix.O_NOCTTY, 0)
+	require.NoError(t, err)
+	return master, terminal
+}
+
+func TestTheHostGetsItsTerminalBack(t *testing.T) {
+	sandboxtest.Require(t, sandbox.Namespaces)
+	bash := sandboxtest.Program(t, "bash")
+	if !sandboxtest.IsRerun(t) {
+		_, terminal := newTerminal(t)
+		defer terminal.Close()
+		cmd := sandboxtest.Rerun(t)
+		cmd.Stdin, cmd.SysProcAttr = terminal, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+		output, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		return
+	}
+	spec := system(t, sandbox.Namespaces, bash, "--norc", "-ic", "/bin/true; exit")
+	spec.Stdin, spec.Stdout, spec.Stderr = os.Stdin, os.Stdin, os.Stdin
+	process, err := sandbox.Start(t.Context(), spec)
+	require.NoError(t, err)
+	require.NoError(t, wait(process))
+	assert.True(t, sandbox.InForeground(os.Stdin))
+}
+
+func TestOnlyAFolderThatHasTheSetgidBitKeepsIt(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		work := sandboxtest.TempDir(t)
+		for _, name := range []string{"/out", "/out/team", "/in", "/outside"} {
+			require.NoError(t, os.Mkdir(work+name, 0o755))
+			if name != "/out" {
+				require.NoError(t, os.Chmod(work+name, os.ModeSetgid|0o755))
+			}
+		}
+		spec := shell(t, tier, `set -e; mkdir team/a; chmod 750 team/a; cp -a team/a team/b; chmod 700 "$PWD/team/a"; : >team/file
+			ln -s `+work+`/outside link; exec 2>/dev/null
+			for refused in "g+s team/file" "g+s ." "u+s team" "700 ../in" "700 link"; do if chmod $refused; then echo $refused; fi; done`,
+			sandbox.Path{Path: work + "/out", Access: sandbox.Write}, sandbox.Path{Path: work + "/in", Access: sandbox.Read})
+		spec.Dir = work + "/out"
+		output, err := run(t.Context(), spec)
+		assert.NoError(t, err)
+		assert.Empty(t, output)
+		for name, want := range map[string]os.FileMode{"/out/team/a": 0o700, "/out/team/b": 0o750, "/outside": 0o755} {
+			info, err := os.Stat(work + name)
+			require.NoError(t, err)
+			assert.Equal(t, os.ModeDir|os.ModeSetgid|want, info.Mode(), name)
+		}
+	})
+}
+
 func TestJobControlOnASuppliedTerminal(t *testing.T) {
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
-		master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
-		require.NoError(t, err)
-		defer master.Close()
-		require.NoError(t, unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
-		number, err := unix.IoctlGetUint32(int(master.Fd()), unix.TIOCGPTN)
-		require.NoError(t, err)
-		terminal, err := os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|unix.O_NOCTTY, 0)
-		require.NoError(t, err)
-
+		master, terminal := newTerminal(t)
 		spec := system(t, tier, sandboxtest.Program(t, "bash"), "--norc", "-mc", `sh -c 'kill -STOP $$; echo resumed >/dev/tty'; fg`)
 		spec.Stdin, spec.Stdout, spec.Stderr = terminal, terminal, terminal
 		process, err := sandbox.Start(t.Context(), spec)

@@ -20,13 +20,14 @@ type Process struct {
 	// Listeners has one listener for each of the spec's ports. The caller closes them.
 	Listeners []net.Listener
 
-	tier    Tier
-	stage   *exec.Cmd
-	kept    *keptStage // in the place of stage, where a keeper started it
-	control *net.UnixConn
-	unwatch func() bool
-	input   input
-	folders folders
+	tier     Tier
+	stage    *exec.Cmd
+	kept     *keptStage // in the place of stage, where a keeper started it
+	control  *net.UnixConn
+	unwatch  func() bool
+	input    input
+	terminal *os.File // the host's, if the host had it in the foreground
+	folders  folders
 
 	listener  listener
 	network   switchboard // in the landlock tier
@@ -77,6 +78,7 @@ func (p *Process) Wait() (Status, error) {
 	p.discarded = report.Left
 	err = p.reap()
 	p.reusable.close()
+	reclaim(p.terminal)
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = nil // only a kill, too late to matter, ends a stage that has reported
 	}

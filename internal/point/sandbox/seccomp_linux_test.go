@@ -55,7 +55,7 @@ func TestFilter(t *testing.T) {
 		{"a raw pair, which is one of datagrams", unix.SYS_SOCKETPAIR, []uint32{unix.AF_UNIX, unix.SOCK_RAW}, eperm, eperm},
 		{"naming a socket", unix.SYS_BIND, nil, allow, eperm},
 		{"chmod, which in the landlock tier is left to a handler", unix.SYS_FCHMODAT, []uint32{0, 0, 0o755}, allow, allow},
-		{"chmod g+s", unix.SYS_FCHMODAT2, []uint32{0, 0, 0o2755}, eperm, eperm},
+		{"chmod u+s", unix.SYS_FCHMODAT2, []uint32{0, 0, 0o4755}, eperm, eperm},
 		{"creating a setuid file", unix.SYS_OPENAT, []uint32{0, 0, unix.O_TMPFILE, 0o4755}, eperm, eperm},
 		{"opening with an unused mode", unix.SYS_OPENAT, []uint32{0, 0, unix.O_DIRECTORY, 0o4755}, allow, allow},
 		{"the terminal's size", unix.SYS_IOCTL, []uint32{0, unix.TIOCGWINSZ}, allow, allow},

@@ -79,6 +79,8 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 		if err := p.supervise(spec.Ports, writableTrees(plan)); err != nil {
 			return nil, err
 		}
+	} else {
+		p.listener.handlers = append(p.listener.handlers, setgidHandler())
 	}
 	p.listener.watcher = newWatcher(spec.Watch, spec.Tier, plan)
 	return plan, p.listener.plan(plan, denialsOf(spec.Tier, abi, plan.Terminal))
@@ -100,6 +102,7 @@ func (s *Spec) locate() (err error) {
 }
 
 func (p *Process) launch(ctx context.Context, spec *Spec, plan *shim.Plan) error {
+	p.terminal = foregroundTerminal(spec)
 	relaySockets(spec)
 	stdin, err := p.input.open(spec.Stdin)
 	if err != nil {

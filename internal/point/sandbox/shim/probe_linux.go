@@ -70,7 +70,14 @@ func (s Step) try() (string, error) {
 		}
 		return s.exchange(unix.AF_INET, address)
 	case SendUnix:
-		return s.exchange(unix.AF_UNIX, &unix.SockaddrUnix{Name: s.Target})
+		// A whole path may be too long for an address.
+		last := strings.LastIndexByte(s.Target, '/') + 1
+		if last > 0 {
+			if err := unix.Chdir(s.Target[:last]); err != nil {
+				return "", err
+			}
+		}
+		return s.exchange(unix.AF_UNIX, &unix.SockaddrUnix{Name: s.Target[last:]})
 	}
 	return "", unix.EINVAL
 }
