@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,12 +82,17 @@ func TestEverydayWork(t *testing.T) {
 		{"the programs in a folder that it cannot read", "exec:run:$SITE/tools/**", "../tools/tool", false},
 		{"the skill's own scripts", "bash", "../skill/scripts/outer", false},
 		{"a file that does not exist yet", writesProject + "/.gitignore" + writesProject + "/a/CHANGES.md", "echo a >>.gitignore; echo b >a/CHANGES.md", false},
+		{"a setgid folder", "cp chmod mkdir" + writesProject, "mkdir team/a; chmod 755 team/a; cp -a team/a team/b", false},
+		{"any command makes a virtualenv", "python3 shell:run:*" + writesProject, "python3 -m venv --without-pip v; v/bin/python -c pass", false},
 		{"any command builds", "make cc shell:run:*" + writesProject, "make", true},
 	}
+	// In a quick run, the costly jobs are done once.
+	isLong, isRerun := os.Getenv("SKILLHOLD_LONG_TESTS") == "1", sandboxtest.IsRerun(t)
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
 		s := newProject(t, tier)
 		for _, j := range jobs {
-			if j.needsMounts && tier == sandbox.Landlock {
+			isCostly := strings.Contains(j.grant, "cc") || strings.Contains(j.grant, "npm") || strings.HasPrefix(j.script, "python3 ") && !strings.Contains(j.script, "-IS")
+			if j.needsMounts && tier == sandbox.Landlock || isCostly && !isLong && (tier == sandbox.Landlock || isRerun) {
 				continue
 			}
 			t.Run(j.name, func(t *testing.T) {
@@ -110,6 +116,7 @@ func TestWhatStaysShut(t *testing.T) {
 		{name: "the host's tmp", script: "read line <../tools/data"},
 		{name: "a socket of the host's inside a grant", grant: "python3" + writesProject, script: python("import _socket as s; s.socket(s.AF_UNIX).connect('host.sock')")},
 		{name: "a pipe inside a read grant", grant: "filesystem:read:$SITE/p", script: "exec 3<>pipe"},
+		{name: "the host's other users", grant: "grep", script: "[ $(grep -c : /etc/passwd) -gt 1 ]"},
 		{name: "an undeclared program", grant: "git", script: "/usr/bin/id"},
 		{name: "the helpers of an undeclared program", script: "/usr/lib/git-core/git --version"},
 		{name: "the helpers of a program that a script is named for", grant: "exec:run:./git", script: "/usr/lib/git-core/git --version"},
@@ -137,8 +144,10 @@ func (j job) staysShut(t *testing.T, s *site) {
 	listener, err := net.Listen("unix", "host.sock")
 	require.NoError(t, err)
 	defer listener.Close()
-	require.NoError(t, exec.Command("mkfifo", "pipe").Run())
-	if output, err := exec.Command("sh", "-ec", j.script).CombinedOutput(); err != nil {
+	require.NoError(t, syscall.Mkfifo("pipe", 0o644))
+	control := exec.Command("sh", "-ec", j.script)
+	control.Env = []string{"PATH=/usr/bin:/bin:/usr/local/bin"}
+	if output, err := control.CombinedOutput(); err != nil {
 		t.Skipf("the control fails on this machine: %s", output)
 	}
 	output, err := s.Command(t.Context(), grant, "sh", "-ec", j.script).CombinedOutput()
