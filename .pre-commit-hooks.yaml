@@ -1,6 +1,6 @@
 - id: skillhold
   name: skillhold
-  description: Check the agent skills that the changed files belong to.
+  description: Check the agent skills and plugin components that the changed files belong to.
   entry: skillhold hook
   language: golang
   # If you set args, end them with -- too: it keeps a file's name from being read as a flag.

@@ -1,9 +1,9 @@
 name: skillhold
-description: Check agent skills against a host, and show what a change lets them do that they could not before.
+description: Check agent skills and plugins against a host, and show what a change lets them do that they could not before.
 
 inputs:
   paths:
-    description: Where to look for skills, one path a line.
+    description: Where to look for skills and components, one path a line.
     default: .
   host:
     description: >-

@@ -167,8 +167,17 @@ func (s *skill) itemsOf(n *document.Node, what string) []*document.Node {
 	return n.Items
 }
 
+const maxSettings = 10_000
+
 // note records a setting, which the texts in meaning tell from every other.
 func (s *skill) note(n *document.Node, what string, meaning ...string) *Setting {
+	if len(s.Settings) == maxSettings {
+		if !s.full {
+			s.fail(s.at(n), &flaw{code.LimitExceeded, "the file is over the limit of 10,000 hooks, servers and settings", "split it"})
+		}
+		s.full = true
+		return new(Setting)
+	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q", meaning))
 	s.Settings = append(s.Settings, Setting{What: what, Digest: hex.EncodeToString(digest[:]), Position: s.at(n)})
 	return &s.Settings[len(s.Settings)-1]

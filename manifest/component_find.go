@@ -71,25 +71,15 @@ func (r *reader) hasPluginManifest(dir string) bool {
 		if place.Type != dialect.Plugin {
 			return false
 		}
-		_, err := r.fsys.Type(r.join(dir, place.Path))
+		_, err := r.fsys.Type(r.fsys.Below(dir, place.Path))
 		return !pathname.IsMissing(err)
 	})
-}
-
-func (r *reader) join(dir, slashed string) string {
-	if slashed == "." {
-		return dir
-	}
-	for name := range strings.SplitSeq(slashed, "/") {
-		dir = r.fsys.Join(dir, name)
-	}
-	return dir
 }
 
 // anywhere looks in the places that count below any folder, and reports whether this one is a plugin.
 func (f *finder) anywhere(dir string) (isPlugin bool) {
 	for _, place := range dialect.Anywhere {
-		exists := f.place(dir, f.join(dir, place.Path), ComponentType(place.Type))
+		exists := f.place(dir, f.fsys.Below(dir, place.Path), ComponentType(place.Type))
 		isPlugin = isPlugin || exists && place.Type == dialect.Plugin
 	}
 	return isPlugin
@@ -112,7 +102,7 @@ func (f *finder) plugin(dir string) {
 
 func (f *finder) inPlugin(dir string) {
 	for _, place := range dialect.InPlugin {
-		f.place(dir, f.join(dir, place.Path), ComponentType(place.Type))
+		f.place(dir, f.fsys.Below(dir, place.Path), ComponentType(place.Type))
 	}
 }
 
@@ -163,14 +153,14 @@ func (f *finder) spell(path string, isFolder bool) (shown string, asked bool) {
 	case f.within == "":
 		return path, true
 	case pathname.Within(slashed, within):
-		return f.join(f.named, cmp.Or(strings.TrimPrefix(slashed[len(within):], "/"), ".")), true
+		return f.fsys.Below(f.named, cmp.Or(strings.TrimPrefix(slashed[len(within):], "/"), ".")), true
 	default:
 		return path, isFolder && pathname.Within(within, slashed)
 	}
 }
 
 func (f *finder) follow(owner string, ref reference) (exists bool) {
-	path := f.join(owner, ref.path)
+	path := f.fsys.Below(owner, ref.path)
 	if ref.typ != PluginComponent {
 		return f.place(owner, path, ref.typ)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/code"
 	"github.com/skillhold/skillhold/internal/read/claudecode"
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/document"
@@ -74,6 +75,11 @@ func (s *skill) readPath(t ComponentType, n *document.Node, home string) {
 
 // refer notes a path for the search to follow, and returns it, or "" if it is refused.
 func (s *skill) refer(t ComponentType, n *document.Node, home string) string {
+	const longestPath = 1024
+	if len(home)+len(n.Text) > longestPath {
+		s.fail(s.at(n), &flaw{code.LimitExceeded, "the path is over the limit of 1,024 bytes", "shorten it"})
+		return ""
+	}
 	name := strings.ReplaceAll(n.Text, `\`, "/")
 	name = path.Clean(strings.TrimPrefix(name, "${"+dialect.PluginRoot+"}/"))
 	whole := path.Join(home, name)
@@ -130,6 +136,7 @@ func (s *skill) readCommandText(name, content *document.Node) {
 }
 
 func (s *skill) readMarketplace(doc *document.Document, root *document.Node) {
+	pluginRoot := path.Clean("./" + textOf(root.Get("metadata").Get("pluginRoot")))
 	for _, entry := range s.itemsOf(root.Get("plugins"), `"plugins"`) {
 		if !s.isObject(entry, "an entry of a marketplace") {
 			continue
@@ -141,7 +148,7 @@ func (s *skill) readMarketplace(doc *document.Document, root *document.Node) {
 		case source.Kind == document.Scalar && !strings.Contains(source.Text, ":"):
 			base := "."
 			if !strings.HasPrefix(source.Text, ".") {
-				base = path.Clean("./" + textOf(root.Get("metadata").Get("pluginRoot")))
+				base = pluginRoot
 			}
 			home = s.refer(PluginComponent, source, base)
 			s.note(source, what+": "+document.Quote(source.Text), name, home)

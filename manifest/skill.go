@@ -18,7 +18,8 @@ type skill struct {
 	file string // the one being read
 
 	// rules holds each entry of the list of tools, as written.
-	rules []string
+	rules        []string
+	stringsSplit int
 	// references holds the paths that a plugin's manifest or a marketplace names.
 	references []reference
 

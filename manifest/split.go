@@ -15,7 +15,11 @@ func (s *skill) entries(doc *document.Document, n *document.Node, opener, closer
 			return
 		}
 		s.expect(1 + strings.Count(n.Text, " "))
-		columns := doc.Columns(n)
+		// Finding the columns costs a pass over the file, so only so many strings get it.
+		columns := document.ColumnOf(n)
+		if s.stringsSplit++; s.stringsSplit <= maxFindings {
+			columns = doc.Columns(n)
+		}
 		for offset, entry := range split(n.Text, opener, closer) {
 			if s.moreErrors || s.full || !yield(entry, Position{s.file, n.Line, columns.At(offset)}) {
 				return

@@ -4,17 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
-// MaxFileBytes is the most of a file that is searched for inline commands.
-const MaxFileBytes = 16 << 20
+// The limits of a file that is searched for inline commands.
+const (
+	MaxFileBytes = 16 << 20
+	maxCommands  = 10_000
+)
 
-// ErrTooLarge is for a file over [MaxFileBytes].
-var ErrTooLarge = errors.New("the file is over the limit of 16 MiB, so its inline commands cannot be listed")
+// ErrTooLarge is for a file over either limit.
+var ErrTooLarge = errors.New("the file is over the limit of 16 MiB or of 10,000 inline commands, so those cannot be listed")
 
 // Inline is a command in a file's body, which Claude Code runs as it loads the file.
 type Inline struct {
@@ -35,6 +37,9 @@ func ReadInline(r io.Reader) ([]Inline, error) {
 	}
 	offset := divide(file).body
 	spans := append(fenced(file[offset:]), backticked(file[offset:])...)
+	if len(spans) > maxCommands {
+		return nil, ErrTooLarge
+	}
 	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 
 	var commands []Inline
@@ -68,7 +73,7 @@ func backticked(body []byte) []span {
 func between(text []byte, opener, closer string, counts func(at int) bool) (spans []span) {
 	for from := 0; ; {
 		distance := bytes.Index(text[from:], []byte(opener))
-		if distance < 0 {
+		if distance < 0 || len(spans) > maxCommands {
 			return spans
 		}
 		at := from + distance
@@ -84,14 +89,22 @@ func between(text []byte, opener, closer string, counts func(at int) bool) (span
 	}
 }
 
-var codeSpan = regexp.MustCompile("`[^`\n]+`")
-
-// withoutCodeSpans blanks what is in `single backticks`, in a copy of the body.
+// withoutCodeSpans blanks what is in `single backticks` on one line, in a copy of the
+// body. A span that follows a ! or another backtick stays.
 func withoutCodeSpans(body []byte) []byte {
 	blanked := bytes.Clone(body)
-	for _, match := range codeSpan.FindAllIndex(body, -1) {
-		if start := match[0]; start == 0 || body[start-1] != '!' && body[start-1] != '`' {
-			copy(blanked[start+1:], bytes.Repeat([]byte(" "), match[1]-start-2))
+	for open, i := -1, 0; i < len(body); i++ {
+		switch {
+		case body[i] == '\n':
+			open = -1
+		case body[i] != '`':
+		case open < 0 || open == i-1:
+			open = i
+		default:
+			if open == 0 || body[open-1] != '!' && body[open-1] != '`' {
+				copy(blanked[open+1:], bytes.Repeat([]byte(" "), i-open-1))
+			}
+			open = -1
 		}
 	}
 	return blanked

@@ -93,8 +93,11 @@ func (d *Document) Columns(n *Node) Columns {
 	} else if strings.HasPrefix(c.source, n.Text) {
 		return c
 	}
-	return Columns{column: n.Column}
+	return ColumnOf(n)
 }
+
+// ColumnOf returns columns that are all the scalar's own.
+func ColumnOf(n *Node) Columns { return Columns{column: n.Column} }
 
 // At returns the column of a byte offset into the scalar's text. Offsets must
 // not decrease. In a scalar of several lines, all have the scalar's own column.

@@ -57,6 +57,14 @@ func (f FS) Join(dir, name string) string {
 	return dir + f.separator + name
 }
 
+// Below is like [FS.Join], for a clean, slash-separated path.
+func (f FS) Below(dir, path string) string {
+	if path == "." {
+		return dir
+	}
+	return f.Join(dir, strings.ReplaceAll(path, "/", f.separator))
+}
+
 func (f FS) isSeparator(c byte) bool { return c == '/' || c == f.separator[0] }
 
 // Split undoes [FS.Join].
