@@ -5,26 +5,29 @@ import (
 	"encoding/binary"
 	"errors"
 	"io/fs"
+	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // openFolder is a descriptor, so that no link that is swapped in is followed.
 type openFolder int
 
-const noFolder openFolder = unix.AT_FDCWD
+// Package syscall lacks these, and the core does without golang.org/x/sys.
+const (
+	noFolder openFolder = -100     // AT_FDCWD
+	pathOnly int        = 0x200000 // O_PATH
+)
 
 func (f openFolder) open(name string) (openFolder, error) {
 	for {
-		fd, err := unix.Openat(int(f), name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if !errors.Is(err, unix.EINTR) {
+		fd, err := syscall.Openat(int(f), name, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
+		if !errors.Is(err, syscall.EINTR) {
 			return openFolder(fd), err
 		}
 	}
 }
 
-func (f openFolder) close() { _ = unix.Close(int(f)) }
+func (f openFolder) close() { _ = syscall.Close(int(f)) }
 
 // lister reads folders as find(1) does. Package os would add several system
 // calls for each folder, and sort.
@@ -32,16 +35,16 @@ type lister struct{ buffer []byte }
 
 func (l *lister) list(f openFolder, visit func(name string, kind fs.FileMode)) error {
 	const (
-		lengthAt = unsafe.Offsetof(unix.Dirent{}.Reclen)
-		typeAt   = unsafe.Offsetof(unix.Dirent{}.Type)
-		nameAt   = unsafe.Offsetof(unix.Dirent{}.Name)
+		lengthAt = unsafe.Offsetof(syscall.Dirent{}.Reclen)
+		typeAt   = unsafe.Offsetof(syscall.Dirent{}.Type)
+		nameAt   = unsafe.Offsetof(syscall.Dirent{}.Name)
 	)
 	if l.buffer == nil {
 		l.buffer = make([]byte, 64<<10)
 	}
 	for {
-		n, err := unix.Getdents(int(f), l.buffer)
-		if errors.Is(err, unix.EINTR) {
+		n, err := syscall.Getdents(int(f), l.buffer)
+		if errors.Is(err, syscall.EINTR) {
 			continue
 		}
 		if n <= 0 {
@@ -65,19 +68,24 @@ func (l *lister) list(f openFolder, visit func(name string, kind fs.FileMode)) e
 }
 
 func (f openFolder) typeOf(name string, listed byte) (fs.FileMode, error) {
-	if listed == unix.DT_UNKNOWN { // some file systems do not say
-		var stat unix.Stat_t
-		if err := unix.Fstatat(int(f), name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+	if listed == syscall.DT_UNKNOWN { // some file systems do not say
+		fd, err := syscall.Openat(int(f), name, pathOnly|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
+		if err != nil {
 			return 0, err
 		}
-		listed = byte(stat.Mode & unix.S_IFMT >> 12)
+		defer syscall.Close(fd)
+		var stat syscall.Stat_t
+		if err := syscall.Fstat(fd, &stat); err != nil {
+			return 0, err
+		}
+		listed = byte(stat.Mode & syscall.S_IFMT >> 12)
 	}
 	switch listed {
-	case unix.DT_REG:
+	case syscall.DT_REG:
 		return 0, nil
-	case unix.DT_DIR:
+	case syscall.DT_DIR:
 		return fs.ModeDir, nil
-	case unix.DT_LNK:
+	case syscall.DT_LNK:
 		return fs.ModeSymlink, nil
 	}
 	return fs.ModeIrregular, nil
