@@ -34,7 +34,7 @@ func BenchmarkGuard(b *testing.B) {
 			held.start("demo")
 			require.True(b, held.isHeld())
 			call := Input{"tool_name": "Bash", "tool_input": Input{"command": "/bin/true"}}
-			bubblewrap := append([]string{bwrap}, sandboxtest.BubblewrapFlags([]string{"/usr", "/bin", "/lib", "/lib64", u.Project})...)
+			bubblewrap := append([]string{bwrap}, sandboxtest.BubblewrapFlags([]string{"/usr", u.Project})...)
 			times := map[string][]time.Duration{}
 			measure := func(name string, cmd *exec.Cmd) {
 				began := time.Now()
@@ -45,7 +45,7 @@ func BenchmarkGuard(b *testing.B) {
 			for b.Loop() {
 				measure("version", u.command(binary, "--version"))
 				measure("idle-hook", idle.hookCommand("PreToolUse", call))
-				measure("bwrap", u.command(append(bubblewrap, "/bin/true")...))
+				measure("bwrap", u.command(append(bubblewrap, "/usr/bin/true")...))
 				measure("unguarded", u.command("bash", "-c", "/bin/true"))
 				measure("held-hook", held.hookCommand("PreToolUse", call))
 				confined, _ := held.shellCommand("/bin/true")

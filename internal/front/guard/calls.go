@@ -32,7 +32,8 @@ func (h *holder) judgeCall(set *active.Set, r report) verdict {
 	var v verdict
 	switch {
 	case len(c.missing) == 0:
-	case len(r.Starts) > 0 && !slices.ContainsFunc(c.missing, func(capability string) bool { return !printsFiles(capability) }):
+	case onlyPrints(c.command, r.Starts, r.Event.Dir, h.host.choice.Home):
+		// Any skill may be read so, in its sandbox, or one without commands could not start.
 		h.approved[c.command] = c.missing
 	case h.Agent.canAsk:
 		if c.command != "" {
@@ -46,14 +47,6 @@ func (h *holder) judgeCall(set *active.Set, r report) verdict {
 		return verdict{Decision: rewrite, Command: h.rewritten(c.command)}
 	}
 	return v
-}
-
-// printsFiles reports whether a capability is for a program with which a model reads a
-// SKILL.md. Every skill may be read so, in its sandbox, or it could not start.
-func printsFiles(capability string) bool {
-	return slices.ContainsFunc([]string{"cat", "head", "tail", "nl", "wc", "sed -n"}, func(program string) bool {
-		return strings.HasPrefix(capability, kinds.Shell+":"+program+" ")
-	})
 }
 
 // rewritten hands a command to the keeper. The command itself follows where no shell

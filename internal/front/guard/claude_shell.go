@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -51,24 +50,4 @@ func unwrap(wrapped string) (command, dirFile string, err error) {
 		return "", "", unknown
 	}
 	return command, dirFile, nil
-}
-
-// literal returns a word's value, if it has nothing but text and quotes.
-func literal(word *syntax.Word) (string, bool) {
-	plain := true
-	syntax.Walk(word, func(node syntax.Node) bool {
-		switch node.(type) {
-		case nil, *syntax.Word, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.Lit:
-		default:
-			plain = false
-		}
-		return plain
-	})
-	if !plain {
-		return "", false
-	}
-	for value, err := range expand.FieldsSeq(nil, word) {
-		return value, err == nil
-	}
-	return "", false
 }

@@ -96,6 +96,10 @@ func TestTheApproveCommandOfADenialLiftsIt(t *testing.T) {
 	c.skill("other", "")
 	c.start("demo")
 	assert.Contains(t, c.bash("cat .agents/skills/demo/SKILL.md").stdout, "Body of demo", "any skill can be read")
+	assert.Contains(t, c.bash("sed -n '1,$p' .agents/skills/demo/SKILL.md").stdout, "Body of demo")
+	for _, more := range []string{"cat %s > made", "cat other %s", "cat {%s,other}", "sed -n 'w made' %s", "cat %s; cat other"} {
+		assert.Contains(t, c.bash(fmt.Sprintf(more, ".agents/skills/demo/SKILL.md")).stderr, "lacks shell:run", more)
+	}
 	_, command, found := strings.Cut(c.bash("touch 'a b'").stderr, "record that with: skillhold ")
 	require.True(t, found)
 	approved := c.finish(c.command("sh", "-c", program+" "+command+" --yes"))

@@ -72,7 +72,9 @@ func (h *host) open(ctx context.Context, conversation string, within enclosure, 
 	cfg := h.profile
 	cfg.Hide = slices.Concat(cfg.Hide, literalPaths(within.hidden...))
 	cfg.ReadOnly = slices.Concat(cfg.ReadOnly, literalPaths(within.readOnly...))
-	return active.New(ctx, active.Config{Profile: cfg, Project: h.project, LookupEnv: lookupEnv, ID: conversation})
+	return active.New(ctx, active.Config{
+		Profile: cfg, Project: h.project, LookupEnv: lookupEnv, ID: conversation,
+	})
 }
 
 // keepsGrants reports whether a grant outlasts the user's next message.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -166,4 +167,53 @@ func isSimple(word *syntax.Word) bool {
 		return simple
 	})
 	return simple && variables <= 4
+}
+
+// onlyPrints reports whether a command does nothing but print some of the files, or lines of them.
+func onlyPrints(command string, files []string, dir, home string) bool {
+	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil || len(files) == 0 || len(script.Stmts) != 1 || len(script.Stmts[0].Redirs) > 0 {
+		return false
+	}
+	call, isCall := script.Stmts[0].Cmd.(*syntax.CallExpr)
+	if !isCall || len(call.Assigns) > 0 || !slices.Contains([]string{"cat", "head", "tail", "nl", "sed"}, call.Args[0].Lit()) {
+		return false
+	}
+	var arguments []string
+	for _, word := range call.Args[1:] {
+		text, isText := literal(word)
+		if !isText {
+			return false
+		}
+		arguments = append(arguments, text)
+	}
+	if call.Args[0].Lit() == "sed" && (len(arguments) != 3 || arguments[0] != "-n" || !strings.HasSuffix(arguments[1], "p")) {
+		return false
+	}
+	return !slices.ContainsFunc(arguments, func(argument string) bool {
+		path := realPath(absolute(argument, dir, home))
+		isLines := strings.Trim(argument, "-+0123456789,$np") == "" && !exists(path)
+		return !isLines && !slices.ContainsFunc(files, func(file string) bool { return realPath(file) == path })
+	})
+}
+
+// literal returns a word's value, if it has nothing but text and quotes.
+func literal(word *syntax.Word) (string, bool) {
+	isText := true
+	syntax.Walk(word, func(node syntax.Node) bool {
+		switch node.(type) {
+		case nil, *syntax.Word, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.Lit:
+		default:
+			isText = false
+		}
+		return isText
+	})
+	if !isText || syntax.SplitBraces(&syntax.Word{Parts: word.Parts}) {
+		return "", false
+	}
+	values, err := expand.Fields(nil, word)
+	if err != nil || len(values) != 1 {
+		return "", false
+	}
+	return values[0], true
 }
