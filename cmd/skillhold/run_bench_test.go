@@ -38,18 +38,18 @@ func BenchmarkRun(b *testing.B) {
 	writeInputs(b, skill, data)
 
 	for _, job := range []struct {
-		name string
-		args []string
+		name, reads string
+		args        []string
 	}{
-		{"true", []string{sandboxtest.Program(b, "true")}},
-		{"python", []string{sandboxtest.Program(b, "python3"), skill + "/job.py", data + "/table.csv"}},
-		{"grep", []string{sandboxtest.Program(b, "grep"), "-rl", "needle", data}},
+		{"true", data + "/table.csv", []string{sandboxtest.Program(b, "true")}},
+		{"python", data + "/table.csv", []string{sandboxtest.Program(b, "python3"), skill + "/job.py", data + "/table.csv"}},
+		{"grep", data, []string{sandboxtest.Program(b, "grep"), "-rl", "needle", data}},
 	} {
-		run := []string{binary, "run", "--yes", "--exec", "--grant", "filesystem:read:" + data, skill}
+		run := []string{binary, "run", "--yes", "--exec", "--grant", "filesystem:read:" + job.reads, skill}
 		commands := [][]string{
 			slices.Concat(run, []string{"--"}, job.args),
 			slices.Concat(run, []string{"--no-observe", "--"}, job.args),
-			slices.Concat([]string{bwrap}, bubblewrapFlags(b, binary, job.args[0], skill, data), job.args),
+			slices.Concat([]string{bwrap}, bubblewrapFlags(b, binary, job.args[0], skill, job.reads), job.args),
 		}
 		b.Run(job.name, func(b *testing.B) {
 			medians := timeInTurns(b, commands)
