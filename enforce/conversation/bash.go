@@ -56,7 +56,11 @@ func (c *Conversation) bash(call *active.Call, in bashInput) (string, error) {
 		err = fmt.Errorf("exit status %d", result.Code)
 	}
 	denied := merged(result.Denials)
-	approved, askErr := c.askAfterwards(call, in.Command, denied)
+	var approved string
+	var askErr error
+	if denied != nil && call.Context.Err() == nil {
+		approved, askErr = c.askAfterwards(call, in.Command, denied)
+	}
 	advice := approved
 	if approved == "" && result.Note != "" {
 		advice = adviceOnMissing
@@ -116,9 +120,6 @@ func merged(denials []*enforce.DeniedError) *enforce.DeniedError {
 // its effects, so whether it runs again is left to the model. A no leaves no trace
 // in the answer, since the question shows that a path exists.
 func (c *Conversation) askAfterwards(call *active.Call, command string, denied *enforce.DeniedError) (string, error) {
-	if denied == nil || call.Context.Err() != nil {
-		return "", nil
-	}
 	once := call.Once()
 	approval, answer, err := c.askUser(call, denied)
 	if approval == nil {

@@ -42,7 +42,9 @@ func (c *Conversation) withFile(call *active.Call, tool, kind, path string, work
 	}
 	path = c.absolute(path)
 	event := audit.Event{Point: active.FilesPoint, Capability: kind + ":" + path, Request: tool}
-	if err := c.permit(call, event, kind, path); err != nil {
+	if err := c.permit(call, event, kind, path); err != nil && filepath.Dir(path) == "/tmp" {
+		return "", fmt.Errorf("%w\nThis tool sees the host's /tmp, and commands have another. For theirs, use bash.", err) //nolint:revive,staticcheck // it is prose for a model
+	} else if err != nil {
 		return "", err
 	}
 	fsys, err := call.Files(kind, path)

@@ -172,10 +172,10 @@ func (r *rig) fails(name string, arguments args) string {
 	return output
 }
 
-func (r *rig) denied(name string, arguments args) *enforce.DeniedError {
+func (r *rig) denied(name string, arguments args) enforce.DeniedError {
 	r.t.Helper()
 	_, err := r.try(r.t.Context(), name, arguments)
 	var denied *enforce.DeniedError
 	require.ErrorAs(r.t, err, &denied)
-	return denied
+	return *denied
 }

@@ -246,8 +246,9 @@ func typeScriptSDK(t *testing.T) string {
 	folders := filepath.SplitList(os.Getenv("NODE_PATH"))
 	for _, program := range []string{"mcp-server-filesystem", "claude"} {
 		found, _ := exec.LookPath(program)
-		if script, err := filepath.EvalSymlinks(found); err == nil && strings.Contains(script, "/node_modules/") {
-			folders = append(folders, script[:strings.Index(script, "/node_modules/")]+"/node_modules")
+		script, _ := filepath.EvalSymlinks(found)
+		if prefix, _, installed := strings.Cut(script, "/node_modules/"); installed {
+			folders = append(folders, prefix+"/node_modules")
 		}
 	}
 	for _, folder := range folders {
@@ -269,7 +270,7 @@ func TestTheTypeScriptClient(t *testing.T) {
 	script, err := filepath.Abs("testdata/client.cjs")
 	require.NoError(t, err)
 	command := exec.Command("node", append([]string{script, p.sleep}, server.Args...)...)
-	command.Dir, command.Env, command.Stderr = server.Dir, append(server.Env, "NODE_PATH="+sdk), t.Output()
+	command.Dir, command.Env, command.Stderr = server.Dir, append([]string{"NODE_PATH=" + sdk}, server.Env...), t.Output()
 	output, err := command.Output()
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"tools": 9, "sorted": "a\nb\n", "declined": true, "allowed": "the secret", "progress": "working", "cancelled": true}`, string(output))

@@ -32,9 +32,9 @@ func (c *Call) Prepare(capabilities ...string) (*Approval, error) {
 	a := &Approval{Capabilities: slices.Clone(capabilities), grant: grant}
 	had := c.Grant.Capabilities()
 	for _, added := range grant.Capabilities() {
-		text := added.Declaration.String()
+		text := added.String()
 		isSame := func(old enforce.Capability) bool {
-			return old.Status == enforce.Granted && old.Declaration.String() == text
+			return old.Status == enforce.Granted && old.String() == text
 		}
 		if added.Status != enforce.Granted || slices.ContainsFunc(had, isSame) {
 			continue

@@ -171,7 +171,7 @@ func (p *prepared) run(ctx context.Context, stdin io.Reader, writers []io.Writer
 	err = errors.Join(err, streams.finish())
 
 	report := sh.TakeDenials()
-	result := Result{Code: status.Code, Denials: denialsOf(report), Note: noteOf(report, &p.plan.Spec, status != sandbox.Status{})}
+	result := Result{Code: status.Code, Denials: denialsOf(report), Note: noteOf(report, &p.plan.Spec)}
 	if status.Signal != 0 {
 		result.Code = 128 + int(status.Signal)
 	}

@@ -28,7 +28,7 @@ var ErrClosed = errors.New("the conversation has ended")
 // Config sets up a [Set].
 type Config struct {
 	Profile enforce.Config
-	// Project is PROJECT_DIR, unless the profile binds that. The default is the working directory.
+	// Project is PROJECT_DIR. The default is the profile's, or else the working directory.
 	Project   string
 	LookupEnv func(name string) (string, bool)
 	Logger    *slog.Logger
@@ -60,11 +60,12 @@ func New(ctx context.Context, cfg Config) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables := map[string]string{dialect.ProjectDir: project, "TMPDIR": os.TempDir()}
+	variables := map[string]string{"TMPDIR": os.TempDir()}
 	if home, err := os.UserHomeDir(); err == nil {
 		variables["HOME"] = home
 	}
 	maps.Copy(variables, cfg.Profile.Variables)
+	variables[dialect.ProjectDir] = project
 	cfg.Profile.Variables = variables
 	log := cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)).With("conversation", cmp.Or(cfg.ID, rand.Text()))
 

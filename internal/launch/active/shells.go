@@ -216,6 +216,17 @@ func (p *shells) endWithdrawn() {
 	}
 }
 
+// finish sets aside what background processes have planted, so that no load reads it.
+func (p *shells) finish() (err error) {
+	p.mu.Lock()
+	all := slices.Clone(p.all)
+	p.mu.Unlock()
+	for _, sh := range all {
+		err = errors.Join(err, sh.Finish())
+	}
+	return err
+}
+
 func (p *shells) takeUntold() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -42,6 +42,9 @@ func (s *Set) Judge(ctx context.Context, m *manifest.Manifest) error {
 
 // Load reads and judges the skill at path, which is its folder or its file.
 func (s *Set) Load(ctx context.Context, path string, options ...enforce.LoadOption) (Skill, error) {
+	if err := s.shells.finish(); err != nil {
+		return Skill{}, err
+	}
 	disk := &snapshot{Fs: afero.NewOsFs(), kept: map[string][]byte{}}
 	m, err := read(disk, path)
 	if err != nil {

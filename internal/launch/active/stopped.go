@@ -35,10 +35,12 @@ func denialsOf(report observe.Report) (denials []*enforce.DeniedError) {
 }
 
 // noteOf words a report for the model. Nothing in it depends on which paths the host has.
-func noteOf(report observe.Report, spec *sandbox.Spec, failed bool) string {
-	if failed {
-		const lastLooks = 2
-		report.Wanted = append(report.Wanted, report.Looked[max(0, len(report.Looked)-lastLooks):]...)
+func noteOf(report observe.Report, spec *sandbox.Spec) string {
+	// Of the many files that programs only look at, those that the command names are the ones that count.
+	for _, look := range report.Looked {
+		if strings.Contains(spec.Args[len(spec.Args)-1], path.Base(look.Request)) {
+			report.Wanted = append(report.Wanted, look)
+		}
 	}
 	var lines []string
 	add := func(request, lack string) {

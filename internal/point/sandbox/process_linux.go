@@ -51,11 +51,12 @@ func (p *Process) Signal(signal os.Signal) error {
 // kill ends the whole tree.
 func (p *Process) kill() {
 	_ = p.control.CloseWrite()
-	if p.kept != nil {
+	switch {
+	case p.kept != nil:
 		p.kept.kill()
-	} else if p.tier == Namespaces {
+	case p.tier == Namespaces:
 		_ = p.stage.Process.Kill()
-	} else {
+	default:
 		// The guard has work to do, and may have been stopped.
 		_ = p.stage.Process.Signal(syscall.SIGCONT)
 	}
@@ -77,7 +78,7 @@ func (p *Process) Wait() (Status, error) {
 	}
 	p.discarded = report.Left
 	err = p.reap()
-	p.reusable.close()
+	p.closeRequests()
 	reclaim(p.terminal)
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = nil // only a kill, too late to matter, ends a stage that has reported

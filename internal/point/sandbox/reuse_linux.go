@@ -38,7 +38,7 @@ func (p *Process) planShared(spec *Spec, plan *shim.Plan) (err error) {
 	return errors.Join(err, p.shared.furnishHome(spec))
 }
 
-func (r *reusable) close() {
+func (r *reusable) closeRequests() {
 	if r.requests != nil {
 		_, _ = r.requests.Close(), r.theirs.Close()
 	}

@@ -35,7 +35,7 @@ func (p *Process) start(ctx context.Context, spec Spec) (*Process, error) {
 	}
 	if err != nil {
 		p.input.close()
-		p.reusable.close()
+		p.closeRequests()
 		for _, listener := range p.Listeners {
 			_ = listener.Close()
 		}

@@ -75,7 +75,7 @@ func (r *reader) readProgram(call *syntax.CallExpr, args []*syntax.Word) {
 	if len(assigns) > 0 && literal {
 		command.Spellings = append(command.Spellings, strings.Join(append(assigns, known...), " "))
 	}
-	cut := slices.IndexFunc(known, func(word string) bool { return hasStarOrBreak(word) })
+	cut := slices.IndexFunc(known, hasStarOrBreak)
 	if cut > 0 && steering == nil {
 		command.Nameable = strings.Join(known[:cut], " ")
 	} else if cut > 0 {

@@ -194,7 +194,7 @@ func (r *reader) readParameter(p *syntax.ParamExp) {
 		return
 	case p.Excl && p.Names == 0 && (!whole || p.Exp != nil || p.Repl != nil || p.Slice != nil):
 		r.refuse(p, "it takes a variable's name from another, and such a name can hold a command")
-	case p.Exp != nil && p.Exp.Op == syntax.OtherParamOps && (p.Exp.Word == nil || !strings.Contains("Q E U u L", p.Exp.Word.Lit()) || p.Exp.Word.Lit() == ""):
+	case p.Exp != nil && p.Exp.Op == syntax.OtherParamOps && (p.Exp.Word == nil || !isPlainTransform(p.Exp.Word)):
 		r.refuse(p, "it may run the commands in the variable's value")
 	case p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull):
 		r.assign(p, p.Param.Value, kindOf(p.Exp.Word))
@@ -236,7 +236,10 @@ func (r *reader) readInsideBraces(word *syntax.Word) {
 	r.walk(word)
 }
 
-var simpleEscapes = regexp.MustCompile(`^(?:[^\\]|\\[nrt])*$`)
+var (
+	simpleEscapes    = regexp.MustCompile(`^(?:[^\\]|\\[nrt])*$`)
+	isPlainTransform = matcher(`[QEUuL]`)
+)
 
 func isWholeArray(index syntax.ArithmExpr) bool {
 	word, ok := index.(*syntax.Word)
