@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"net/netip"
 	"os"
@@ -123,20 +122,15 @@ func (s *switchboard) connect(ctx context.Context, c *call) reply {
 
 // peer reads the address of a connect.
 func (c *call) peer() (netip.AddrPort, error) {
-	var raw [unix.SizeofSockaddrInet6]byte
-	size := min(uint32(c.args[2]), uint32(len(raw)))
-	if err := c.read(c.args[1], raw[:size]); err != nil {
+	raw := make([]byte, min(uint32(c.args[2]), unix.SizeofSockaddrInet6))
+	if err := c.read(c.args[1], raw); err != nil {
 		return netip.AddrPort{}, err
 	}
-	const withoutScope = 24
-	port := binary.BigEndian.Uint16(raw[2:])
-	switch family := binary.NativeEndian.Uint16(raw[:]); {
-	case family == unix.AF_INET && size >= unix.SizeofSockaddrInet4:
-		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(raw[4:])), port), nil
-	case family == unix.AF_INET6 && size >= withoutScope:
-		return netip.AddrPortFrom(netip.AddrFrom16([16]byte(raw[8:])).Unmap(), port), nil
+	address, _ := parseSocketAddress(raw)
+	if !address.IsValid() {
+		return address, unix.EAFNOSUPPORT
 	}
-	return netip.AddrPort{}, unix.EAFNOSUPPORT
+	return address, nil
 }
 
 // descriptor returns the path of one of the caller's descriptors.
