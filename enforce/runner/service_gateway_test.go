@@ -21,7 +21,7 @@ import (
 func profileWithMail(t *testing.T, mail mailFixture) enforce.Config {
 	kinds, err := new(registry.Registry).WithKind("calendar:read", selector.None)
 	require.NoError(t, err)
-	return enforce.Config{Registry: kinds, Servers: map[string]enforce.Server{"mail": mail.server(t, map[string][]string{
+	return enforce.Config{Registry: kinds, Servers: map[string]enforce.Server{"mail": mail.server(map[string][]string{
 		"mail:read": {"list"}, "mail:read:inbox": {"list_inbox"}, "calendar:read": {"events"},
 	})}}
 }
@@ -60,7 +60,7 @@ func TestEachToolIsReachedThroughItsOwnCapability(t *testing.T) {
 func TestCommandOwnsItsServers(t *testing.T) {
 	mail, unused := newMailFixture(t), newMailFixture(t)
 	profile := profileWithMail(t, mail)
-	profile.Servers["mailer"] = unused.server(t, nil)
+	profile.Servers["mailer"] = unused.server(nil)
 	rig := newServiceRig(t, profile, nil)
 
 	cmd := rig.script("skill", "", "mail:read", "tool:call:mcp__mail__*")
@@ -75,7 +75,7 @@ func TestCommandOwnsItsServers(t *testing.T) {
 func TestFailedStartStopsTheServers(t *testing.T) {
 	mail := newMailFixture(t)
 	rig := newServiceRig(t, enforce.Config{Servers: map[string]enforce.Server{
-		"mail":   mail.server(t, map[string][]string{"mail:read": {"lsit"}}),
+		"mail":   mail.server(map[string][]string{"mail:read": {"lsit"}}),
 		"broken": {Command: []string{"sh", "-c", `echo "bad token $TOKEN" >&2`}, Env: []string{"TOKEN"}},
 	}}, map[string]string{"TOKEN": serviceSecret})
 
@@ -96,7 +96,7 @@ func TestCrashedServerIsAnErrorForTheSkill(t *testing.T) {
 func TestServerIsFoundBesideTheProfileAndGetsOnlyItsVariables(t *testing.T) {
 	t.Setenv("HOST_ONLY", "1")
 	dir := t.TempDir()
-	server := newMailFixture(t).server(t, nil)
+	server := newMailFixture(t).server(nil)
 	profile := enforce.Config{File: filepath.Join(dir, "host.yaml"), Path: []string{"/usr/bin", "/bin"}}
 	require.NoError(t, os.WriteFile(profile.File, nil, 0o600))
 	newServiceRig(t, profile, nil) // skips before the link, which not every system can make

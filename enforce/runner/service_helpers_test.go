@@ -178,7 +178,7 @@ func newMailFixture(t *testing.T) mailFixture {
 	return mailFixture(filepath.Join(t.TempDir(), "journal"))
 }
 
-func (f mailFixture) server(t *testing.T, grants map[string][]string) enforce.Server {
+func (f mailFixture) server(grants map[string][]string) enforce.Server {
 	// This path works for a user who may not enter the folder of the test binary.
 	return enforce.Server{Command: []string{"/proc/self/exe", "-test.run=^TestMailFixtureProcess$", string(f)}, Grants: grants}
 }

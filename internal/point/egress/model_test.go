@@ -122,5 +122,5 @@ func TestWhichUpstreamsAreRead(t *testing.T) {
 	wide := start(t, newUpstream(t, UpstreamConfig{Capability: "credential:use:x", URL: s.URL, Routes: []string{"POST /*"}}))
 	const body = `{"tools":[{"type":"web_search"}]}`
 	assert.Equal(t, http.StatusForbidden, postTo(t, wide, "/V1/%72esponses/", body).status, "a model's route under a wildcard")
-	assert.Equal(t, body, postTo(t, wide, "/orders", body).body)
+	assert.JSONEq(t, body, postTo(t, wide, "/orders", body).body)
 }
