@@ -12,7 +12,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
-	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive,staticcheck // scripts read better so
+	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
 )
 
 // BenchmarkGuard times whole processes in turns, as an agent starts them, and reports medians.

@@ -193,9 +193,9 @@ func claudeSubagents(p place) catalog {
 func nestedClaudeSkills(p place) catalog {
 	var all catalog
 	budget := maxFolders
-	_ = filepath.WalkDir(p.project, func(dir string, folder fs.DirEntry, err error) error { // what cannot be listed is not found
+	_ = filepath.WalkDir(p.project, func(dir string, folder fs.DirEntry, _ error) error { // what cannot be listed is not found
 		switch {
-		case err != nil || !folder.IsDir() && folder.Name() != dialect.ClaudeCode.Layout.Home:
+		case folder == nil || !folder.IsDir() && folder.Name() != dialect.ClaudeCode.Layout.Home:
 			return nil
 		case budget == 0:
 			return fs.SkipAll

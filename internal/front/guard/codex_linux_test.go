@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
-	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive,staticcheck // scripts read better so
+	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
 )
 
 func execute(command string) Step {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
-	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive,staticcheck // scripts read better so
+	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
 )
 
 // installOwnCopy is for a test that harms the program.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
-	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive,staticcheck // scripts read better so
+	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
 )
 
 func TestEachCallIsCheckedAgainstTheGrant(t *testing.T) {
@@ -119,7 +119,7 @@ func TestACommandKeepsItsStreamsAndStatus(t *testing.T) {
 	cmd, _ := c.shellCommand("cat; echo problem >&2; echo kept > /tmp/note; exit 7")
 	input := strings.Repeat("0123456789\x00\xff", 50_000)
 	cmd.Stdin = strings.NewReader(input)
-	assert.True(t, outcome{7, input, "problem\n"} == c.finish(cmd))
+	assert.Equal(t, outcome{7, input, "problem\n"}, c.finish(cmd))
 	assert.Equal(t, "kept\n", c.bash("cat /tmp/note").stdout)
 
 	nap := "86400." + strconv.Itoa(rand.Int())

@@ -279,10 +279,10 @@ func (c *chat) isHeld() bool {
 }
 
 // guarded begins a conversation of a user who has installed guard.
-func guarded(t testing.TB, agent agenttest.Agent, flags ...string) *chat {
+func guarded(t testing.TB, agent agenttest.Agent) *chat {
 	sandboxtest.Require(t, sandbox.Namespaces)
 	u := bareUser(t, agent)
-	u.install(flags...)
+	u.install()
 	t.Cleanup(u.requireNothingRuns)
 	return u.chat("one")
 }

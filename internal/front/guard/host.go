@@ -74,6 +74,7 @@ func (h *host) open(ctx context.Context, conversation string, within enclosure, 
 	cfg.ReadOnly = slices.Concat(cfg.ReadOnly, literalPaths(within.readOnly...))
 	return active.New(ctx, active.Config{
 		Profile: cfg, Project: h.project, LookupEnv: lookupEnv, ID: conversation,
+		ReuseProbes: conversation != "", // a keeper starts for each message; install and status probe afresh
 	})
 }
 

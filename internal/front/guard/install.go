@@ -18,7 +18,7 @@ import (
 
 // Plan is what an install would do.
 type Plan struct {
-	// Settings is the agent's file, and Added the JSON that is merged into it.
+	// Settings is the agent's file, and Added what goes into it, one key a line.
 	Settings, Added string
 	// Folder is where guard keeps its own files.
 	Folder string
@@ -59,7 +59,7 @@ func (g *Guard) Plan(ctx context.Context, choice Choice, program string) (Plan, 
 		return Plan{}, err
 	}
 	plan := Plan{
-		Settings: g.settingsFile(), Added: string(encode(g.additions(program), "  ")), Folder: g.folder(),
+		Settings: g.settingsFile(), Added: g.additions(program).describe(g.Agent.events), Folder: g.folder(),
 		NoSandbox: set.Sandbox(), WholeConversation: h.keepsGrants(),
 	}
 	return plan, set.Close()
@@ -95,7 +95,7 @@ func (g *Guard) withoutGuard() ([]byte, error) {
 		earlier, damage = s, err
 	}
 	g.remove(s, earlier)
-	if sameJSON(s.bytes(), data) {
+	if sameJSON(s.bytes(), asJSON(data)) {
 		return data, nil
 	}
 	// Going there and back drops what was empty before, too.

@@ -13,12 +13,13 @@ import (
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
-	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive,staticcheck // scripts read better so
+	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
 )
 
 func TestUninstallRestoresTheSettings(t *testing.T) {
 	for _, test := range []struct{ name, settings string }{
 		{"none", ""},
+		{"only a byte order mark", "\ufeff"},
 		{"empty keys", `{"hooks":{"Stop":[]},"env":{}}`},
 		{"the user's own", "{\r\n\t\"z\": 1e3, \"model\": \"a<b\",\r\n\t\"env\": {\"CLAUDE_CODE_SHELL_PREFIX\": \"/bin/sh -c\"},\r\n" +
 			`"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}]}}`},

@@ -105,7 +105,7 @@ func FuzzSettings(f *testing.F) {
 		s.add(g.additions("/skillhold"), g.Agent.events)
 		s, err = parseSettings(s.bytes())
 		require.NoError(t, err)
-		assert.True(t, s.has(toolCalled, g.additions("/skillhold").Hooks[toolCalled][0]))
+		assert.True(t, s.has(toolCalled, g.additions("/skillhold").Hooks[toolCalled]))
 		g.remove(s, earlier)
 		_, err = parseSettings(s.bytes())
 		require.NoError(t, err)

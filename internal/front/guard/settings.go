@@ -4,63 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 )
-
-// handler is one hook in an agent's settings.
-type handler struct {
-	Type      string   `json:"type"`
-	Command   string   `json:"command"`
-	Args      []string `json:"args,omitempty"`
-	Timeout   int      `json:"timeout,omitempty"`
-	OnFailure string   `json:"onFailure,omitempty"`
-}
-
-type hookGroup struct {
-	Hooks []handler `json:"hooks"`
-}
-
-// additions is what guard puts in the settings.
-type additions struct {
-	Env   map[string]string      `json:"env,omitempty"`
-	Hooks map[string][]hookGroup `json:"hooks"`
-}
-
-// hookMark is in each of guard's hooks, whichever program they name.
-const hookMark = " guard hook --agent "
-
-// quote makes text one word for any shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
-// invocation is the shell text that runs one of guard's own commands.
-func (g *Guard) invocation(program, command string) string {
-	return fmt.Sprintf("%s guard %s --agent %s --agent-home %s", quote(program), command, g.Agent.Name, quote(g.AgentHome))
-}
-
-func (g *Guard) additions(program string) additions {
-	added := additions{Hooks: map[string][]hookGroup{}}
-	if g.Agent.prefixVariable != "" {
-		added.Env = map[string]string{g.Agent.prefixVariable: g.prefixFile()}
-	}
-	for _, name := range g.Agent.events {
-		// Only status 2 denies. Any other failure, such as a missing program, would let the call through.
-		script := g.invocation(program, "hook") + " || exit 1"
-		if gates(name) {
-			script = g.invocation(program, "hook") + ` || /bin/sh -c 'echo "$0" >&2; exit 2' ` + quote("skillhold guard failed, so it denies. "+g.repair())
-		}
-		h := g.Agent.handler(script, gates(name))
-		if gates(name) {
-			h.Timeout = int(hookTimeout.Seconds())
-		}
-		added.Hooks[name] = []hookGroup{{Hooks: []handler{h}}}
-	}
-	return added
-}
 
 // settings is an agent's file, which keeps the order of its keys and the spelling of its values.
 type settings struct {
@@ -69,10 +18,17 @@ type settings struct {
 	indent string
 }
 
-func parseSettings(data []byte) (settings, error) {
+// asJSON forgives what an editor leaves: a byte order mark, or an empty file.
+func asJSON(data []byte) []byte {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if len(bytes.TrimSpace(data)) == 0 {
-		data = []byte("{}")
+		return []byte("{}")
 	}
+	return data
+}
+
+func parseSettings(data []byte) (settings, error) {
+	data = asJSON(data)
 	var shape *struct {
 		Env   map[string]json.RawMessage
 		Hooks map[string][]struct{ Hooks []map[string]json.RawMessage }
@@ -130,11 +86,10 @@ func as[T hujson.Object | hujson.Array, P interface {
 	return value.Value.(P)
 }
 
-func encode[T any](value T, indent string) []byte {
+func encode[T any](value T) []byte {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
 	_ = encoder.Encode(value) // only guard's own types come here
 	return bytes.TrimSpace(text.Bytes())
 }
@@ -146,7 +101,7 @@ func (s settings) add(added additions, events []string) {
 	}
 	for _, name := range events {
 		groups := as[hujson.Array](member(as[hujson.Object](member(s.root, "hooks")), name))
-		group, _ := hujson.Parse(encode(added.Hooks[name][0], ""))
+		group, _ := hujson.Parse(encode(added.Hooks[name]))
 		groups.Elements = append(groups.Elements, group)
 	}
 }
@@ -215,5 +170,5 @@ func sameJSON(a, b []byte) bool {
 // has reports whether an event has a group of hooks.
 func (s settings) has(event string, group hookGroup) bool {
 	groups := as[hujson.Array](member(as[hujson.Object](member(s.root, "hooks")), event))
-	return slices.ContainsFunc(groups.Elements, func(other hujson.Value) bool { return sameJSON(other.Pack(), encode(group, "")) })
+	return slices.ContainsFunc(groups.Elements, func(other hujson.Value) bool { return sameJSON(other.Pack(), encode(group)) })
 }

@@ -41,8 +41,12 @@ func (g *Guard) Status(ctx context.Context, project string) (Status, error) {
 		return status, nil
 	}
 	installed, recordErr := g.readRecord()
-	if err := errors.Join(err, recordErr); err != nil {
-		status.Problems = []string{err.Error()}
+	for _, damage := range []error{err, recordErr} {
+		if damage != nil {
+			status.Problems = append(status.Problems, damage.Error())
+		}
+	}
+	if len(status.Problems) > 0 {
 		return status, nil
 	}
 	here := place{home: installed.Home, agentHome: g.AgentHome, project: project}
@@ -78,7 +82,7 @@ func (g *Guard) problems(s settings, installed record) []string {
 	var problems []string
 	added := g.additions(installed.Program)
 	for _, name := range g.Agent.events {
-		if !s.has(name, added.Hooks[name][0]) {
+		if !s.has(name, added.Hooks[name]) {
 			problems = append(problems, fmt.Sprintf("the %s hook is missing from %s, or was changed", name, g.settingsFile()))
 		}
 	}

@@ -156,7 +156,8 @@ func isSimple(word *syntax.Word) bool {
 		switch node := node.(type) {
 		case nil, *syntax.Word, *syntax.SglQuoted, *syntax.DblQuoted:
 		case *syntax.Lit:
-			simple = simple && !(strings.Contains(node.Value, "{") && strings.Contains(node.Value, ".."))
+			isRange := strings.Contains(node.Value, "{") && strings.Contains(node.Value, "..")
+			simple = simple && !isRange
 			variables += strings.Count(node.Value, "{")
 		case *syntax.ParamExp:
 			simple = simple && node.Repl == nil && node.Index == nil && node.Slice == nil

@@ -34,6 +34,8 @@ type Config struct {
 	Logger    *slog.Logger
 	// ID is the "conversation" of each record. The default is random.
 	ID string
+	// ReuseProbes is as in [machine.Config].
+	ReuseProbes bool
 }
 
 // Set is safe for concurrent use.
@@ -71,7 +73,7 @@ func New(ctx context.Context, cfg Config) (*Set, error) {
 
 	s := &Set{project: project}
 	s.machine, err = machine.New(ctx, machine.Config{
-		Profile: cfg.Profile, LookupEnv: cfg.LookupEnv, Logger: slog.New(callHandler{Handler: log.Handler()}),
+		Profile: cfg.Profile, LookupEnv: cfg.LookupEnv, ReuseProbes: cfg.ReuseProbes, Logger: slog.New(callHandler{Handler: log.Handler()}),
 	}, inProcessPoints()...)
 	if err != nil {
 		return nil, err
