@@ -35,12 +35,13 @@ func (s *skill) compareReadings(doc *document.Document, head []byte, keys granti
 	}
 
 	at := s.at(cmp.Or(own.Field(keys.tools).Key, own.Field("hooks").Key, own))
-	if keys.absentMeansAll && own.Get(keys.tools) != nil && theirs.Likely.Get(keys.tools) == nil && !s.hasEveryTool() {
+	switch {
+	case keys.absentMeansAll && own.Get(keys.tools) != nil && theirs.Likely.Get(keys.tools) == nil && !s.hasEveryTool():
 		s.fail(at, &flaw{code.InvalidManifest, "Claude Code does not find " + document.Quote(keys.tools) +
 			" here, which means every tool; skillhold reads " + listRules(s.rules), writeItPlainly})
-	} else if s.missesRule(likely) {
+	case s.missesRule(likely):
 		s.warnAt(code.Portability, at, "Claude Code grants less than this seems to: "+s.bothReadings(keys.tools, likely), writeItPlainly)
-	} else if len(fieldsOf(own.Get("hooks"))) > 0 && theirs.Likely.Get("hooks") == nil {
+	case len(fieldsOf(own.Get("hooks"))) > 0 && theirs.Likely.Get("hooks") == nil:
 		s.warnAt(code.Portability, at, `Claude Code does not find "hooks" here, and skillhold does`, writeItPlainly)
 	}
 }

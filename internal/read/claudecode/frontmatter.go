@@ -122,7 +122,9 @@ func needsQuotes(value string) bool {
 func parseFields(text string) (fields, unclear []*document.Node) {
 	lines := strings.Split(strings.ReplaceAll(text, "\r", "\n"), "\n")
 	for start, end := 0, 0; start < len(lines); start = end {
-		for end = start + 1; end < len(lines) && continuesField(lines[end]); end++ {
+		end = start + 1
+		for end < len(lines) && continuesField(lines[end]) {
+			end++
 		}
 		if field := parse(strings.Join(lines[start:end], "\n")); field != nil {
 			moveDown(field, start)

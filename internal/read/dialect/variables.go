@@ -13,7 +13,7 @@ const (
 // PluginVariables is how both of a plugin's variables start.
 const PluginVariables = "CLAUDE_PLUGIN_"
 
-// DescribedPluginData, below the home folder, stands for PluginData on a host that
+// DescribedPluginData stands for PluginData, below the home folder, on a host that
 // is only described. The real last name depends on where the plugin was installed from.
 const DescribedPluginData = ".claude/plugins/data/plugin"
 

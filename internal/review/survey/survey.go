@@ -150,7 +150,7 @@ func Read(path string) (*manifest.Manifest, error) {
 // componentAt returns nil, and no error, unless path is a component's file.
 func componentAt(path string) (*manifest.Manifest, error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
-		return nil, nil //nolint:nilerr // whoever reads it as a skill says why it cannot be read
+		return nil, nil // whoever reads it as a skill says why it cannot be read
 	}
 	for m, err := range manifest.FindComponents(afero.NewOsFs(), path) {
 		if !errors.Is(err, manifest.ErrNoSkill) {
