@@ -63,7 +63,11 @@ func TestEachDenialIsNamedAndEachNameSuffices(t *testing.T) {
 				pool = append(pool, fmt.Sprintf(form, s.path(folder)))
 			}
 		}
-		seeded.Check(t, 30, func(rt *rapid.T) {
+		cases := 12
+		if os.Getenv("SKILLHOLD_LONG_TESTS") == "1" {
+			cases = 100
+		}
+		seeded.Check(t, cases, func(rt *rapid.T) {
 			action, folder := rapid.SampledFrom(actions).Draw(rt, "action"), rapid.SampledFrom(folders).Draw(rt, "folder")
 			granted := slices.Concat([]string{"exec:run:sh", "exec:run:mkdir", "exec:run:rm", "exec:run:mv", "exec:run:ln", "exec:run:cp"},
 				rapid.SliceOfNDistinct(rapid.SampledFrom(pool), 0, 3, rapid.ID).Draw(rt, "granted"))
