@@ -53,6 +53,9 @@ func (o *Observer) capabilityFor(n need) (capability, whyNot string) {
 	switch {
 	case !ok && n.ofService:
 		return "", n.caveat
+	case !ok && (leadsThroughLink(n.argument) || leadsThroughLink(n.path)) && isSpellable(n.argument):
+		// Its end is granted already. A grant by this name brings the link too.
+		return n.kind + ":" + n.argument, ""
 	case !ok:
 		return "", "it is granted, but the sandbox did not have it when it started; run the skill again"
 	case len(denied.Missing) != 1:
@@ -67,6 +70,11 @@ func (o *Observer) capabilityFor(n need) (capability, whyNot string) {
 		return denied.Missing[0] + "/", ""
 	}
 	return denied.Missing[0], ""
+}
+
+func leadsThroughLink(name string) bool {
+	end, _, err := pathname.Follow(name)
+	return path.IsAbs(name) && err == nil && end != name
 }
 
 // capabilityForOwnProgram names the folder, as no host pins one file that the skill could replace.
