@@ -31,6 +31,7 @@ var loosenings = []struct {
 	{"extends", "", "extends: skillhold", loosensToo},
 	{"rule", "", "rule: conjunction", tightens},
 	{"require_declared", "require_declared: true", "", tightens},
+	{"grant_lifetime", "grant_lifetime: conversation", "", tightens},
 	{"components", "components: refuse", "", tightens},
 	{"exclude", "", "exclude: [vendor]", tightens},
 	{"proxy", "", "proxy: {url: 'http://proxy.test:3128'}", loosensToo},
