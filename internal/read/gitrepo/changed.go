@@ -33,12 +33,12 @@ func (t *Tree) Changed(top string, folders map[string]bool) []string {
 			case entry.IsDir(), t.files[name].repo != nil:
 				return nil
 			case entry.Type()&fs.ModeSymlink != 0:
-				if target, err := os.Readlink(filepath.Join(top, name)); err == nil && target == t.links[name] {
+				if target, _ := os.Readlink(filepath.Join(top, name)); target != "" && target == t.links[name] {
 					return nil
 				}
 			}
 			changed = append(changed, name)
-			return nil
+			return nil //nolint:nilerr // it has been counted as changed
 		})
 	}
 	return changed

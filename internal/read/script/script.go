@@ -21,8 +21,9 @@ const (
 	maxFindings = 10_000 // of one file
 	// A file may cause this much work for each of its bytes. Only one that uses
 	// a long constant very often comes near it.
-	workPerByte = 8
-	spareWork   = 1 << 20
+	workPerByte  = 8
+	embeddedCost = 4 // for each byte of code that stands in other code
+	spareWork    = 1 << 20
 )
 
 // The folders that a path can start from.
@@ -143,7 +144,7 @@ func (r reader) read(language Language, text string) {
 // lines are the file's own.
 func (r reader) embedded(language Language, text string, line int, pinned bool) {
 	switch {
-	case r.muted || !r.spend(line, 2*len(text)):
+	case r.muted || !r.spend(line, embeddedCost*len(text)):
 	case r.level == maxEmbedded:
 		r.unknown(line, "code that is nested too deeply")
 	default:

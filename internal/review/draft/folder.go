@@ -31,6 +31,7 @@ type folder struct {
 	listed  map[string]fs.FileMode
 	byBase  map[string]string
 	queued  map[source]bool
+	absent  map[string]bool
 	queue   []source
 	entries int
 
@@ -43,7 +44,8 @@ type useKey struct{ kind, selector string }
 func newFolder(m *manifest.Manifest) *folder {
 	return &folder{
 		manifest: m, plugin: filepath.ToSlash(skillfile.PluginRoot(m.Dir)),
-		listed: map[string]fs.FileMode{}, byBase: map[string]string{}, queued: map[source]bool{}, uses: map[useKey]*Use{},
+		listed: map[string]fs.FileMode{}, byBase: map[string]string{}, queued: map[source]bool{}, absent: map[string]bool{},
+		uses: map[useKey]*Use{},
 	}
 }
 
@@ -158,12 +160,12 @@ func (f *folder) within(name string) (target string, mode fs.FileMode, ok bool) 
 	if mode, ok := f.listed[name]; ok && mode&fs.ModeSymlink == 0 {
 		return name, mode, true
 	}
-	f.entries++
-	if !f.owns(name) || f.entries > 2*maxEntries {
+	if !f.owns(name) || f.absent[name] {
 		return "", 0, false
 	}
 	info, err := os.Stat(name)
 	if err != nil {
+		f.absent[name] = true
 		return "", 0, false
 	}
 	target, err = filepath.EvalSymlinks(name)

@@ -19,11 +19,19 @@ import (
 // This file looks at this machine, even for a described host: a draft is most
 // often run where it was made, and one use must not stop a skill's other jobs.
 
-func isAvailable(loader *survey.Loader, m *manifest.Manifest, d manifest.Declaration) bool {
-	_, hasData := loader.Profile.Variables[dialect.PluginData]
+type machine struct{ selector.Resolver }
+
+func newMachine(loader *survey.Loader, m *manifest.Manifest) *machine {
+	variables := map[string]string{dialect.PluginRoot: skillfile.PluginRoot(m.Dir)}
+	maps.Copy(variables, loader.Profile.Variables)
+	return &machine{selector.Resolver{Live: true, Path: loader.Profile.Path, SkillDir: m.Dir, Variables: variables}}
+}
+
+func (m *machine) canGive(d manifest.Declaration) bool {
+	_, hasData := m.Variables[dialect.PluginData]
 	switch {
 	case d.Kind == kinds.Exec:
-		return isInstalled(loader, m, d.Selector)
+		return m.has(d.Selector)
 	case !isPath(d.Kind):
 		return true
 	case pathname.Within(d.Selector, script.PluginData):
@@ -33,11 +41,8 @@ func isAvailable(loader *survey.Loader, m *manifest.Manifest, d manifest.Declara
 	return !pathname.Within(d.Selector, "/proc") && !pathname.Within(d.Selector, "/sys") && !pathname.Within(d.Selector, "/dev")
 }
 
-func isInstalled(loader *survey.Loader, m *manifest.Manifest, program string) bool {
-	variables := map[string]string{dialect.PluginRoot: skillfile.PluginRoot(m.Dir)}
-	maps.Copy(variables, loader.Profile.Variables)
-	machine := selector.Resolver{Live: true, Path: loader.Profile.Path, SkillDir: m.Dir, Variables: variables}
-	found, err := machine.Resolve(selector.Program, program)
+func (m *machine) has(program string) bool {
+	found, err := m.Resolve(selector.Program, program)
 	if err != nil || found.Needs != selector.Closed {
 		return err == nil
 	}

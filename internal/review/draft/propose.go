@@ -34,8 +34,11 @@ type Withheld struct {
 func Propose(ctx context.Context, loader *survey.Loader, m *manifest.Manifest, s *Skill) (*Proposal, error) {
 	p := new(Proposal)
 	p.Add = p.grantable(s.Missing(), loader.Profile.Path)
-	for i, d := range p.Add {
-		p.Add[i].Optional = !isAvailable(loader, m, d)
+	if len(p.Add) > 0 {
+		here := newMachine(loader, m)
+		for i, d := range p.Add {
+			p.Add[i].Optional = !here.canGive(d)
+		}
 	}
 	if err := p.askAboutOptional(ctx, loader, m); err != nil {
 		return nil, err
