@@ -31,8 +31,8 @@ type Agent struct {
 	installed func(place) catalog
 	// named returns the files of the skills that an event starts by name.
 	named func(place, *event) ([]string, error)
-	// loads returns the files that the agent reads for a skill as it starts in dir, or what else it does that cannot be held.
-	loads func(p place, dir, file string) ([]string, error)
+	// loads returns what the agent reads and runs for a skill as it starts in dir, or fails if that cannot be held.
+	loads func(p place, dir, file string) ([]use, error)
 	// builtin reports whether a SKILL.md came with the agent.
 	builtin func(p place, file string) bool
 	// switchedOff says which of the agent's settings keep it from running the hooks.
@@ -48,6 +48,9 @@ var Agents = []*Agent{&claudeCode, &codex}
 func (a *Agent) HomeIn(home string) string {
 	return cmp.Or(os.Getenv(a.Layout.HomeVariable), filepath.Join(home, a.Layout.Home))
 }
+
+// use is one resource of a kind.
+type use struct{ kind, argument string }
 
 // place is where an agent runs.
 type place struct {

@@ -11,6 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/claudecode"
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
 )
@@ -18,9 +20,9 @@ import (
 // maxMentions bounds the files that one skill's text is searched for.
 const maxMentions = 2000
 
-// claudeLoads returns the files that a skill's text names with an @. Claude Code reads
-// them into the conversation as the skill starts, and calls no hook for them.
-func claudeLoads(p place, dir, file string) ([]string, error) {
+// claudeLoads returns a skill's inline commands, and the files that its text names with
+// an @. Claude Code calls no hook for either, and reads those files itself.
+func claudeLoads(p place, dir, file string) ([]use, error) {
 	data, err := readFile(file)
 	if err != nil {
 		return nil, err
@@ -37,18 +39,28 @@ func claudeLoads(p place, dir, file string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var files []string
+	inline, err := claudecode.ReadInline(strings.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	var uses []use
+	for _, found := range inline {
+		// One that takes the skill's arguments is judged only when it runs, as each is.
+		if !strings.Contains(found.Command, "$") {
+			uses = append(uses, use{kinds.Shell, found.Command})
+		}
+	}
 	for _, name := range names {
 		if strings.Contains(name, "${CLAUDE_") {
 			return nil, fmt.Errorf("guard cannot tell which file is meant by %.80q", "@"+name)
 		}
 		path := filepath.Clean(absolute(name, dir, p.home))
 		_, err := os.Stat(path)
-		if err == nil && !slices.Contains(files, path) {
-			files = append(files, path)
+		if err == nil {
+			uses = append(uses, use{kinds.Read, path})
 		}
 	}
-	return files, nil
+	return uses, nil
 }
 
 // mentionsIn returns each way to read each @NAME and @"NAME": more than Claude Code may take.

@@ -144,7 +144,11 @@ func (r claudeRoot) skills() catalog {
 			return nil
 		}
 	}
-	for _, place := range r.places("skills") {
+	places := r.places("skills")
+	if len(places) > 1 && exists(filepath.Join(r.dir, dialect.ClaudeCode.Layout.PluginMarker, "marketplace.json")) && r.declared[1].Get("skills") != nil {
+		places = places[1:] // a marketplace's plugins share its folder, and each lists its own
+	}
+	for _, place := range places {
 		found = append(found, skillsIn(place, 1, r.source)...)
 	}
 	if r.plugin != "" {

@@ -128,3 +128,18 @@ func TestAProjectCannotTakeCommandsPastGuard(t *testing.T) {
 	unknown.Args[1] = c.steal()
 	assert.Contains(t, c.finish(unknown).stderr, "a way that guard does not know")
 }
+
+func TestAFrozenKeeperDeniesAtTheDeadline(t *testing.T) {
+	Long(t)
+	t.Parallel() // it only waits
+	c := guarded(t, Codex)
+	c.skill("demo", "")
+	c.start("demo")
+	for _, pid := range c.keepers() {
+		require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+	}
+	defer c.killKeepers()
+	result := c.bash("echo ran")
+	assert.Empty(t, result.stdout)
+	assert.Contains(t, result.stderr, "To repair guard")
+}

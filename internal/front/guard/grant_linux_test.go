@@ -112,6 +112,18 @@ func TestTheApproveCommandOfADenialLiftsIt(t *testing.T) {
 	assert.Contains(t, c.say("$other").reason, "review and approve it with: skillhold approve")
 }
 
+func TestACommandFileIsRefusedForAllThatItsTextNeedsUntilApproved(t *testing.T) {
+	c := guarded(t, ClaudeCode)
+	c.Write(".claude/commands/look.md", "---\nallowed-tools: Bash(ls *)\n---\n!`ls` !`date` !`uname -a` @~/secret\n")
+	reason := c.call("Skill", Input{"skill": "look"}).reason
+	assert.Contains(t, reason, "need shell:run:date and shell:run:uname -a and filesystem:read:"+c.Path("~/secret"))
+	_, command, _ := strings.Cut(reason, "record that with: skillhold ")
+	approved := c.finish(c.command("sh", "-c", program+" "+command+" --yes"))
+	require.Zero(t, approved.code, approved.stderr)
+	c.start("look")
+	assert.Contains(t, c.finish(c.wrapped("uname -a")).stdout, "Linux")
+}
+
 func TestACommandKeepsItsStreamsAndStatus(t *testing.T) {
 	c := guarded(t, Codex)
 	c.skill("demo", "")

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/code"
-	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/mask"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/launch/active"
@@ -98,12 +98,17 @@ func (h *host) checkLoading(set *active.Set, dir, file string) error {
 	if h.Agent.loads == nil {
 		return nil
 	}
-	files, err := h.Agent.loads(place{home: h.choice.Home, agentHome: h.AgentHome, project: h.project}, dir, file)
-	for _, attached := range files {
-		denial := set.Check(kinds.Read, attached)
-		if denial != nil {
-			return fmt.Errorf("its text attaches a file with @, and %s:%s is not granted: %w", kinds.Read, attached, denial)
-		}
+	uses, err := h.Agent.loads(place{home: h.choice.Home, agentHome: h.AgentHome, project: h.project}, dir, file)
+	c := call{set: set, refusal: err}
+	for _, use := range uses {
+		c.need(use.kind, use.argument)
 	}
-	return err
+	switch {
+	case c.refusal != nil:
+		return fmt.Errorf("its text cannot be held: %w", c.refusal)
+	case len(c.missing) > 0:
+		return fmt.Errorf("its inline commands and attached files need %s. The user can record that with: %s",
+			strings.Join(c.missing, " and "), h.approveCommand(file, c.missing))
+	}
+	return nil
 }

@@ -47,9 +47,6 @@ func (h *host) explainRefusal(file string, err error) string {
 	if refused && (refusal.Code == code.NotApproved || refusal.Code == code.Changed) {
 		text += ". The user can review and approve it with: " + h.approveCommand(file, nil)
 	}
-	if denial := active.Denial(err); denial != nil && len(denial.Missing) > 0 {
-		text += ". The user can record that with: " + h.approveCommand(file, denial.Missing)
-	}
 	return text
 }
 
