@@ -199,6 +199,9 @@ func setTimes(address uint64, fraction int64) edit {
 		if err := c.read(address, raw); err != nil {
 			return err
 		}
+		if !c.waiting() { // or the times could come from the memory of another process
+			return unix.ESRCH
+		}
 		word := func(i int) int64 { return int64(binary.NativeEndian.Uint64(raw[8*i:])) }
 		times := []unix.Timespec{{Sec: word(0)}, {Sec: word(1)}}
 		if fraction != seconds {

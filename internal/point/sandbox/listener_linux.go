@@ -197,15 +197,20 @@ func (l *listener) dispatch(ctx context.Context, c *call, answering *errgroup.Gr
 		c.send(response{errno: -int32(d.errno)})
 		return
 	}
-	if c.isAmong(l.watcher.calls) {
+	watched := c.isAmong(l.watcher.calls)
+	if watched {
 		l.watcher.see(c)
 		if c.unreadable {
 			l.unreadable.Store(true)
 		}
 	}
 	i := slices.IndexFunc(l.handlers, func(h handler) bool { return c.isAmong(h.calls) })
-	if i < 0 {
+	switch {
+	case i < 0 && watched:
 		c.send(response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
+		return
+	case i < 0: // the filter passed it on for a reason that was not found here
+		c.send(response{errno: -int32(unix.EPERM)})
 		return
 	}
 	started := answering.TryGo(func() error {

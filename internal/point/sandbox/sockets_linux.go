@@ -38,6 +38,7 @@ func (s *switchboard) handlers() []handler {
 // socketDenials leave TCP sockets that can do nothing until the host has connected them.
 func socketDenials() []denial {
 	// Some options pick a route, a device or a first hop. Only those that are known to be harmless pass.
+	// SO_LINGER is not: the host would wait in close, for as long as the process chose.
 	options := func(level uint32, harmless ...uint32) denial {
 		return denial{unix.SYS_SETSOCKOPT, unix.ENOPROTOOPT, []condition{isOneOf(1, level), isNoneOf(2, harmless...)}}
 	}
@@ -54,7 +55,7 @@ func socketDenials() []denial {
 		deny(unix.SYS_LISTEN),
 		fastOpen(unix.SYS_SENDTO, 3), fastOpen(unix.SYS_SENDMSG, 2), fastOpen(unix.SYS_SENDMMSG, 3),
 		{unix.SYS_SETSOCKOPT, unix.ENOPROTOOPT, []condition{isNoneOf(1, unix.SOL_SOCKET, unix.SOL_TCP, unix.SOL_IP, unix.SOL_IPV6)}},
-		options(unix.SOL_SOCKET, unix.SO_KEEPALIVE, unix.SO_LINGER, unix.SO_REUSEADDR, unix.SO_SNDBUF, unix.SO_RCVBUF, unix.SO_RCVLOWAT,
+		options(unix.SOL_SOCKET, unix.SO_KEEPALIVE, unix.SO_REUSEADDR, unix.SO_SNDBUF, unix.SO_RCVBUF, unix.SO_RCVLOWAT,
 			unix.SO_SNDTIMEO, unix.SO_RCVTIMEO, unix.SO_SNDTIMEO_NEW, unix.SO_RCVTIMEO_NEW, unix.SO_OOBINLINE, unix.SO_PASSCRED),
 		options(unix.SOL_TCP, unix.TCP_NODELAY, unix.TCP_CORK, unix.TCP_QUICKACK, unix.TCP_KEEPIDLE, unix.TCP_KEEPINTVL, unix.TCP_KEEPCNT,
 			unix.TCP_USER_TIMEOUT, unix.TCP_NOTSENT_LOWAT, unix.TCP_MAXSEG, unix.TCP_SYNCNT),

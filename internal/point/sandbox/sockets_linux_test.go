@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -161,4 +162,27 @@ func TestNoOtherProcessCanUseAListener(t *testing.T) {
 	_, _ = io.WriteString(release, "\n")
 	require.NoError(t, release.Close())
 	require.NoError(t, wait(process))
+}
+
+func TestASocketCannotHoldUpTheHostThatClosesIt(t *testing.T) {
+	// Whoever closes the last copy of a socket that lingers waits until its data is taken.
+	const script = `
+import socket as S, struct
+s = S.create_connection(("127.0.0.1", 61000))
+try: s.setsockopt(S.SOL_SOCKET, S.SO_LINGER, struct.pack("ii", 1, 600))
+except OSError: pass
+s.setblocking(False)
+try:
+    while True: s.send(bytes(1 << 16))
+except BlockingIOError: pass
+`
+	sandboxtest.Require(t, sandbox.Landlock)
+	spec := system(t, sandbox.Landlock, sandboxtest.Program(t, "python3"), "-I", "-c", script)
+	spec.Ports = []int{61000}
+	process, err := sandbox.Start(t.Context(), spec)
+	require.NoError(t, err)
+	require.NoError(t, wait(process))
+	var closed atomic.Bool
+	go func() { closed.Store(process.Listeners[0].Close() == nil) }()
+	assert.Eventually(t, closed.Load, 30*time.Second, time.Millisecond)
 }
