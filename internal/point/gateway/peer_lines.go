@@ -59,7 +59,7 @@ func (p *peer) take(line []byte, release func()) bool {
 		}
 	})
 	switch {
-	case method == nil && answers && isID(id):
+	case stringOf(method) == "" && answers && isID(id):
 		if err != nil {
 			got.err = errGarbled
 		}

@@ -23,7 +23,11 @@ func newRedactor(secrets []string) redactor {
 		if r[size] == nil {
 			r[size] = map[string]bool{}
 		}
-		for _, s := range []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret))} {
+		spellings := []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret)}
+		for shift := range min(3, len(secret)) { // base64 spells it in three ways, by how much comes before it
+			spellings = append(spellings, base64.RawStdEncoding.EncodeToString([]byte(secret[shift:])))
+		}
+		for _, s := range spellings {
 			for at := range len(s) - size + 1 {
 				r[size][s[at:at+size]] = true
 			}

@@ -74,6 +74,7 @@ func TestOneFlawOfAServerDoesNotCostTheRest(t *testing.T) {
 		{"large integers", `{"id":ID,"result":{"_meta":{"n":1234567890123456789},"content":[{"type":"new","n":9007199254740993}]}}`,
 			`{"content":[{"type":"new","n":9007199254740993}],"_meta":{"n":1234567890123456789}}`},
 		{"an id as a string, and a null error", `{"id":"ID","error":null,"result":{"content":null}}`, `"result":{"content":[]}`},
+		{"a null method in a reply", `{"id":ID,"method":null,"result":{}}`, `"result":{"content":[]}`},
 		{"an error that is only text", `{"id":ID,"error":"no luck"}`, `"error":{"code":-32603,"message":"no luck"}`},
 		{"a number that JSON lacks", `{"id":ID,"result":{"n":NaN}}`, "not valid MCP"},
 	} {
@@ -124,6 +125,15 @@ func TestASecretIsStarredOutOfEveryPartOfAnError(t *testing.T) {
 				assert.True(t, json.Valid([]byte(got)), got)
 			}
 		}
+	}
+}
+
+func TestASecretIsStarredOutOfAQuotedLogin(t *testing.T) {
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		login := base64.StdEncoding.EncodeToString([]byte(user + token))
+		got := answerTo(t, `{"id":ID,"error":{"code":1,"message":"refused: Basic `+login+`"}}`)
+		assert.Contains(t, got, "refused: Basic ")
+		assert.NotContains(t, got, login[8:16], user)
 	}
 }
 
