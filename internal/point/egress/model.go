@@ -97,6 +97,9 @@ func (m modelCheck) check(r *http.Request, body []byte) error {
 		if fold(name) == "Content-Encoding" && !slices.Equal(values, []string{"identity"}) {
 			return errors.New("the request's body cannot be checked: send it without Content-Encoding")
 		}
+		if fold(name) == "Content-Type" && name != "Content-Type" {
+			delete(r.Header, name)
+		}
 	}
 	named := false
 	allow := func(use modelcall.Use) error {

@@ -200,6 +200,9 @@ func (u *Upstream) rewrite(pr *httputil.ProxyRequest) {
 	pr.SetURL(u.base)
 	pr.Out.URL.RawQuery = pr.In.URL.RawQuery // httputil drops each parameter that Go would not parse
 	pr.Out.Trailer = nil
+	if types, ok := pr.In.Header["Content-Type"]; ok { // the body was checked as this, whatever Connection names
+		pr.Out.Header["Content-Type"] = types
+	}
 	declineUpgrade(pr.Out.Header)
 	u.credential.addTo(pr.Out.Header)
 }

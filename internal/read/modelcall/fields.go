@@ -19,6 +19,7 @@ const (
 	record              // an account of where the service has been
 	address             // a URL, or an object that has one
 	source              // an object whose url is fetched, whatever its type says
+	server              // a source that the service talks MCP to
 	models
 	tool
 )
@@ -37,8 +38,10 @@ func roleOf(name string) role {
 		return record
 	case "image_url", "file_url", "audio_url", "video_url":
 		return address
-	case "source", "mcp_servers":
+	case "source":
 		return source
+	case "mcp_servers":
+		return server
 	case "params":
 		return request
 	case "models", "fallbacks":
@@ -98,7 +101,8 @@ func (r *reader) member(o *object, rawName []byte) error {
 		return r.value(block)
 	}
 	var buffer [32]byte
-	proper, matters := significant[string(loosely(buffer[:0], rawName))]
+	loose := loosely(buffer[:0], rawName)
+	proper, matters := significant[string(loose)]
 	if matters && proper != string(rawName) {
 		return &AmbiguousError{fmt.Sprintf("a name could be taken for %q", proper)}
 	}
@@ -106,6 +110,9 @@ func (r *reader) member(o *object, rawName []byte) error {
 		return r.field(o, proper)
 	}
 	as := roleOf(string(rawName))
+	if bytes.HasSuffix(loose, []byte("url")) && o.role != record {
+		as = address
+	}
 	switch string(rawName) {
 	case "name", "function":
 		o.named = true
@@ -136,9 +143,9 @@ func (r *reader) field(o *object, name string) error {
 		return r.use(Model)
 	case "allowed_domains":
 		return r.domains(o)
-	case "file_data", "file_id": // some services take a URL in place of either
+	case "file_data", "file_id": // some services take a URL in place of either, and base64 has no colon
 		text, err := r.text()
-		if err == nil && bytes.Contains(text[:min(len(text), 64)], []byte("://")) {
+		if err == nil && !isInline(text) && bytes.Contains(text, []byte(":")) {
 			err = r.emit(URL, string(text))
 		}
 		return err
@@ -198,6 +205,9 @@ func (r *reader) finish(o *object) error {
 	}
 	if o.role == tool {
 		return r.tool(o)
+	}
+	if o.role == server && (o.url == "" || o.remote) { // only the service knows where it is
+		return r.emit(Tool, "mcp")
 	}
 	for _, domain := range o.domains { // of a container's network
 		if err := r.emit(Domain, domain); err != nil {

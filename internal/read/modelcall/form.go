@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"mime/multipart"
+	"regexp"
+	"strings"
 )
 
 const (
@@ -13,31 +15,56 @@ const (
 
 var errNotForm = &AmbiguousError{"it is not a plain multipart form"}
 
-// ReadForm is [Read] for an upload, such as audio to transcribe. Of its fields only the model is a use.
+// Parsers agree on a part's name only if it is plain, comes first, and nothing later looks like another.
+var (
+	plainDisposition = regexp.MustCompile(`^form-data; ?name=("[\w.\[\]-]+"|[\w.-]+)(; ?filename\*?=("[^"]*"|[^\s;"]+))*$`)
+	nameParameter    = regexp.MustCompile(`(?i);\s*name\s*[*=]`)
+)
+
+// ReadForm is [Read] for an upload, such as audio to transcribe. Of its fields only the
+// model is a use. Those that could lead to another use are refused.
 func ReadForm(body []byte, boundary string, check func(Use) error) error {
+	// A service that takes no notice of the type could read what comes before the first part as JSON.
+	delimiter := []byte("--" + boundary)
+	if !bytes.HasPrefix(body, delimiter) {
+		return errNotForm
+	}
 	form := multipart.NewReader(bytes.NewReader(body), boundary)
-	for range maxParts {
+	for parts := range maxParts {
 		part, err := form.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a form that is cut short
+		// A delimiter that this reader has passed over could begin a part for another.
+		if err == io.EOF && bytes.Count(body, delimiter) == parts+1 { // a wrapped EOF is a form that is cut short
 			return nil
 		}
-		if err != nil || part.FormName() == "" || len(part.Header["Content-Disposition"]) > 1 {
+		if err != nil || !isPlain(part.Header["Content-Disposition"]) {
 			return errNotForm
 		}
-		name := loosely(nil, []byte(part.FormName()))
-		if bytes.Contains(name, []byte("url")) {
-			return &AmbiguousError{"a form gives an address; send it as JSON"}
-		}
-		if string(name) != "model" {
-			continue
-		}
-		model, err := io.ReadAll(io.LimitReader(part, maxFieldBytes))
-		if err != nil {
-			return errNotForm
-		}
-		if err := check(Use{Kind: Model, Value: string(model)}); err != nil {
+		if err := readField(part, check); err != nil {
 			return err
 		}
 	}
 	return errNotForm
+}
+
+func isPlain(dispositions []string) bool {
+	return len(dispositions) == 1 && plainDisposition.MatchString(dispositions[0]) && len(nameParameter.FindAllString(dispositions[0], 2)) == 1
+}
+
+func readField(part *multipart.Part, check func(Use) error) error {
+	name := string(loosely(nil, []byte(part.FormName())))
+	stem, _, _ := strings.Cut(name, "[") // as in tools[0][type]
+	_, matters := significant[stem]
+	switch {
+	case name == "":
+		return errNotForm
+	case name == "model":
+		model, err := io.ReadAll(io.LimitReader(part, maxFieldBytes))
+		if err != nil {
+			return errNotForm
+		}
+		return check(Use{Kind: Model, Value: string(model)})
+	case strings.Contains(name, "url") || (matters && name != "prompt" && name != "type"):
+		return &AmbiguousError{"a form gives an address, a tool or the like; send it as JSON"}
+	}
+	return nil
 }

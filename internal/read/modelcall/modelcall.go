@@ -100,7 +100,7 @@ func (r *reader) value(as role) error {
 		return err
 	case kind == '[':
 		return r.items(func() error { return r.value(as) })
-	case kind == '"' && as == address:
+	case kind == '"' && (as == address || as == server):
 		return r.use(URL)
 	case kind == '"' && as == models:
 		return r.use(Model)

@@ -34,6 +34,8 @@ var readable = []struct{ name, body, uses string }{
 	{"a model that does not", `{"model":"my-research-model"}`, "model my-research-model"},
 
 	{"an MCP server", `{"mcp_servers":[{"type":"url","name":"x","url":"U"}],"tools":[{"type":"mcp_toolset","configs":{"url":{}}}]}`, "url U"},
+	{"MCP servers with no address", `{"mcp_servers":[{"type":"tunnel","name":"x"},{"url":"U","connector_id":"c"},"V"]}`, "tool mcp, url U, tool mcp, url V"},
+	{"an unknown field that ends in url", `{"callback_url":"U","webhook":{"notifyUrl":"V"},"metadata":{"page_url":"W"}}`, "url U, url V"},
 	{"an image", inMessage(`{"type":"image","source":{"url":"U","type":"url"}}`), "url U"},
 	{"an image that poses as a citation", inMessage(`{"type":"image","source":{"url":"U","type":"url_citation"}}`), "url U"},
 	{"a document in a result", inMessage(`{"type":"tool_result","content":[{"type":"document","source":{"type":"url","url":"U"}}]}`), "url U"},
@@ -55,6 +57,7 @@ var readable = []struct{ name, body, uses string }{
 	{"inline images", inMessage(`{"image_url":{"url":"data:image/png;base64,AA"}},{"image_url":"data:image/png;base64,AA"}`), ""},
 	{"a response's inputs", `{"input":[{"content":[{"type":"input_image","image_url":"U"},{"type":"input_file","file_url":"V"}]}]}`, "url U, url V"},
 	{"a URL for a file's data", inMessage(`{"file":{"file_data":"https://a.test"}},{"file":{"file_id":"file-1"}}`), "url https://a.test"},
+	{"an odd URL for a file's data", inMessage(`{"file_data":"https:a.test"},{"file_data":"data:text/plain,https://a.test"}`), "url https:a.test"},
 	{"a stored prompt", `{"prompt":{"id":"p","variables":{"metadata":{"type":"input_image","image_url":"U"},"url":"text"}}}`, "tool stored_prompt, url U"},
 	{"a remote MCP tool", `{"tools":[{"type":"mcp","server_url":"U"}]}`, "url U"},
 	{"a connector", `{"tools":[{"type":"mcp","server_url":"U","connector_id":"connector_gmail"}]}`, "url U, tool mcp"},
