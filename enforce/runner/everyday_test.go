@@ -151,7 +151,7 @@ func (j job) staysShut(t *testing.T, s *site) {
 		t.Skipf("the control fails on this machine: %s", output)
 	}
 	output, err := s.Command(t.Context(), grant, "sh", "-ec", j.script).CombinedOutput()
-	assert.IsType(t, &runner.ExitError{}, err, "%s", output)
+	assert.ErrorAs(t, err, new(*runner.ExitError), "%s", output)
 }
 
 func TestWhatIsLeftInTmpIsNamed(t *testing.T) {

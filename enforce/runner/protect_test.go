@@ -111,7 +111,7 @@ func TestHideAndReadOnlyHold(t *testing.T) {
 		} {
 			t.Run(test.name, func(t *testing.T) {
 				output, err := s.run(grant, "sh", "-c", test.script)
-				assert.IsType(t, &runner.ExitError{}, err, output)
+				assert.ErrorAs(t, err, new(*runner.ExitError), output)
 				assert.NotContains(t, output, "text")
 				control := exec.Command("sh", "-c", test.script)
 				control.Dir = s.dir
@@ -149,12 +149,14 @@ func TestGitWorksAndPlantsNothing(t *testing.T) {
 		}
 
 		_, err := s.run(grant, "sh", "-ec", `git init -q n; cd n; git config core.fsmonitor x; git config user.name kept; echo planted >.git/hooks/pre-commit
-			cd ..; git init -q --separate-git-dir own m; echo ../own >.git/commondir`)
+			cd ..; git init -q --separate-git-dir own m; echo ../own >.git/commondir
+			git init -q l; ln l/.git/config alias`)
 		require.ErrorContains(t, err, "could run a program")
 		assert.Contains(t, s.setAside("n/.git/config"), "fsmonitor")
 		assert.NotContains(t, s.read("n/.git/config"), "fsmonitor")
 		assert.Contains(t, s.read("n/.git/config"), "name = kept")
 		assert.Equal(t, "planted\n", s.setAside("n/.git/hooks/pre-commit"))
+		assert.Contains(t, s.setAside("l/.git/config"), "[core]", "its second name would stay writable")
 		assert.Contains(t, s.setAside("m/.git"), "gitdir:")
 		assert.Equal(t, "../own\n", s.setAside(".git/commondir"))
 

@@ -15,7 +15,7 @@ import (
 // Everyday git makes files that a profile keeps read-only: git init, clone and worktree add
 // all do. Of those, only what could run something is set aside.
 
-// checkGit judges a new entry, if it is one of git's. The original may be nil.
+// checkGit judges a new entry, if it is one of git's and can be read. Otherwise its error means nothing. The original may be nil.
 func (w *Watch) checkGit(m match, o *original) (isGits bool, err error) {
 	base, isFile := path.Base(m.name), m.Type.IsRegular()
 	switch {
@@ -95,7 +95,7 @@ func (w *Watch) keeps(name string) bool {
 func (w *Watch) checkConfig(file string, o *original) (isGits bool, told error) {
 	text, err := w.read(file, gitconfig.MaxSize)
 	if err != nil {
-		return false, nil
+		return false, err
 	}
 	before, _ := o.content()
 	if text == before {

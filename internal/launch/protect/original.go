@@ -64,9 +64,10 @@ func (o *original) content() (string, bool) {
 	return text, err == nil
 }
 
-// read returns the text of a regular file that has at most that many bytes.
+// read returns the text of a regular file that has at most that many bytes. It refuses one
+// with a second name, through which a later command could write past the cover.
 func (w *Watch) read(name string, most int) (text string, err error) {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || !hasOneName(info) {
 		return "", errors.Join(err, fs.ErrInvalid)
 	}
 	err = w.inTree(name, func(root *os.Root, inside string) error {

@@ -46,7 +46,7 @@ func TestResources(t *testing.T) {
 					return
 				}
 				assert.NoError(t, with(test.bound, test.within))
-				assert.IsType(t, exit{}, with(test.bound, test.above))
+				assert.ErrorAs(t, with(test.bound, test.above), new(exit))
 				assert.NoError(t, with(sandbox.Resources{}, test.above), "the control")
 			})
 		}

@@ -30,7 +30,8 @@ func listed(text string) string {
 	for _, line := range Parse(text) {
 		if line.Kind == NotUnderstood {
 			list.WriteString("?")
-		} else if line.Kind == Setting {
+		}
+		if line.Kind == Setting {
 			list.WriteString(strings.Replace(line.Section+"."+line.Subsection+"."+line.Key, "..", ".", 1) + "=" + line.Value + "\n")
 		}
 	}
