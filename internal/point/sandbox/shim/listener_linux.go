@@ -17,6 +17,9 @@ func installFilters(plan *Plan) error {
 	if plan.ListenerFilter != "" {
 		// A signal must not take back a call that the host has begun to carry out.
 		listener, errno := install(plan.ListenerFilter, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+		if errno == 0 && listener <= int(control) {
+			errno = unix.ENOSYS // a runtime only said that it worked: that descriptor is a stream
+		}
 		if errno == 0 {
 			return failed("hand over the seccomp listener", "", control.sendWith(Report{Event: Filtered}, listener))
 		}
