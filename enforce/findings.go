@@ -80,6 +80,10 @@ func (it *item) holdsManifest(written string) bool {
 	if l.folder == "" || !l.resolver.Live && len(it.variables) == 0 && !l.owns(written) {
 		return false
 	}
+	// A profile that grants the whole project is no fault of a skill that lies in it.
+	if it.Origin == FromProfile && !l.owns(written) {
+		return false
+	}
 	deciding := append(l.manifestFiles(), l.folder)
 	if l.resolver.Live {
 		for _, file := range l.files {

@@ -14,31 +14,22 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "skillhold",
 		Short: "Refuse agent skills that the host cannot hold to what they declare",
-		Long: `skillhold reads what agent skills declare, and asks of each capability whether the
-host can enforce it. If the host cannot, the skill is refused, by capability name.`,
-		Example: `  skillhold check skills/
-  skillhold can skills/pdf filesystem:write:/project/out.pdf`,
+		Long: `skillhold shows what an agent skill would do, and runs it held to what you approve.
+What the host cannot hold a skill to is refused, by name.`,
+		Example: `  skillhold draft skills/pdf
+  skillhold run --host workspace --exec skills/pdf -- python3 skills/pdf/fill.py
+  skillhold guard install --agent claude-code
+  skillhold check skills/`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("skillhold {{.Version}}\n")
-	root.AddCommand(
-		newCheckCommand(),
-		newCanCommand(),
-		newDraftCommand(),
-		newApproveCommand(),
-		newProbeCommand(),
-		newRunCommand(),
-		newGuardCommand(),
-		newServeCommand(),
-		newDiffCommand(),
-		newExplainCommand(),
-		newHookCommand(),
-		newInitCommand(),
-		newSchemaCommand(),
-		newCompletionCommand(),
-	)
+	addTask(root, "See what a skill would do, and run it confined:", newDraftCommand(), newExplainCommand(), newRunCommand(), newApproveCommand(), newProbeCommand())
+	addTask(root, "Guard the agent that you already use:", newGuardCommand())
+	addTask(root, "Check skills and plugins before a merge:", newCheckCommand(), newDiffCommand(), newCanCommand(), newHookCommand(), newInitCommand())
+	addTask(root, "Put skills in your own host:", newServeCommand())
+	root.AddCommand(newSchemaCommand(), newCompletionCommand())
 	addHelpExample(root)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
 	root.SetIn(stdin)
@@ -46,6 +37,15 @@ host can enforce it. If the host cannot, the skill is refused, by capability nam
 	root.SetErr(stderr)
 	command, err := root.ExecuteContextC(context.Background())
 	return exitStatus(command, err)
+}
+
+// addTask lists commands in the help under what a user comes to do.
+func addTask(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 func version() string {
