@@ -261,3 +261,35 @@ func TestCommandsShareALoopbackThatTheHostCanForward(t *testing.T) {
 	assert.ErrorIs(t, err, net.ErrClosed)
 	assert.ErrorContains(t, confined(t, sandbox.Landlock, plain).begin().Forward(listener, 8000), "landlock")
 }
+
+func TestLimitsHoldEachWarmCall(t *testing.T) {
+	python := sandboxtest.Program(t, "python3")
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		limits, countsProcesses := "memory: 128MiB", tier == sandbox.Namespaces && os.Geteuid() != 0
+		if countsProcesses {
+			limits += ", processes: 12"
+		}
+		r := confined(t, tier, plain+"limits: {"+limits+"}\n").skill("s", commands(python)...).begin("s")
+		for range 2 {
+			r.bash(python + ` -Sc 'bytearray(32 << 20)'`)
+			assert.Contains(t, r.fails("bash", args{"command": python + ` -Sc 'bytearray(256 << 20)'`}), "MemoryError")
+		}
+		assert.Equal(t, "exit status 143", r.fails("bash", args{"command": "kill $$"}), "no signal stays ignored or blocked")
+		if countsProcesses {
+			const fork = ` -Sc 'import os, sys
+for _ in range(int(sys.argv[1])): os.fork() or os._exit(0)' `
+			r.bash(python + fork + "6")
+			assert.Contains(t, r.fails("bash", args{"command": python + fork + "40"}), "temporarily unavailable")
+		}
+	})
+}
+
+func TestAConversationInAContainer(t *testing.T) {
+	git := sandboxtest.Program(t, "git")
+	sandboxtest.AsInDocker(t, func() {
+		r := confined(t, sandbox.Landlock, plain).skill("s", append(commands(git, "cat"), writesProject)...).begin("s")
+		r.bash(git + " init -q && " + git + " add notes.txt && echo kept > $HOME/f")
+		assert.Equal(t, "kept\nnotes.txt\n", r.bash("cat $HOME/f; "+git+" ls-files"))
+		assert.Contains(t, r.fails("bash", args{"command": "cat ../private/secret.txt"}), "missing filesystem:read:")
+	})
+}

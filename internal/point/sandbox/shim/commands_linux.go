@@ -20,6 +20,7 @@ const requests descriptor = 0
 // inherits all that holds that thread. It reads nothing that a command can write.
 type commands struct {
 	children int // the kernel's list of them, opened while that was still allowed
+	bounds   []bound
 }
 
 // newCommands must come before the thread is confined.
@@ -30,8 +31,15 @@ func newCommands(plan *Plan) (commands, error) {
 	}
 	ignoreSignals()
 	spareOwnThreads(plan.Limits)
+	bounds, err := boundsOf(plan.Limits)
+	if err != nil {
+		return commands{}, err
+	}
+	if len(bounds) > 0 {
+		_ = syscall.Exec("", nil, nil) // it fails, but first puts back the limit on open files that the runtime raised
+	}
 	children, _ := unix.Open("/proc/thread-self/children", unix.O_RDONLY|unix.O_CLOEXEC, 0) // see endSession
-	return commands{children}, failed("become a subreaper", "", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	return commands{children, bounds}, failed("become a subreaper", "", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
 
 // serve returns once the host has no more commands, and the last background process has ended.
@@ -67,7 +75,7 @@ func awaitInput(d descriptor) {
 }
 
 func (c commands) run(streams []int) {
-	pid, pidfd, err := startCommand(streams)
+	pid, pidfd, err := c.start(streams)
 	closeEach(streams)
 	if err != nil {
 		requests.sendFailure(err)
@@ -97,7 +105,7 @@ func (c commands) run(streams []int) {
 	}
 }
 
-func startCommand(streams []int) (pid, pidfd int, err error) {
+func (c commands) start(streams []int) (pid, pidfd int, err error) {
 	data, err := readFrame(requests)
 	if err != nil {
 		return 0, 0, failed("read the command", "", err)
@@ -105,6 +113,10 @@ func startCommand(streams []int) (pid, pidfd int, err error) {
 	command, err := decodePlan(data)
 	if err != nil {
 		return 0, 0, failed("read the command", "", err)
+	}
+	if len(c.bounds) > 0 {
+		pid, pidfd, err = forkLimited(command, streams, c.bounds)
+		return pid, pidfd, failed(OpExec, command.Program, err)
 	}
 	attr := &syscall.ProcAttr{Env: command.Env, Sys: &syscall.SysProcAttr{Setsid: true, PidFD: &pidfd}}
 	for _, stream := range streams {

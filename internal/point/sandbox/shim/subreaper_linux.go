@@ -111,12 +111,13 @@ func becomeSkill() int {
 	if err == nil {
 		err = confineThread(plan, rules)
 	}
+	if err == nil && plan.Shared {
+		return first.serve()
+	}
 	if err == nil {
 		err = applyLimits(plan.Limits)
 	}
-	if err == nil && plan.Shared {
-		return first.serve()
-	} else if err == nil {
+	if err == nil {
 		err = failed(OpExec, plan.Program, syscall.Exec(plan.Program, plan.Args, plan.Env))
 	}
 	return control.sendFailure(err)
