@@ -48,6 +48,9 @@ func (it *item) unverifiable() *UnverifiableCapabilityError {
 			e.MissingPoint = it.missingPoint()
 		}
 	}
+	if it.load.isComponent && it.Reason != "" && it.Kind != kinds.Hook { // no line of the file spells it out
+		e.Reason += "; it comes with " + it.Reason
+	}
 	e.Reason = it.attributed(e.Reason)
 	return e
 }

@@ -59,7 +59,7 @@ func (s *skill) readAgent(head []byte) {
 func (s *skill) readAgentTools(doc *document.Document) {
 	tools := doc.Root.Get(agentKeys.tools)
 	if tools == nil {
-		s.declareEveryTool(Position{s.file, 1, 1}, `an agent without "tools" has all of them`)
+		s.declareEveryTool(Position{s.file, 1, 1}, `leaving out "tools", which means all of them`)
 		return
 	}
 	s.readTools(doc, agentKeys.tools, tools)

@@ -30,7 +30,7 @@ type Explanation struct {
 	Host result.Host
 	// Open lists the kinds that the host does not withhold: see [OpenKinds].
 	Open []string
-	// Uses is nil for an invalid skill.
+	// Uses is nil for an invalid skill, and for a component.
 	Uses *draft.Skill
 	// Companions is nil for a host without skillhold's sandbox.
 	Companions *companion.Explainer
@@ -54,7 +54,9 @@ func (t Text) WriteExplanation(w io.Writer, e *Explanation) error {
 	out.put("", " (", plain.Text(e.Host.String()), ")\n\n")
 	if e.Skill.Verdict != result.Invalid {
 		out.section("Capabilities", e.capabilities())
-		out.uses(e.Uses)
+		if e.Uses != nil {
+			out.uses(e.Uses)
+		}
 		out.section("Where data could leave", e.flows())
 		if notes := e.cautions(); len(notes) > 0 {
 			out.section("Take care", notes)
