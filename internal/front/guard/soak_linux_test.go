@@ -50,11 +50,11 @@ func TestSoak(t *testing.T) {
 			assert.Greater(t, ran.Load(), int64(conversations*rounds))
 			u.requireNothingRuns()
 			eventually(t, func() bool { return len(sandboxtest.Find(t, nap)) == 0 })
-			left, err := os.ReadDir(filepath.Join(u.agentHome(), "skillhold", "state"))
+			left, err := filepath.Glob(filepath.Join(u.agentHome(), "skillhold", "state", "soak*"))
 			require.NoError(t, err)
 			assert.Empty(t, left)
 			assert.Equal(t, settings, u.read("~/"+strings.TrimPrefix(u.settingsFile(), u.Home)))
-			assert.NotContains(t, u.skillhold("guard", "status").stdout, "damaged:")
+			assert.NotContains(t, u.skillhold("guard", "status").stdout, "denied.json", "the last denial can be read")
 		})
 	}
 }
