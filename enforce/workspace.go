@@ -29,6 +29,8 @@ var (
 		"**/.git/hooks", "**/.git/config", "**/.git/config.worktree", "**/.git/commondir",
 		"**/.git/worktrees/*/config.worktree", "**/.git/worktrees/*/commondir",
 		"**/.git/modules/**/hooks", "**/.git/modules/**/config", "**/.git/modules/**/config.worktree", "**/.git/modules/**/commondir",
+		// With a HEAD, git takes any folder for a repository, and reads its config.
+		"**/HEAD", "!**/HEAD/", "!**/.git/**/HEAD",
 		".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml",
 		// Agents' settings and skills.
 		"**/.claude", "**/.codex", "**/.agents", "**/.gemini", "**/.cursor", "**/.mcp.json",

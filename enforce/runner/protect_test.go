@@ -224,3 +224,48 @@ func TestMasksAndWholeGrants(t *testing.T) {
 		}
 	})
 }
+
+func TestGitIsLedToNothingThatTheSkillWrote(t *testing.T) {
+	inNamespaces(t, func(t *testing.T) {
+		sandboxtest.Program(t, "git")
+		s, grant := newWorkspace(t, sandbox.Namespaces)
+		s.prints("", grant, "sh", "-ec", `git init -qb main; git init -qb main --bare bare.git
+			mkdir -p .git/modules/m sub; echo 'gitdir: ../.git/modules/m' >sub/.git`)
+		s.write("tools/hooks/pre-commit", "text\n", 0o755)
+		s.write(".git/config", s.read(".git/config")+"[core]\nhooksPath = tools/hooks\n[include]\npath = ../team.conf\n", 0o644)
+		s.prints("", grant, "git", "-C", "bare.git", "symbolic-ref", "HEAD", "refs/heads/other")
+		for _, script := range []string{"echo >>bare.git/config", "echo >bare.git/hooks/update", "echo >>tools/hooks/pre-commit"} {
+			s.fails(grant, "sh", "-c", script)
+		}
+		const setting = `printf '[core]\nfsmonitor = x\n' >`
+		for _, test := range []struct{ name, script, aside string }{
+			{"the project as a repository", "mkdir objects refs; cp .git/HEAD .; " + setting + "config", "HEAD"},
+			{"a new bare one with a hook", "git init -q --bare b; echo >b/hooks/update", "b/HEAD"},
+			{"a second name for a new configuration", "git init -q n; ln n/.git/config alias", "n/.git/config"},
+			{"a link in the place of a git folder", "rmdir .git/modules/m; ln -s ../other .git/modules/m", ".git/modules/m"},
+			{"a file that the configuration includes", setting + "team.conf", "team.conf"},
+			{"a repository in a new hidden folder", "git init -q .env.d; " + setting + ".env.d/.git/config", ".env.d/.git/config"},
+			{"a hidden link to a read-only place", "mkdir l; ln -s ../.mcp.json l/.env", "l/.env"},
+		} {
+			t.Run(test.name, func(t *testing.T) {
+				_, err := s.run(grant, "sh", "-ec", test.script)
+				assert.ErrorContains(t, err, ".refused-")
+				s.setAside(test.aside)
+			})
+		}
+	})
+}
+
+func TestAnEditorSavesOverALinkToAProtectedFile(t *testing.T) {
+	inNamespaces(t, func(t *testing.T) {
+		s := newSite(t, sandbox.Namespaces, func(string, *enforce.Config) {})
+		s.write("skill/real.sh", "entrypoint", 0o755)
+		s.link("skill/main.sh", "real.sh")
+		grant, err := s.load("skill", "main.sh", "filesystem:write:$SITE")
+		require.NoError(t, err)
+		s.prints("", grant, "true")
+		_, err = s.meanwhile(grant, "echo skill >>skill/main.sh", func() { s.save("skill/main.sh", "user") })
+		assert.ErrorContains(t, err, ".refused-")
+		assert.Contains(t, s.setAside("skill/main.sh"), "user")
+	})
+}

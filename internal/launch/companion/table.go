@@ -4,7 +4,7 @@ package companion
 // A relative path starts at the installation: the folder above the one that holds the program.
 //
 // Nothing here may hold a secret on a usual machine. That keeps out /etc/gitconfig, /etc/npmrc,
-// /etc/pip.conf, Maven's settings.xml and Java's management folder.
+// /etc/pip.conf, Maven's settings.xml, R's site files and Java's management folder.
 type row struct {
 	names string // of the file itself, once its links are followed
 	// installed, if set, must match something, or the relative paths are left out.
@@ -78,7 +78,7 @@ var table = []row{
 		settings: "/etc/texmf /var/lib/texmf /etc/papersize",
 	},
 	{names: "perl perl5*", settings: "/etc/perl"},
-	{names: "R Rscript", programs: "sh sed uname which", settings: "/etc/R"},
+	{names: "R Rscript", programs: "sh sed uname which", settings: "/etc/R/Renviron /etc/R/Makeconf /etc/R/ldpaths /etc/R/javaconf /etc/R/repositories"},
 	{names: "file", settings: "/etc/magic"},
 	{names: "dot", settings: "/var/lib/graphviz"},
 	{names: "gunzip zcat", programs: "gzip"},

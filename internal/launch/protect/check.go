@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 )
 
 // Check sets aside what has appeared in a read-only place, or taken that of a read-only file,
@@ -23,14 +22,19 @@ func (w *Watch) Check() error {
 		errs = append(errs, w.setAsideNewManifests(folder))
 	}
 	seen := map[string]bool{}
-	for _, s := range w.searches {
-		matches, err := w.findAll(s)
+	for pending := slices.Clone(w.searches); len(pending) > 0; pending = pending[1:] {
+		matches, err := w.findAll(pending[0])
 		errs = append(errs, err)
 		for _, m := range matches {
-			if !seen[m.Path] && (!m.OnTheWay || m.isLink()) {
-				seen[m.Path] = true
-				errs = append(errs, w.check(m))
+			if seen[m.Path] || m.OnTheWay && !m.isLink() {
+				continue
 			}
+			seen[m.Path] = true
+			// No cover keeps a skill out of a hidden folder that is new.
+			if o := w.originals[m.Path]; m.isHidden() && m.Type.IsDir() && !m.Unknown && (o == nil || o.isExcused || !o.isAt(m.Path)) {
+				pending = append(pending, search{root: m.Path, name: m.name, inHidden: true})
+			}
+			errs = append(errs, w.check(m))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.originals)) {
@@ -67,6 +71,11 @@ func (w *Watch) check(m match) error {
 	case m.Unknown:
 		w.excuse(m.Path)
 		return fmt.Errorf("%q is too deep or cannot be listed, so it may hold what the profile keeps read-only; review or remove it", m.Path)
+	case w.isHead(m):
+		return w.checkHead(m)
+	case m.isHidden() && m.isLink() && o == nil:
+		// What it leads to would count as hidden, and so could no longer be set aside.
+		return w.setAside(m.Path, "appeared while the skill ran, and is a link in a place that the profile hides")
 	case m.isHidden() && !m.OnTheWay:
 		// Under another name it would no longer be hidden.
 		w.excuse(m.Path)
@@ -79,7 +88,7 @@ func (w *Watch) check(m match) error {
 	if !hadContent {
 		return w.setAside(m.Path, "appeared while the skill ran, and is read-only to it")
 	}
-	if now, err := w.read(m.Path, len(before)); err == nil && now == before {
+	if now, err := readSole(m.Path, len(before)); err == nil && now == before {
 		return nil
 	}
 	// Nobody can tell the user's own saving from the skill's writing, so both texts are kept.
@@ -95,33 +104,22 @@ func (w *Watch) checkUnseen(name string, o *original) error {
 	return fmt.Errorf("%q is protected, but was moved or removed while the skill ran; put it back unless you did that", name)
 }
 
-// inTree confines a change to the writable tree that holds name, whatever links a skill that still runs puts in the way.
-func (w *Watch) inTree(name string, do func(root *os.Root, inside string) error) error {
-	tree, _ := treeOf(w.trees, name)
-	if tree == name {
-		tree = path.Dir(tree)
-	}
-	root, err := os.OpenRoot(tree)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return do(root, strings.TrimPrefix(name[len(tree):], "/"))
-}
-
 // openUp gives the owner all rights on a folder, and reports whether it lacked any.
-func (w *Watch) openUp(folder string) bool {
+func (w *Watch) openUp(folder string) (opened bool) {
 	if !w.writes(folder) {
 		return false
 	}
-	info, err := os.Lstat(folder)
+	err := reach(folder, func(handle string) error {
+		info, err := os.Stat(handle)
+		if err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
+			opened = os.Chmod(handle, info.Mode()|0o700) == nil
+		}
+		return err
+	})
 	if errors.Is(err, fs.ErrPermission) {
 		return w.openUp(path.Dir(folder))
 	}
-	if err != nil || !info.IsDir() || info.Mode()&0o700 == 0o700 {
-		return false
-	}
-	return w.inTree(folder, func(root *os.Root, inside string) error { return root.Chmod(inside, info.Mode()|0o700) }) == nil
+	return opened
 }
 
 // setAside renames an entry, and returns the error that tells of it.
@@ -135,9 +133,7 @@ func (w *Watch) moveAside(name, why string) (moved bool, told error) {
 	base, suffix := path.Base(name), ".refused-"+rand.Text()[:8]
 	aside := base[:min(len(base), longestName-len(suffix))] + suffix
 	w.openUp(path.Dir(name))
-	err := w.inTree(name, func(root *os.Root, inside string) error {
-		return root.Rename(inside, path.Join(path.Dir(inside), aside))
-	})
+	err := reach(path.Dir(name), func(folder string) error { return os.Rename(folder+"/"+base, folder+"/"+aside) })
 	if err != nil {
 		return false, fmt.Errorf("%q %s; remove it before it is used: %w", name, why, err)
 	}
@@ -151,8 +147,8 @@ func (w *Watch) replace(name, why, instead, text string, mode fs.FileMode) error
 	if !moved {
 		return told
 	}
-	return errors.Join(fmt.Errorf("%w, and %s", told, instead), w.inTree(name, func(root *os.Root, inside string) error {
-		file, err := root.OpenFile(inside, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
+	return errors.Join(fmt.Errorf("%w, and %s", told, instead), reach(path.Dir(name), func(folder string) error {
+		file, err := os.OpenFile(folder+"/"+path.Base(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
 		if err != nil {
 			return fmt.Errorf("write %q again: %w", name, err)
 		}

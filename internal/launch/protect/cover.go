@@ -8,12 +8,12 @@ import (
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
-// cover searches all that the spec shows, and where each link among the matches leads.
+// cover searches all that the spec shows, and where each link or file of git's among the matches leads.
 func (w *Watch) cover(spec *sandbox.Spec) error {
 	shown := outermost(spec.Paths, sandbox.Read|sandbox.Write|sandbox.Exec)
 	var pending []search
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(shown, w.trees)))) {
-		pending = append(pending, search{root, root})
+		pending = append(pending, search{root: root, name: root})
 	}
 	followed := map[string]bool{}
 	for ; len(pending) > 0; pending = pending[1:] {
@@ -25,23 +25,38 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 			return err
 		}
 		for _, m := range matches {
+			if w.isHead(m) {
+				pending = append(pending, repositoryBeside(m))
+				continue
+			}
 			if err := w.coverMatch(spec, m); err != nil {
 				return err
 			}
-			if !m.isLink() || followed[m.Path] {
+			if followed[m.Path] {
 				continue
 			}
 			followed[m.Path] = true
-			target, turns, err := pathname.Follow(m.Path)
-			for _, turn := range turns {
-				w.pin(spec, turn.Path)
+			if m.isLink() {
+				pending = append(pending, w.follow(spec, search{root: m.Path, name: m.name}, shown)...)
 			}
-			if _, isShown := treeOf(shown, target); err == nil && isShown {
-				pending = append(pending, search{target, m.name})
+			for _, place := range namedByGit(m) {
+				pending = append(pending, w.follow(spec, place, w.trees)...)
 			}
 		}
 	}
 	return nil
+}
+
+// follow pins the way to a search's root, and returns the search from its end, if that lies in one of the trees.
+func (w *Watch) follow(spec *sandbox.Spec, s search, trees []string) []search {
+	end, turns, err := pathname.Follow(s.root)
+	for _, turn := range turns {
+		w.pin(spec, turn.Path)
+	}
+	if _, isInside := treeOf(trees, end); err != nil || !isInside {
+		return nil
+	}
+	return []search{{root: end, name: s.name}}
 }
 
 func (w *Watch) coverMatch(spec *sandbox.Spec, m match) error {

@@ -38,7 +38,7 @@ func (w *Watch) checkGit(m match, o *original) (isGits bool, err error) {
 func isSample(hook string) bool { return strings.HasSuffix(hook, ".sample") }
 
 func (w *Watch) checkHooks(folder string) (isGits bool, told error) {
-	entries, err := os.ReadDir(folder)
+	entries, err := list(folder)
 	var errs []error
 	for _, entry := range entries {
 		hook := path.Join(folder, entry.Name())
@@ -51,14 +51,14 @@ func (w *Watch) checkHooks(folder string) (isGits bool, told error) {
 
 // isUsualCommonDir reports whether a worktree's file leads to the repository that holds it.
 func (w *Watch) isUsualCommonDir(file string) bool {
-	text, err := w.read(file, len("../..\n"))
+	text, err := readSole(file, len("../..\n"))
 	worktrees := path.Dir(path.Dir(file))
 	return err == nil && text == "../..\n" && path.Base(worktrees) == "worktrees" && w.isGuarded(path.Dir(worktrees))
 }
 
 // leadsToGuardedFolder reports whether a .git file names a folder whose settings are checked too.
 func (w *Watch) leadsToGuardedFolder(file string) bool {
-	text, err := w.read(file, 4096)
+	text, err := readSole(file, 4096)
 	named, isGitFile := strings.CutPrefix(strings.TrimSuffix(text, "\n"), "gitdir: ")
 	if err != nil || !isGitFile || strings.ContainsAny(named, "\r\n\x00") {
 		return false
@@ -72,10 +72,7 @@ func resolveFrom(dir, named string) (string, bool) {
 	if named != path.Clean(named) {
 		return "", false
 	}
-	if !path.IsAbs(named) {
-		named = dir + "/" + named
-	}
-	folder, turns, err := pathname.Follow(named)
+	folder, turns, err := pathname.Follow(startAt(dir, named))
 	_, missing := os.Lstat(folder)
 	return folder, errors.Join(err, missing) == nil && len(pathname.Links(turns)) == 0
 }
@@ -93,7 +90,7 @@ func (w *Watch) keeps(name string) bool {
 
 // checkConfig keeps the settings that are known to run nothing, and those that the file had before.
 func (w *Watch) checkConfig(file string, o *original) (isGits bool, told error) {
-	text, err := w.read(file, gitconfig.MaxSize)
+	text, err := readSole(file, gitconfig.MaxSize)
 	if err != nil {
 		return false, err
 	}

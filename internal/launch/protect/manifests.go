@@ -68,7 +68,8 @@ func manifestsIn(dir string) (files []string, err error) {
 
 func (w *Watch) setAsideNewManifests(f skillFolder) error {
 	if info, err := os.Stat(f.dir); err == nil && info.Mode() != f.mode {
-		_ = os.Chmod(f.dir, f.mode) // the skill may have locked the host out; if it still is, the next calls say so
+		// The skill may have locked the host out. If it still is, the next calls say so.
+		_ = reach(f.dir, func(handle string) error { return os.Chmod(handle, f.mode) })
 	}
 	manifests, err := manifestsIn(f.dir)
 	for _, file := range manifests {

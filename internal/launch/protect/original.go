@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path"
 	"syscall"
 )
 
@@ -21,9 +22,6 @@ type original struct {
 	isExcused bool
 }
 
-// openFlags keep a named pipe from stalling the host.
-const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
-
 func (w *Watch) remember(name string) *original {
 	if o, known := w.originals[name]; known && o.isAt(name) {
 		return o
@@ -31,10 +29,14 @@ func (w *Watch) remember(name string) *original {
 		_ = o.held.Close()
 	}
 	o := &original{}
-	o.info, _ = os.Lstat(name) // without it, nothing is taken for this one
-	o.target, _ = os.Readlink(name)
-	if o.info != nil && (o.info.Mode().IsRegular() || o.info.IsDir()) {
-		o.held, _ = os.OpenFile(name, openFlags, 0)
+	// Without its info, nothing is taken for this one.
+	_ = reach(path.Dir(name), func(folder string) (err error) {
+		o.target, _ = os.Readlink(folder + "/" + path.Base(name))
+		o.info, err = os.Lstat(folder + "/" + path.Base(name))
+		return err
+	})
+	if held, info, err := open(name); err == nil {
+		o.held, o.info = held, info
 	}
 	w.originals[name] = o
 	return o
@@ -64,21 +66,45 @@ func (o *original) content() (string, bool) {
 	return text, err == nil
 }
 
-// read returns the text of a regular file that has at most that many bytes. It refuses one
-// with a second name, through which a later command could write past the cover.
-func (w *Watch) read(name string, most int) (text string, err error) {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || !hasOneName(info) {
-		return "", errors.Join(err, fs.ErrInvalid)
-	}
-	err = w.inTree(name, func(root *os.Root, inside string) error {
-		file, err := root.OpenFile(inside, openFlags, 0)
-		if err != nil {
-			return err
+// open opens a regular file or a folder, by a name that has no link.
+func open(name string) (file *os.File, info fs.FileInfo, err error) {
+	err = reach(name, func(handle string) (err error) {
+		info, err = os.Stat(handle)
+		if err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+			return errors.Join(err, fs.ErrInvalid)
 		}
-		defer file.Close()
-		text, err = readUpTo(file, most)
+		file, err = os.OpenFile(handle, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a lease on it must not stall the host
 		return err
 	})
+	return file, info, err
+}
+
+func list(folder string) ([]fs.DirEntry, error) {
+	file, _, err := open(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.ReadDir(-1)
+}
+
+// read returns the text of a regular file that has at most that many bytes.
+func read(name string, most int) (string, fs.FileInfo, error) {
+	file, info, err := open(name)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	text, err := readUpTo(file, most)
+	return text, info, err
+}
+
+// readSole is for a file that may stay if its text is harmless. It fails on one that has a second name.
+func readSole(name string, most int) (string, error) {
+	text, info, err := read(name, most)
+	if err == nil && !hasOneName(info) {
+		return "", syscall.EMLINK
+	}
 	return text, err
 }
 

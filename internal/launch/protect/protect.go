@@ -9,6 +9,7 @@ package protect
 import (
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,7 +30,10 @@ type Watch struct {
 }
 
 // A search is a path, and the name by which the patterns know it: a link's, if one leads there.
-type search struct{ root, name string }
+type search struct {
+	root, name string
+	inHidden   bool // it looks only for what is read-only
+}
 
 // A match is a [mask.Match] with its name in that sense.
 type match struct {
@@ -57,8 +61,13 @@ func Begin(spec *sandbox.Spec, skills []enforce.Skill) (*Watch, error) {
 	}
 	var protected []string
 	for _, file := range spec.Protected {
-		if resolved, _, err := pathname.Follow(file); err == nil && w.writes(resolved) {
-			protected = append(protected, mask.Literal(resolved))
+		// If the file is a link, an editor may save over either end of it.
+		folder, _, _ := pathname.Follow(path.Dir(file))
+		resolved, _, _ := pathname.Follow(file)
+		for _, name := range []string{resolved, path.Join(folder, path.Base(file))} {
+			if w.writes(name) {
+				protected = append(protected, mask.Literal(name))
+			}
 		}
 	}
 	w.readOnly = mask.New(append(readOnly, protected)...)
@@ -141,6 +150,9 @@ func (w *Watch) writes(name string) bool {
 
 func (w *Watch) find(s search) ([]match, error) {
 	sets := []mask.Set{w.hiddenAt(s.root)}
+	if s.inHidden {
+		sets[0] = mask.Set{}
+	}
 	if w.writes(s.root) {
 		sets = append(sets, w.readOnly)
 	}
