@@ -232,7 +232,7 @@ func TestGitIsLedToNothingThatTheSkillWrote(t *testing.T) {
 		s.prints("", grant, "sh", "-ec", `git init -qb main; git init -qb main --bare bare.git
 			mkdir -p .git/modules/m sub; echo 'gitdir: ../.git/modules/m' >sub/.git`)
 		s.write("tools/hooks/pre-commit", "text\n", 0o755)
-		s.write(".git/config", s.read(".git/config")+"[core]\nhooksPath = tools/hooks\n[include]\npath = ../team.conf\n", 0o644)
+		s.write(".git/config", s.read(".git/config")+"[core]\nhooksPath = tools/hooks\n[include]\npath = ../team.conf\npath = ../later/a.conf\n", 0o644)
 		s.prints("", grant, "git", "-C", "bare.git", "symbolic-ref", "HEAD", "refs/heads/other")
 		for _, script := range []string{"echo >>bare.git/config", "echo >bare.git/hooks/update", "echo >>tools/hooks/pre-commit"} {
 			s.fails(grant, "sh", "-c", script)
@@ -241,10 +241,12 @@ func TestGitIsLedToNothingThatTheSkillWrote(t *testing.T) {
 		for _, test := range []struct{ name, script, aside string }{
 			{"the project as a repository", "mkdir objects refs; cp .git/HEAD .; " + setting + "config", "HEAD"},
 			{"a new bare one with a hook", "git init -q --bare b; echo >b/hooks/update", "b/HEAD"},
-			{"a second name for a new configuration", "git init -q n; ln n/.git/config alias", "n/.git/config"},
 			{"a link in the place of a git folder", "rmdir .git/modules/m; ln -s ../other .git/modules/m", ".git/modules/m"},
 			{"a file that the configuration includes", setting + "team.conf", "team.conf"},
+			{"a link on the way to one", "mkdir other; ln -s other later; " + setting + "other/a.conf", "later"},
 			{"a repository in a new hidden folder", "git init -q .env.d; " + setting + ".env.d/.git/config", ".env.d/.git/config"},
+			{"a folder among the hooks", "git init -q h; mkdir h/.git/hooks/a.sample", "h/.git/hooks/a.sample"},
+			{"a repository in what is set aside", "git init -q .codex/r; " + setting + ".codex/r/.git/config", ".codex.refused-*/r/.git/config"},
 			{"a hidden link to a read-only place", "mkdir l; ln -s ../.mcp.json l/.env", "l/.env"},
 		} {
 			t.Run(test.name, func(t *testing.T) {

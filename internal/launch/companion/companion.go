@@ -23,8 +23,9 @@ func Of(file string) Along {
 	name, prefix := path.Base(file), path.Dir(path.Dir(file))
 	var along Along
 	// By convention these hold a program's own code, and no user's data. Python's is its library.
+	byConvention := slices.Contains([]string{"bin", "sbin"}, path.Base(path.Dir(file))) && !strings.HasPrefix(name, "python")
 	for _, folder := range []string{path.Join(prefix, "lib", name), path.Join(prefix, "libexec", name)} {
-		if info, err := os.Lstat(folder); err == nil && info.IsDir() && !strings.HasPrefix(name, "python") {
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() && byConvention {
 			along.Helpers = append(along.Helpers, folder)
 		}
 	}

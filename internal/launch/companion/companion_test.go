@@ -15,6 +15,7 @@ import (
 func TestWhatAnInstallationBrings(t *testing.T) {
 	for _, test := range []struct{ name, files, program, helpers, settings string }{
 		{"a program's own folders", "libexec/tool/a lib/tool/a lib/other/a share/tool/token", "bin/tool", "lib/tool libexec/tool", ""},
+		{"a program outside bin, as /var/opt is beside /var/lib", "lib/tool/data", "opt/tool", "", ""},
 		{"a package of node's", "node_modules/@a/b/package.json node_modules/c/package.json", "node_modules/@a/b/bin/cli.js", "", "node_modules/@a/b"},
 		{"a row of the table", "libexec/git-core/a share/git-core/a etc/gitconfig", "bin/git", "libexec/git-core", "share/git-core"},
 		{"an installation", "program/soffice.bin share/a", "program/soffice", "program", "share"},

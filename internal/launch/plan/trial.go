@@ -54,6 +54,9 @@ func (t *Trial) findForbidden(forbids overlapTest, name string) {
 // Apply makes a trial of the plan that was made with [Trial.Target].
 func (t *Trial) Apply(p *Plan) {
 	p.Spec.Discards = true
+	// Whatever changes on the host meanwhile is the user's doing, and must not be set aside.
+	p.watch.Close()
+	p.watch = nil
 	p.Spec.Hidden = append(p.Spec.Hidden, t.forbidden...)
 	for i := range p.Spec.Paths {
 		if slices.Contains(t.Folders, p.Spec.Paths[i].Path) {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path"
 	"slices"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // Check sets aside what has appeared in a read-only place, or taken that of a read-only file,
@@ -22,8 +24,9 @@ func (w *Watch) Check() error {
 		errs = append(errs, w.setAsideNewManifests(folder))
 	}
 	seen := map[string]bool{}
-	for pending := slices.Clone(w.searches); len(pending) > 0; pending = pending[1:] {
-		matches, err := w.findAll(pending[0])
+	for w.pending = slices.Clone(w.searches); len(w.pending) > 0; w.pending = w.pending[1:] {
+		errs = append(errs, w.checkWay(w.pending[0].root))
+		matches, err := w.findAll(w.pending[0])
 		errs = append(errs, err)
 		for _, m := range matches {
 			if seen[m.Path] || m.OnTheWay && !m.isLink() {
@@ -32,7 +35,7 @@ func (w *Watch) Check() error {
 			seen[m.Path] = true
 			// No cover keeps a skill out of a hidden folder that is new.
 			if o := w.originals[m.Path]; m.isHidden() && m.Type.IsDir() && !m.Unknown && (o == nil || o.isExcused || !o.isAt(m.Path)) {
-				pending = append(pending, search{root: m.Path, name: m.name, inHidden: true})
+				w.pending = append(w.pending, search{root: m.Path, name: m.name, inHidden: true})
 			}
 			errs = append(errs, w.check(m))
 		}
@@ -43,6 +46,15 @@ func (w *Watch) Check() error {
 		}
 	}
 	return summarise(errs)
+}
+
+// checkWay is for the root of a search, which had no link on its way, but may have had a gap.
+func (w *Watch) checkWay(root string) error {
+	_, turns, _ := pathname.Follow(path.Dir(root))
+	if links := pathname.Links(turns); len(links) > 0 && w.writes(links[0]) {
+		return w.setAside(links[0], fmt.Sprintf("appeared while the skill ran, and is a link on the way to the read-only %q", root))
+	}
+	return nil
 }
 
 // findAll opens up the folders that the skill has closed to its own user, since something may hide in them.
@@ -137,7 +149,13 @@ func (w *Watch) moveAside(name, why string) (moved bool, told error) {
 	if err != nil {
 		return false, fmt.Errorf("%q %s; remove it before it is used: %w", name, why, err)
 	}
-	w.excuse(path.Join(path.Dir(name), aside)) // a pattern may match that name too
+	now := path.Join(path.Dir(name), aside)
+	w.excuse(now) // a pattern may match that name too
+	if info := w.originals[now].info; info != nil && info.IsDir() {
+		// A repository inside it would still act, so it is searched as any new folder is.
+		tree, _ := treeOf(w.trees, now)
+		w.pending = append(w.pending, search{root: now, name: tree + "/" + suffix})
+	}
 	return true, fmt.Errorf("%q %s; it is now %q, to review or remove", name, why, aside)
 }
 

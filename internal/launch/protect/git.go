@@ -42,7 +42,8 @@ func (w *Watch) checkHooks(folder string) (isGits bool, told error) {
 	var errs []error
 	for _, entry := range entries {
 		hook := path.Join(folder, entry.Name())
-		if !isSample(hook) && !strings.Contains(entry.Name(), ".refused-") {
+		isInert := entry.Type().IsRegular() && (isSample(hook) || strings.Contains(entry.Name(), ".refused-"))
+		if o := w.originals[hook]; !isInert && (o == nil || !o.isExcused || !o.isAt(hook)) {
 			errs = append(errs, w.setAside(hook, "appeared while the skill ran, and git would run it"))
 		}
 	}

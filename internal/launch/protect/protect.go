@@ -25,6 +25,7 @@ type Watch struct {
 	spared           map[string]mask.Set // what is hidden in a skill's folder that lies in a hidden tree
 	trees            []string            // the outermost writable paths
 	searches         []search            // those that lie in them
+	pending          []search            // those that a check has yet to make
 	originals        map[string]*original
 	folders          []skillFolder
 }

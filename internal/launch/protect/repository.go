@@ -17,7 +17,7 @@ import (
 // isHead reports whether a match is a HEAD outside .git, with which git takes any folder
 // for a repository. Git must be able to change that file, so what lies beside it is guarded.
 func (w *Watch) isHead(m match) bool {
-	if m.isHidden() || path.Base(m.name) != "HEAD" {
+	if m.isHidden() || path.Base(m.name) != "HEAD" || strings.Contains(m.name, "/.git/") {
 		return false
 	}
 	pattern, _ := w.readOnly.Covers(m.name, m.Type.IsDir())
@@ -47,7 +47,7 @@ func (w *Watch) runsNothing(repository string) bool {
 	text, configErr := readSole(repository+"/config", gitconfig.MaxSize)
 	isKnown := func(err error) bool { return err == nil || errors.Is(err, fs.ErrNotExist) }
 	return isKnown(hooksErr) && isKnown(configErr) &&
-		!slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return !isSample(hook.Name()) }) &&
+		!slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return hook.IsDir() || !isSample(hook.Name()) }) &&
 		!slices.ContainsFunc(gitconfig.Parse(text), func(line gitconfig.Line) bool { return !w.isHarmless(line, repository) })
 }
 
