@@ -75,8 +75,7 @@ func (r *reader) readOperand(word *syntax.Word) {
 			r.refuse(word, arithmeticReason)
 		case kind != number:
 			// Whatever is no digit becomes a syntax error, when the time comes.
-			word.Parts = []syntax.WordPart{&syntax.Lit{ValuePos: word.Pos(), ValueEnd: word.End(), Value: "${" + reference + "//[!0123456789-]/@}"}}
-			r.rewritten = true
+			r.rewrite(word, "${"+reference+"//[!0123456789-]/@}")
 		}
 	})
 }

@@ -118,7 +118,7 @@ func (r *reader) readRead(call *syntax.CallExpr, args []*syntax.Word) bool {
 	for len(args) > 0 {
 		switch {
 		case isReadFlag(args[0]):
-		case isReadArray(args[0]):
+		case isReadArray(args[0]) && len(args) > 1 && isName(args[1]):
 			array = true
 		case isReadOption(args[0]) && len(args) > 1 && r.isOneValue(args[1]):
 			args = args[1:]
@@ -178,6 +178,7 @@ func (r *reader) readWait(call *syntax.CallExpr, args []*syntax.Word) bool {
 
 // readTrap reads the commands of a trap, which must be one piece in single quotes, or one word.
 func (r *reader) readTrap(call *syntax.CallExpr, args []*syntax.Word) bool {
+	r.traps = true
 	if len(args) == 0 {
 		return true
 	}
@@ -188,27 +189,31 @@ func (r *reader) readTrap(call *syntax.CallExpr, args []*syntax.Word) bool {
 	if text == "-" {
 		return true
 	}
-	file, err := parse(text)
+	text, file, err := reprint(text)
 	if err != nil {
 		return false
 	}
-	outer, rewritten := r.text, r.rewritten
-	checks := len(r.later)
+	quoted, err := syntax.Quote(strings.TrimSuffix(text, "\n"), syntax.LangBash)
+	if err != nil {
+		return false
+	}
+	outer, checks := r.text, len(r.later)
 	r.text = text
 	for _, statement := range file.Stmts {
 		r.walk(statement)
 	}
-	r.text, r.rewritten = outer, rewritten
-	// This text runs as it is written, so nothing in it may need a change.
-	if len(r.later) > checks || strings.Contains(text, "`") {
+	r.text = outer
+	// This text runs as it is printed here, so nothing in it may need a change.
+	if len(r.later) > checks {
 		r.refuse(call, "the trap is too involved; put its commands in a function, and name that")
 	}
+	r.later = append(r.later, func() { r.rewrite(args[0], quoted) })
 	return true
 }
 
 // testGuard stops "test -v NAME[...]", in which bash runs what the brackets hold.
 // Any expansion can become that, and models quote too little for it to be told beforehand.
-const testGuard = `test() { if [[ $* == *-v*\[* ]]; then echo "test: -v with brackets is denied" >&2; return 2; fi; builtin test "$@"; }; ` +
+const testGuard = `test() { if [[ $* == *-v*\[* ]]; then echo "test: -v with brackets is denied" >&2; return 2; else builtin test "$@"; fi; }; ` +
 	`[() { if [[ ${@: -1} == \] ]]; then test "${@:1:$#-1}"; else echo "[: missing ]" >&2; return 2; fi; }; `
 
 func (r *reader) readTest(call *syntax.CallExpr, args []*syntax.Word) bool {

@@ -60,6 +60,7 @@ func (r *reader) readProgram(call *syntax.CallExpr, args []*syntax.Word) {
 	literal := true
 	for _, assign := range call.Assigns {
 		assigns = append(assigns, r.source(assign))
+		r.note(assign.Name.Value, kindOf(assign.Value)) // a function of the program's name would see it
 		literal = literal && !assign.Append && (assign.Value == nil || isKnown(assign.Value))
 		if assign.Index != nil || assign.Array != nil {
 			r.refuse(assign, "an array cannot be set for one command")

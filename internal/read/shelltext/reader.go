@@ -18,7 +18,7 @@ type reader struct {
 	// later holds the checks that need every assignment in the text.
 	later []func()
 
-	rewritten, guardsTest bool
+	rewritten, guardsTest, traps bool
 }
 
 func newReader(text string) *reader {
@@ -37,11 +37,17 @@ func (r *reader) refuse(node syntax.Node, reason string) {
 	}
 }
 
+// rewrite has other shell text printed in a word's place.
+func (r *reader) rewrite(word *syntax.Word, text string) {
+	word.Parts = []syntax.WordPart{&syntax.Lit{ValuePos: word.Pos(), ValueEnd: word.End(), Value: text}}
+	r.rewritten = true
+}
+
 func (r *reader) readFile(file *syntax.File) {
 	defined := 0
 	for i, statement := range file.Stmts {
-		// Nothing runs between definitions that stand in a row, so each may call the others.
-		for defined = max(defined, i); defined < len(file.Stmts) && r.define(file.Stmts[defined]); {
+		// Only a trap can run between definitions that stand in a row. Without one, each may call the others.
+		for defined = max(defined, i); defined < len(file.Stmts) && (defined == i || !r.traps) && r.define(file.Stmts[defined]); {
 			defined++
 		}
 		r.walk(statement)
@@ -72,10 +78,16 @@ func (r *reader) walk(node syntax.Node) { syntax.Walk(node, r.visit) }
 // visit knows each kind of node by name, so one that a later parser adds is refused.
 func (r *reader) visit(node syntax.Node) (descend bool) {
 	switch node := node.(type) {
-	case nil, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Block, *syntax.Subshell, *syntax.IfClause, *syntax.WhileClause,
+	case nil, *syntax.Stmt, *syntax.Block, *syntax.Subshell, *syntax.IfClause, *syntax.WhileClause,
 		*syntax.CaseClause, *syntax.CaseItem, *syntax.FuncDecl, *syntax.TimeClause, *syntax.TestClause, *syntax.ParenTest,
-		*syntax.ForClause, *syntax.Word, *syntax.SglQuoted, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArrayExpr,
+		*syntax.ForClause, *syntax.SglQuoted, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArrayExpr,
 		*syntax.BinaryArithm, *syntax.UnaryArithm, *syntax.ParenArithm, *syntax.Assign:
+	case *syntax.BinaryCmd:
+		if _, timed := node.Y.Cmd.(*syntax.TimeClause); timed && (node.Op == syntax.Pipe || node.Op == syntax.PipeAll) {
+			r.refuse(node.Y, "after a pipe, time is a program that starts another; put it before the whole pipeline")
+		}
+	case *syntax.Word:
+		r.checkBraces(node)
 	case *syntax.CallExpr:
 		r.readCall(node)
 	case *syntax.DeclClause:
@@ -138,6 +150,17 @@ func (r *reader) checkLiteral(literal *syntax.Lit, openers ...string) {
 	}
 }
 
+// makesSyntax matches a choice that ends in $, and a sequence such as {A..z}, which has a backslash and a backquote in it.
+var makesSyntax = regexp.MustCompile(`\$[,}]|\{(?:[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])`)
+
+// checkBraces refuses a brace expansion that could make shell syntax, since bash expands its result again.
+func (r *reader) checkBraces(word *syntax.Word) {
+	text := unquoted(word)
+	if braces.MatchString(text) && makesSyntax.MatchString(text) {
+		r.refuse(word, "bash expands what these braces give; write the words out")
+	}
+}
+
 var descriptor = regexp.MustCompile(`^([0-9]+-?|-)$`)
 
 func (r *reader) readRedirect(redirect *syntax.Redirect) {
@@ -192,7 +215,7 @@ func (r *reader) readParameter(p *syntax.ParamExp) {
 	case p.Param == nil:
 		r.refuse(p, "it names no variable")
 		return
-	case p.Excl && p.Names == 0 && (!whole || p.Exp != nil || p.Repl != nil || p.Slice != nil):
+	case p.Excl && (p.Names == 0 || !syntax.ValidName(p.Param.Value)) && (!whole || p.Exp != nil || p.Repl != nil || p.Slice != nil):
 		r.refuse(p, "it takes a variable's name from another, and such a name can hold a command")
 	case p.Exp != nil && p.Exp.Op == syntax.OtherParamOps && (p.Exp.Word == nil || !isPlainTransform(p.Exp.Word)):
 		r.refuse(p, "it may run the commands in the variable's value")
@@ -222,15 +245,24 @@ func (r *reader) readParameter(p *syntax.ParamExp) {
 }
 
 // readInsideBraces reads the word of ${name:-word} and its like. Between double
-// quotes, bash takes single quotes there for ordinary characters.
+// quotes, bash takes single quotes there for ordinary characters, and it drops
+// double quotes before it expands, which joins a lone $ to what follows.
 func (r *reader) readInsideBraces(word *syntax.Word) {
 	if word == nil {
 		return
 	}
 	for _, part := range word.Parts {
-		quoted, ok := part.(*syntax.SglQuoted)
-		if ok && (strings.ContainsAny(quoted.Value, "$`\"}(") || quoted.Dollar && !simpleEscapes.MatchString(quoted.Value)) {
-			r.refuse(quoted, "single quotes do not always quote inside ${...}; move it to a variable of its own")
+		unsure := false
+		switch part := part.(type) {
+		case *syntax.Lit:
+			r.checkLiteral(part, "$")
+		case *syntax.SglQuoted:
+			unsure = strings.ContainsAny(part.Value, "$`\"}(") || part.Dollar && !simpleEscapes.MatchString(part.Value)
+		case *syntax.DblQuoted:
+			unsure = part.Dollar || strings.ContainsAny(unquoted(&syntax.Word{Parts: part.Parts}), "$`'{,}")
+		}
+		if unsure {
+			r.refuse(part, "quotes do not always quote inside ${...}; move it to a variable of its own")
 		}
 	}
 	r.walk(word)

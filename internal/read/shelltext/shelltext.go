@@ -61,13 +61,7 @@ func (e *UnclearError) Error() string {
 
 // Read returns the script, or an [*UnclearError]. Its cost is linear in the text.
 func Read(text string) (Script, error) {
-	file, err := parse(text)
-	if err != nil {
-		return Script{}, err
-	}
-	// The printed form is the one that is judged, since it is the one that runs.
-	text = format(file)
-	file, err = parse(text)
+	text, file, err := reprint(text)
 	if err != nil {
 		return Script{}, err
 	}
@@ -86,6 +80,17 @@ func Read(text string) (Script, error) {
 		return Script{}, errTooLong
 	}
 	return Script{Text: text, Commands: r.commands}, nil
+}
+
+// reprint returns the printed form of a text, which is the one to judge and to run.
+func reprint(text string) (string, *syntax.File, error) {
+	file, err := parse(text)
+	if err != nil {
+		return "", nil, err
+	}
+	text = format(file)
+	file, err = parse(text)
+	return text, file, err
 }
 
 var errTooLong = &UnclearError{Reason: fmt.Sprintf("the command is over %d KiB long: write it to a file first", MaxBytes>>10)}

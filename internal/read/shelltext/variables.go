@@ -57,7 +57,9 @@ func steers(name string, value *syntax.Word) bool {
 }
 
 func (r *reader) assign(node syntax.Node, name string, kind valueKind) *variable {
-	if steers(name, nil) {
+	if !syntax.ValidName(name) {
+		r.refuse(node, "it is no variable's name")
+	} else if steers(name, nil) {
 		r.refuse(node, steersReason)
 	}
 	return r.note(name, kind)

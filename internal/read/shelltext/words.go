@@ -9,11 +9,9 @@ import (
 
 // isKnown reports whether a word has no expansion but a glob's, which a rule can name.
 func isKnown(word *syntax.Word) bool {
-	var unquoted strings.Builder
 	for _, part := range word.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			unquoted.WriteString(part.Value)
 		case *syntax.SglQuoted:
 			if part.Dollar {
 				return false
@@ -26,7 +24,19 @@ func isKnown(word *syntax.Word) bool {
 			return false
 		}
 	}
-	return !strings.HasPrefix(unquoted.String(), "~") && !braces.MatchString(unquoted.String())
+	text := unquoted(word)
+	return !strings.HasPrefix(text, "~") && !braces.MatchString(text)
+}
+
+// unquoted joins what a word has outside its quotes and expansions.
+func unquoted(word *syntax.Word) string {
+	var text strings.Builder
+	for _, part := range word.Parts {
+		if literal, ok := part.(*syntax.Lit); ok {
+			text.WriteString(literal.Value)
+		}
+	}
+	return text.String()
 }
 
 var braces = regexp.MustCompile(`(?s)\{.*(,|\.\.).*\}`)
