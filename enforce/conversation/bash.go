@@ -29,10 +29,12 @@ type bashInput struct {
 }
 
 func (c *Conversation) bash(call *active.Call, in bashInput) (string, error) {
-	for _, approval := range c.reruns.take(in.Command) {
+	var spent []string
+	if approval := c.reruns.take(in.Command); approval != nil {
 		if err := call.Extend(approval); err != nil {
 			return "", err
 		}
+		spent = approval.Capabilities
 	}
 	// The record has no text, since a command's arguments can carry secrets.
 	err := c.asking(call, func() error {
@@ -55,7 +57,7 @@ func (c *Conversation) bash(call *active.Call, in bashInput) (string, error) {
 	if err == nil && result.Code != 0 {
 		err = fmt.Errorf("exit status %d", result.Code)
 	}
-	denied := merged(result.Denials)
+	denied := merged(spent, result.Denials)
 	var approved string
 	var askErr error
 	if denied != nil && call.Context.Err() == nil {
@@ -99,13 +101,16 @@ func programsMissing(err error) string {
 	return audit.Clip(strings.Join(slices.Compact(programs), ", "))
 }
 
-// merged makes one question of all that the sandbox stopped.
-func merged(denials []*enforce.DeniedError) *enforce.DeniedError {
+// merged makes one question of all that the sandbox stopped. A further run would
+// also need what was allowed for this one alone, so the question has that too.
+func merged(spent []string, denials []*enforce.DeniedError) *enforce.DeniedError {
 	if len(denials) == 0 {
 		return nil
 	}
 	all := *denials[max(0, slices.IndexFunc(denials, func(d *enforce.DeniedError) bool { return len(d.Missing) > 0 }))]
-	all.Missing = nil
+	if len(all.Missing) > 0 {
+		all.Missing = slices.Clone(spent)
+	}
 	for _, denied := range denials {
 		for _, capability := range denied.Missing {
 			if !slices.Contains(all.Missing, capability) {
@@ -120,40 +125,39 @@ func merged(denials []*enforce.DeniedError) *enforce.DeniedError {
 // its effects, so whether it runs again is left to the model. A no leaves no trace
 // in the answer, since the question shows that a path exists.
 func (c *Conversation) askAfterwards(call *active.Call, command string, denied *enforce.DeniedError) (string, error) {
-	once := call.Once()
 	approval, answer, err := c.askUser(call, denied)
 	if approval == nil {
 		return "", err
 	}
 	span := "for this conversation"
 	if answer == AllowOnce {
-		once, span = append(once, approval), "for one more run of exactly this command"
+		span = "for one more run of exactly this command"
+		c.reruns.put(command, approval)
 	}
-	c.reruns.put(command, once)
 	return fmt.Sprintf("The user has now allowed %s, %s. It has not been run again: do so if it is safe to repeat.", listCapabilities(approval.Capabilities), span), nil
 }
 
 // reruns holds what the user allowed for the next run of a command.
 type reruns struct {
 	mu      sync.Mutex
-	pending map[string][]*active.Approval
+	pending map[string]*active.Approval
 }
 
-func (r *reruns) put(command string, approvals []*active.Approval) {
+func (r *reruns) put(command string, approval *active.Approval) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.pending == nil {
-		r.pending = map[string][]*active.Approval{}
+		r.pending = map[string]*active.Approval{}
 	}
-	r.pending[command] = approvals
+	r.pending[command] = approval
 }
 
-func (r *reruns) take(command string) []*active.Approval {
+func (r *reruns) take(command string) *active.Approval {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	approvals := r.pending[command]
+	approval := r.pending[command]
 	delete(r.pending, command)
-	return approvals
+	return approval
 }
 
 // ends keeps the start and the end of an output, where a command says what went wrong.

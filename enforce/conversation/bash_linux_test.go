@@ -217,6 +217,20 @@ func TestWhatTheSandboxStopsIsAskedForAndNotRunAgain(t *testing.T) {
 	assert.Equal(t, "the secret", r.bash("cat "+secret))
 }
 
+func TestARerunHasOnlyWhatTheLastQuestionShowed(t *testing.T) {
+	r := confined(t, sandbox.Namespaces, plain).skill("s", "shell:run:cat *", readsProject).begin("s")
+	r.write("private/other.txt", "other")
+	first, second := r.path("private/secret.txt"), r.path("private/other.txt")
+	command := args{"command": "cat " + first + " && cat " + second}
+
+	r.answer(conversation.AllowOnce, conversation.AllowOnce)
+	r.fails("bash", command)
+	r.fails("bash", command)
+	assert.Equal(t, [][]string{{"filesystem:read:" + first}, {"filesystem:read:" + first, "filesystem:read:" + second}}, r.asked)
+	assert.Equal(t, "the secretother", r.call("bash", command))
+	assert.NotContains(t, r.fails("bash", command), "the secret")
+}
+
 func TestAllowOnceEndsWithItsCommand(t *testing.T) {
 	r := confined(t, sandbox.Namespaces, plain).skill("s", commands("cat")...).begin("s")
 	background, runs := sleeper()

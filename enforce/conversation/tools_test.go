@@ -204,6 +204,18 @@ func TestAnApprovalDoesNotGrowWhileTheUserThinks(t *testing.T) {
 	assert.NotContains(t, r.fails("read_file", args{"path": "../shown.txt"}), "the secret")
 }
 
+func TestAGrantedNameThatBecameALinkIsNotAskedFor(t *testing.T) {
+	r := newRig(t, plain)
+	r.write("shown.txt", "shown")
+	r.skill("s", "filesystem:read:"+r.path("shown.txt")).begin("s")
+	assert.Equal(t, "shown", r.call("read_file", args{"path": "../shown.txt"}))
+	require.NoError(t, os.Remove(r.path("shown.txt")))
+	require.NoError(t, os.Symlink(r.path("private/secret.txt"), r.path("shown.txt")))
+	r.answer(conversation.AllowOnce)
+	r.denied("read_file", args{"path": "../shown.txt"})
+	assert.Empty(t, r.asked)
+}
+
 func TestFetchFollowsTheProxysRules(t *testing.T) {
 	var reached atomic.Int32
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

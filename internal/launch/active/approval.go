@@ -9,6 +9,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
+	"github.com/skillhold/skillhold/selector"
 )
 
 // Approval is capabilities that have met the rule and the policy, and have been
@@ -34,12 +35,13 @@ func (c *Call) Prepare(capabilities ...string) (*Approval, error) {
 	for _, added := range grant.Capabilities() {
 		text := added.String()
 		isSame := func(old enforce.Capability) bool {
-			return old.Status == enforce.Granted && old.String() == text
+			return old.Status == enforce.Granted && old.String() == text && slices.EqualFunc(old.Resources, added.Resources, sameResource)
 		}
-		if added.Status != enforce.Granted || slices.ContainsFunc(had, isSame) {
+		brought := added.Origin != enforce.FromCaller
+		if added.Status != enforce.Granted || brought && slices.ContainsFunc(had, isSame) {
 			continue
 		}
-		if added.Origin != enforce.FromCaller && !slices.Contains(a.Capabilities, text) {
+		if brought && !slices.Contains(a.Capabilities, text) {
 			a.Capabilities = append(a.Capabilities, text)
 		}
 		for _, resource := range added.Resources {
@@ -50,6 +52,8 @@ func (c *Call) Prepare(capabilities ...string) (*Approval, error) {
 	}
 	return a, nil
 }
+
+func sameResource(a, b selector.Resource) bool { return a.String() == b.String() }
 
 // addsService reports whether it adds something that a process reaches over the loopback.
 func (a *Approval) addsService() bool {
@@ -68,9 +72,6 @@ func (c *Call) Extend(a *Approval) error {
 	c.once = append(c.once, a)
 	return c.add(a)
 }
-
-// Once lists the approvals that this call alone has.
-func (c *Call) Once() []*Approval { return slices.Clone(c.once) }
 
 func (c *Call) add(a *Approval) error {
 	parts := append(slices.Clip(c.parts), a.grant)

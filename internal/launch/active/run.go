@@ -28,7 +28,7 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Once lists capabilities for this command alone, for [Set.Run].
 	Once []string
-	// Offline gives the command no proxy and no gateway, whatever is granted.
+	// Offline gives the command no proxy and no gateway, whatever is granted, and so a loopback of its own.
 	Offline bool
 }
 

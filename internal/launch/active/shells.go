@@ -86,8 +86,8 @@ func (p *shells) start(ctx context.Context, c *Call, first *plan.Plan, offline b
 	m.Logger = slog.New(callHandler{m.Logger.Handler().(callHandler).Handler, &sh.latest})
 	m.Services = m.Services.WithLog(m.Logger)
 	m.Placement = serve.Placement{Shared: true, Slot: sh.slot, Offline: offline}
-	// On the shared loopback, other processes could use what was allowed to this call alone.
-	first.Spec.Shared, first.Spec.OwnNetwork = shared, slices.ContainsFunc(c.once, (*Approval).addsService)
+	// On the shared loopback, each process can reach the services of every sandbox.
+	first.Spec.Shared, first.Spec.OwnNetwork = shared, offline || slices.ContainsFunc(c.once, (*Approval).addsService)
 
 	life, kill := context.WithCancel(context.Background())
 	unwatch := context.AfterFunc(ctx, kill)
