@@ -97,7 +97,7 @@ func (l *load) lookUp(lock *lockfile.Lock, m *manifest.Manifest) (*lockfile.Entr
 		if err == nil && entry.Plugin != "" {
 			files, err = lockfile.Scan(l.skill.Dir, entry.Plugin, l.approval.lock)
 		}
-		return cmp.Or(l.changed(entry, files, err), l.readsOtherwise(entry, m))
+		return cmp.Or(l.changed(entry, files, err), l.readsOtherwise(entry, m), l.inOtherPlugin(entry))
 	}
 
 	refusal := l.unapproved(code.NotApproved, fmt.Sprintf("the lock %s has no approval of this skill", l.approval.lock))
@@ -139,6 +139,17 @@ func (l *load) readsOtherwise(entry *lockfile.Entry, m *manifest.Manifest) *Forb
 		}
 	}
 	return nil
+}
+
+// inOtherPlugin catches a capability that has come to name a folder whose files were not recorded.
+func (l *load) inOtherPlugin(entry *lockfile.Entry) *ForbiddenError {
+	if !lockfile.NamesPlugin(entry.Capabilities, entry.Grants) {
+		return nil
+	}
+	if way := lockfile.WayToPlugin(l.skill.Dir); way == "" || way == entry.Plugin {
+		return nil
+	}
+	return l.unapproved(code.Changed, "the skill has changed since it was approved: it lies in a plugin whose files are not recorded")
 }
 
 func (l *load) unapproved(code, reason string) *ForbiddenError {

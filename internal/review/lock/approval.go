@@ -10,13 +10,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/lockfile"
-	"github.com/skillhold/skillhold/internal/read/skillfile"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
@@ -79,11 +77,20 @@ func (r *Reviewer) Prepare(ctx context.Context, m *manifest.Manifest, readErr er
 		return nil, fmt.Errorf("cannot approve %s: %v (hint: remove that from the skill, or from where its links lead)", m.Path, err) //nolint:errorlint // a path error would lose these words
 	}
 	previous := r.Lock.Previous(a.Entry.Path, m.Name)
+	if previous != nil {
+		err = r.addPlugin(a, lockfile.NamesPlugin(previous.Grants))
+	}
+	if err != nil {
+		return nil, err
+	}
 	if previous != nil && maps.Equal(previous.Files, a.Entry.Files) {
 		a.grant(previous.Grants...)
 	}
 	a.grant(r.Loader.Grants...)
 	if err := r.addUses(ctx, a, m); err != nil {
+		return nil, err
+	}
+	if err := r.addPlugin(a, lockfile.NamesPlugin(a.Entry.Grants)); err != nil {
 		return nil, err
 	}
 
@@ -139,31 +146,35 @@ func (r *Reviewer) fingerprint(m *manifest.Manifest) (*Approval, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Entry.Plugin, err = r.pluginOf(m, a.Entry.Files)
-	if err == nil && a.Entry.Plugin != "" {
-		a.Entry.Files, err = lockfile.Scan(m.Dir, a.Entry.Plugin, r.File)
-	}
-	return a, err
-}
-
-// pluginOf returns the way up to the skill's plugin, if a file or a grant names that folder.
-func (r *Reviewer) pluginOf(m *manifest.Manifest, files lockfile.Files) (string, error) {
-	dir, err := filepath.EvalSymlinks(m.Dir)
-	plugin := skillfile.PluginRoot(m.Dir)
-	if err != nil || plugin == "" || plugin == dir {
-		return "", err
-	}
-	named := strings.Contains(strings.Join(r.Loader.Grants, " "), dialect.PluginRoot)
-	for name, file := range files {
-		if !named && err == nil && file.SHA256 != "" {
-			named, err = mentions(filepath.Join(dir, name), dialect.PluginRoot)
+	named := lockfile.NamesPlugin(a.Entry.Capabilities, r.Loader.Grants)
+	inPlugin := lockfile.WayToPlugin(m.Dir) != ""
+	for name, file := range a.Entry.Files {
+		if inPlugin && !named && err == nil && file.SHA256 != "" {
+			named, err = mentions(filepath.Join(m.Dir, name), dialect.PluginRoot)
 		}
 	}
-	if err != nil || !named {
-		return "", err
+	if err != nil {
+		return nil, err
 	}
-	way, err := filepath.Rel(dir, plugin)
-	return filepath.ToSlash(way), err
+	return a, r.addPlugin(a, named)
+}
+
+// addPlugin records the files of the skill's plugin too, if something has named that folder.
+func (r *Reviewer) addPlugin(a *Approval, named bool) error {
+	if !named || a.Entry.Plugin != "" {
+		return nil
+	}
+	way := lockfile.WayToPlugin(a.dir)
+	if way == "" {
+		return nil
+	}
+	files, err := lockfile.Scan(a.dir, way, r.File)
+	if err != nil {
+		return fmt.Errorf("the files of the plugin of %s: %v", a.Entry.Name, err) //nolint:errorlint // a path error would lose these words
+	}
+	maps.Copy(files, a.Entry.Files) // the skill's own stay as they were before they were read
+	a.Entry.Plugin, a.Entry.Files = way, files
+	return nil
 }
 
 func mentions(file, word string) (bool, error) {

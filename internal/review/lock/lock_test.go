@@ -99,6 +99,48 @@ func TestARunningHostFollowsTheLockAndTheFiles(t *testing.T) {
 	assert.Equal(t, "changed", refusalCode(t, grant.Unchanged()))
 }
 
+func writeFiles(t *testing.T, dir string, files map[string]string) {
+	for name, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+}
+
+func TestAGrantOnThePluginFollowsThePluginsBytes(t *testing.T) {
+	const marker = ".claude-plugin/plugin.json"
+	for _, c := range []struct {
+		name, skill   string
+		becomesPlugin bool
+	}{
+		{name: "spelt with an escape", skill: `capabilities: ["filesystem:read:${CLAUDE_PLUGIN\x5fROOT}/lib"]` + "\n---\n"},
+		{name: "drafted from a relative path", skill: "capabilities: []\n---\n```sh\npython3 ../../lib/tool.py\n```\n"},
+		{name: "approved outside a plugin", skill: `capabilities: ["filesystem:read:${CLAUDE_PLUGIN_ROOT}/lib"]` + "\n---\n", becomesPlugin: true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			file, plugin := filepath.Join(t.TempDir(), "lock"), t.TempDir()
+			writeFiles(t, plugin, map[string]string{"lib/tool.py": "", "skills/s/SKILL.md": "---\nname: s\ndescription: d\n" + c.skill})
+			if !c.becomesPlugin {
+				writeFiles(t, plugin, map[string]string{marker: "{}"})
+			}
+			m, err := manifest.Read(afero.NewOsFs(), filepath.Join(plugin, "skills", "s"))
+			require.NoError(t, err)
+			reviewer := Reviewer{Loader: &survey.Loader{Host: newHost(t)}, File: file, Lock: new(lockfile.Lock), Drafted: true}
+			approval, err := reviewer.Prepare(t.Context(), m, nil)
+			require.NoError(t, err)
+			require.NoError(t, Record(file, []*Approval{approval}))
+			if !c.becomesPlugin {
+				assert.Equal(t, approval.Entry, prepare(t, file, m)[0].Entry, "to approve again loses nothing")
+				_, err = newHost(t).Load(t.Context(), m, enforce.WithLock(file))
+				require.NoError(t, err)
+			}
+
+			writeFiles(t, plugin, map[string]string{marker: "{}", "lib/tool.py": "other"})
+			_, err = newHost(t).Load(t.Context(), m, enforce.WithLock(file))
+			assert.Equal(t, "changed", refusalCode(t, err), approval.Entry.Grants)
+		})
+	}
+}
+
 func TestTheSchemaAcceptsWhatIsWritten(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "lock")
 	require.NoError(t, Record(file, prepare(t, file, newSkill(t, "env:read:TZ"), "env:read:LANG")))
