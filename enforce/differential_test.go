@@ -20,6 +20,7 @@ import (
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/claudecode"
 	"github.com/skillhold/skillhold/internal/testkit/agenttest"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -32,7 +33,7 @@ var (
 // One short batch runs by default, and a minute of them with SKILLHOLD_LONG_TESTS=1.
 func TestOurReadingCoversWhatClaudeCodeGrants(t *testing.T) {
 	size, deadline := 6, time.Now()
-	if os.Getenv("SKILLHOLD_LONG_TESTS") == "1" {
+	if need.Long() {
 		size, deadline = 40, deadline.Add(*differentialTime)
 	}
 	var tally differentialTally

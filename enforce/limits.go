@@ -34,7 +34,7 @@ func (p *profileDecoder) limits(node *document.Node) Limits {
 		if field.Key == nil {
 			return 0
 		}
-		value, err := parse(text(field.Value))
+		value, err := parse(field.Value.AsText())
 		if err != nil {
 			p.check(field.Value, fmt.Errorf("limits.%s: %w", key, err))
 		}

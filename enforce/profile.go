@@ -27,17 +27,17 @@ func ParseProfile(name string, data []byte) (Config, error) {
 	}
 	p := profileDecoder{file: name, positions: map[entryKey]manifest.Position{}}
 	cfg := Config{
-		Name:             cmp.Or(text(root.Get("name")), name),
+		Name:             cmp.Or(root.Get("name").AsText(), name),
 		File:             name,
 		Registry:         p.registry(root),
-		Rule:             Rule(text(root.Get("rule"))),
+		Rule:             Rule(root.Get("rule").AsText()),
 		Described:        true,
 		RequireDeclared:  root.Get("require_declared").True(),
-		Lock:             beside(name, text(root.Get("lock"))),
-		GrantLifetime:    text(root.Get("grant_lifetime")),
-		RefuseComponents: text(root.Get("components")) == "refuse",
+		Lock:             beside(name, root.Get("lock").AsText()),
+		GrantLifetime:    root.Get("grant_lifetime").AsText(),
+		RefuseComponents: root.Get("components").AsText() == "refuse",
 		Exclude:          texts(root.Get("exclude")),
-		Variables:        mapOf(root.Get("variables"), text),
+		Variables:        mapOf(root.Get("variables"), (*document.Node).AsText),
 		Env:              p.entries("env", root.Get("env")),
 		Tools:            p.entries("tools", root.Get("tools")),
 		Path:             p.entries("path", root.Get("path")),
@@ -114,7 +114,7 @@ func (p *profileDecoder) entries(section string, list *document.Node) []string {
 
 func (p *profileDecoder) registry(root *document.Node) *registry.Registry {
 	kinds := new(registry.Registry)
-	for _, field := range fields(root.Get("kinds")) {
+	for _, field := range root.Get("kinds").AsFields() {
 		if derived, err := kinds.WithKind(field.Key.Text, selector.Type(field.Value.Text)); p.check(field.Key, err) {
 			kinds = derived
 		}
@@ -122,11 +122,11 @@ func (p *profileDecoder) registry(root *document.Node) *registry.Registry {
 	var points []registry.Point
 	for _, node := range listItems(root.Get("points")) {
 		point := registry.Point{
-			Name:     text(node.Get("name")),
-			Boundary: registry.Boundary(text(node.Get("boundary"))),
+			Name:     node.Get("name").AsText(),
+			Boundary: registry.Boundary(node.Get("boundary").AsText()),
 			Holds:    texts(node.Get("holds")),
 		}
-		if text(node.Get("match")) == "prefix" {
+		if node.Get("match").AsText() == "prefix" {
 			point.Match = registry.Prefix
 		}
 		for _, form := range texts(node.Get("forms")) {
@@ -147,12 +147,12 @@ func (p *profileDecoder) decodeNamedEntries(root *document.Node, cfg *Config) {
 		cfg.ForbidTogether = append(cfg.ForbidTogether, p.entries("forbid_together", set))
 	}
 	cfg.Skills = map[string][]string{}
-	for _, skill := range fields(root.Get("skills")) {
+	for _, skill := range root.Get("skills").AsFields() {
 		p.note("skills", skill.Key)
 		cfg.Skills[skill.Key.Text] = p.entries("skills."+skill.Key.Text, skill.Value.Get("capabilities"))
 	}
 	cfg.ToolMap = map[string]ToolMapping{}
-	for _, tool := range fields(root.Get("tool_map")) {
+	for _, tool := range root.Get("tool_map").AsFields() {
 		p.note("tool_map", tool.Key)
 		section := "tool_map." + tool.Key.Text
 		cfg.ToolMap[tool.Key.Text] = ToolMapping{
@@ -160,8 +160,8 @@ func (p *profileDecoder) decodeNamedEntries(root *document.Node, cfg *Config) {
 			Needs: p.entries(section, tool.Value.Get("needs")),
 		}
 	}
-	for _, server := range fields(root.Get("servers")) {
-		for _, grant := range fields(server.Value.Get("grants")) {
+	for _, server := range root.Get("servers").AsFields() {
+		for _, grant := range server.Value.Get("grants").AsFields() {
 			p.note("servers."+server.Key.Text, grant.Key)
 		}
 	}
@@ -172,37 +172,30 @@ func decodeSandbox(node *document.Node) Sandbox {
 }
 
 func decodeRuntime(node *document.Node) Runtime {
-	return Runtime{Read: texts(node.Get("read")), Exec: texts(node.Get("exec")), Env: mapOf(node.Get("env"), text)}
+	return Runtime{Read: texts(node.Get("read")), Exec: texts(node.Get("exec")), Env: mapOf(node.Get("env"), (*document.Node).AsText)}
 }
 
 func decodeUpstream(node *document.Node) Upstream {
 	return Upstream{
-		URL:            text(node.Get("url")),
+		URL:            node.Get("url").AsText(),
 		Routes:         texts(node.Get("routes")),
-		Header:         text(node.Get("header")),
-		Prefix:         text(node.Get("prefix")),
-		SecretEnv:      text(node.Get("secret_env")),
-		URLEnv:         text(node.Get("url_env")),
-		PlaceholderEnv: text(node.Get("placeholder_env")),
-		API:            text(node.Get("api")),
+		Header:         node.Get("header").AsText(),
+		Prefix:         node.Get("prefix").AsText(),
+		SecretEnv:      node.Get("secret_env").AsText(),
+		URLEnv:         node.Get("url_env").AsText(),
+		PlaceholderEnv: node.Get("placeholder_env").AsText(),
+		API:            node.Get("api").AsText(),
 		Models:         texts(node.Get("models")),
 		HostedTools:    texts(node.Get("hosted_tools")),
 	}
 }
 
 func decodeProxy(node *document.Node) Proxy {
-	return Proxy{URL: text(node.Get("url")), SecretEnv: text(node.Get("secret_env")), Direct: texts(node.Get("direct"))}
+	return Proxy{URL: node.Get("url").AsText(), SecretEnv: node.Get("secret_env").AsText(), Direct: texts(node.Get("direct"))}
 }
 
 func decodeServer(node *document.Node) Server {
 	return Server{Command: texts(node.Get("command")), Env: texts(node.Get("env")), Grants: mapOf(node.Get("grants"), texts)}
-}
-
-func text(node *document.Node) string {
-	if node == nil {
-		return ""
-	}
-	return node.Text
 }
 
 // texts keeps an empty list apart from an absent one, which is nil.
@@ -220,7 +213,7 @@ func texts(list *document.Node) []string {
 // mapOf never returns nil, so that a host can add to the result.
 func mapOf[V any](node *document.Node, decode func(*document.Node) V) map[string]V {
 	values := map[string]V{}
-	for _, field := range fields(node) {
+	for _, field := range node.AsFields() {
 		values[field.Key.Text] = decode(field.Value)
 	}
 	return values
@@ -231,11 +224,4 @@ func listItems(node *document.Node) []*document.Node {
 		return nil
 	}
 	return node.Items
-}
-
-func fields(node *document.Node) []document.Field {
-	if node == nil {
-		return nil
-	}
-	return node.Fields
 }

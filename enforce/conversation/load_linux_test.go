@@ -29,6 +29,7 @@ import (
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 func withoutSandbox(t *testing.T, test func()) {
@@ -53,7 +54,7 @@ func held(t *testing.T) (descriptors int, children string) {
 // Each conversation has a mark in its project, secret, variable, /tmp and HOME, and must never see another's.
 func TestConversationsAtOnceNeitherLeakNorCross(t *testing.T) {
 	conversations, calls := 6, 120
-	if os.Getenv("SKILLHOLD_LONG_TESTS") == "1" {
+	if need.Long() {
 		conversations, calls = 50, 1000
 	}
 	sandboxtest.Require(t, sandbox.Namespaces)

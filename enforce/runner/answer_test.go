@@ -21,6 +21,7 @@ import (
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 	"github.com/skillhold/skillhold/internal/testkit/seeded"
 )
 
@@ -43,7 +44,7 @@ func TestOneAnswer(t *testing.T) {
 
 func worlds(tier sandbox.Tier) int {
 	switch {
-	case os.Getenv("SKILLHOLD_LONG_TESTS") == "1":
+	case need.Long():
 		return 200
 	case tier == sandbox.Landlock:
 		return 15

@@ -17,6 +17,7 @@ import (
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 // A job is a script for sh. Its grant is a list, in which a bare word is a program.
@@ -87,7 +88,7 @@ func TestEverydayWork(t *testing.T) {
 		{"any command builds", "make cc shell:run:*" + writesProject, "make", true},
 	}
 	// In a quick run, the costly jobs are done once.
-	isLong, isRerun := os.Getenv("SKILLHOLD_LONG_TESTS") == "1", sandboxtest.IsRerun(t)
+	isLong, isRerun := need.Long(), sandboxtest.IsRerun(t)
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
 		s := newProject(t, tier)
 		for _, j := range jobs {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 	"github.com/skillhold/skillhold/internal/testkit/seeded"
 )
 
@@ -64,7 +65,7 @@ func TestEachDenialIsNamedAndEachNameSuffices(t *testing.T) {
 			}
 		}
 		cases := 12
-		if os.Getenv("SKILLHOLD_LONG_TESTS") == "1" {
+		if need.Long() {
 			cases = 100
 		}
 		seeded.Check(t, cases, func(rt *rapid.T) {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 // containerConfig is set up as Docker sets a container up for an ordinary user, and has only a loopback.
@@ -40,13 +42,12 @@ type containerMount struct {
 
 // TestServicesInAContainer makes the container's root from this machine's own programs.
 func TestServicesInAContainer(t *testing.T) {
-	if os.Getenv("SKILLHOLD_LONG_TESTS") != "1" || os.Geteuid() != 0 {
+	if !need.Long() || os.Geteuid() != 0 {
 		t.Skip("this takes SKILLHOLD_LONG_TESTS=1, and root to start the container")
 	}
 	runc, err := exec.LookPath("runc")
 	if err != nil {
-		require.NotEqual(t, "1", os.Getenv("SKILLHOLD_REQUIRE_TOOLS"), err)
-		t.Skip(err)
+		need.Unmet(t, need.Tools, err.Error())
 	}
 	self, err := os.Executable()
 	require.NoError(t, err)

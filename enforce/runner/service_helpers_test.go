@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -51,16 +52,9 @@ func newServiceRig(t *testing.T, profile enforce.Config, env map[string]string) 
 	})
 	require.NoError(t, err)
 	if rig.machine.Probed.Err != nil {
-		rig.lacks("SKILLHOLD_REQUIRE_SANDBOX", rig.machine.Probed.Err.Error())
+		need.Unmet(rig.t, need.Sandbox, rig.machine.Probed.Err.Error())
 	}
 	return rig
-}
-
-// lacks skips the test, unless the variable says that the machine must have everything.
-func (rig *serviceRig) lacks(variable, what string) {
-	rig.t.Helper()
-	require.NotEqual(rig.t, "1", os.Getenv(variable), what)
-	rig.t.Skip(what)
 }
 
 func (rig *serviceRig) needs(program string) {
@@ -69,7 +63,7 @@ func (rig *serviceRig) needs(program string) {
 		_, err := os.Stat(filepath.Join(dir, program))
 		return err == nil
 	}) {
-		rig.lacks("SKILLHOLD_REQUIRE_TOOLS", program+" is not installed")
+		need.Unmet(rig.t, need.Tools, program+" is not installed")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce/runner"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 func TestMain(m *testing.M) {
@@ -22,22 +23,16 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func skipUnlessRequired(t *testing.T, variable, reason string) {
-	t.Helper()
-	require.NotEqual(t, "1", os.Getenv(variable), reason)
-	t.Skip(reason)
-}
-
 func TestInbox(t *testing.T) {
 	r, err := runner.New(t.Context(), runner.Config{})
 	require.NoError(t, err)
 	if r.Report().Tier == "" {
-		skipUnlessRequired(t, "SKILLHOLD_REQUIRE_SANDBOX", "this machine has no namespaces sandbox")
+		need.Unmet(t, need.Sandbox, "this machine has no namespaces sandbox")
 	}
 	var out strings.Builder
 	err = run(t.Context(), &out)
 	if err != nil && strings.Contains(err.Error(), `no program "python3"`) {
-		skipUnlessRequired(t, "SKILLHOLD_REQUIRE_TOOLS", err.Error())
+		need.Unmet(t, need.Tools, err.Error())
 	}
 	require.NoError(t, err, out.String())
 

@@ -94,6 +94,12 @@ func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
+// IsFolder reports whether name leads to a folder on this machine.
+func IsFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
 // Links returns the paths of the turns that are links.
 func Links(turns []Turn) []string {
 	var links []string

@@ -1,5 +1,6 @@
-// Package pathname judges clean, absolute, slash-separated paths by their text.
-// The resolver and the points share it, so that they cannot disagree.
+// Package pathname judges clean, absolute, slash-separated paths by their text, and
+// follows their links. The resolver and the points share it, so that they
+// cannot disagree.
 package pathname
 
 import (

@@ -43,5 +43,5 @@ func shellWord(text string) string {
 	if strings.Trim(text, inert) == "" {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return plain.ShellWord(text)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/agenttest"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 // TestMain lets the test binary stand in for the command.
@@ -256,10 +257,7 @@ func typeScriptSDK(t *testing.T) string {
 			return folder
 		}
 	}
-	if os.Getenv("SKILLHOLD_REQUIRE_TOOLS") == "1" {
-		t.Fatal("SKILLHOLD_REQUIRE_TOOLS=1, but @modelcontextprotocol/sdk is not on NODE_PATH")
-	}
-	t.Skip("@modelcontextprotocol/sdk is not on NODE_PATH")
+	need.Unmet(t, need.Tools, "@modelcontextprotocol/sdk is not on NODE_PATH")
 	return ""
 }
 

@@ -21,12 +21,13 @@ import (
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 // Each round ends a server that has a command, a background process and writes in flight.
 func TestSoakWithKilledClientsAndHosts(t *testing.T) {
 	rounds := 4
-	if os.Getenv("SKILLHOLD_LONG_TESTS") == "1" {
+	if need.Long() {
 		rounds = 60
 	}
 	versions := []string{strings.Repeat("a", 200_000), strings.Repeat("b", 300_000)}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
@@ -13,7 +14,7 @@ import (
 // To name only the look would take a second run to learn of the write.
 func intent(a sandbox.Attempt, name string) (sandbox.Action, string) {
 	switch {
-	case a.Action == sandbox.Add && isFolder(name):
+	case a.Action == sandbox.Add && pathname.IsFolder(name):
 		return sandbox.Alter, name // mv tries a folder as the new name, before it moves into it
 	case a.Action != sandbox.Look && a.Action != sandbox.MakeFolder:
 		return a.Action, name
@@ -44,7 +45,7 @@ func nextToMake(words []string, target, name string) string {
 			continue
 		}
 		for part := range strings.SplitSeq(rest, "/") {
-			if isFolder(name) {
+			if pathname.IsFolder(name) {
 				name = path.Join(name, part)
 			}
 		}

@@ -66,7 +66,7 @@ func (o *Observer) capabilityFor(n need) (capability, whyNot string) {
 		return "", why
 	case plain.Text(denied.Missing[0]) != denied.Missing[0]:
 		return "", "its name cannot be written safely on a command line"
-	case n.isFolder && pathname.LooksLikeFile(n.argument) && !isFolder(n.argument):
+	case n.isFolder && pathname.LooksLikeFile(n.argument) && !pathname.IsFolder(n.argument):
 		return denied.Missing[0] + "/", ""
 	}
 	return denied.Missing[0], ""

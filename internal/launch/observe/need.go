@@ -117,7 +117,7 @@ func (o *Observer) needOfPath(a sandbox.Attempt) (need, bool) {
 	switch {
 	case a.Standing == sandbox.Covered && a.Action == sandbox.Run && !exists:
 		n.key, n.hopeless = key{argument: name}, "a program in a private folder starts only where any command is granted"
-	case !exists && (!a.Action.Writes() || a.Action == sandbox.Alter || a.Action == sandbox.Remove || !isFolder(path.Dir(name))):
+	case !exists && (!a.Action.Writes() || a.Action == sandbox.Alter || a.Action == sandbox.Remove || !pathname.IsFolder(path.Dir(name))):
 		return n, false
 	case a.Standing == sandbox.Covered:
 		n.hopeless = "the host keeps it hidden or read-only, whatever is granted"
@@ -196,20 +196,15 @@ func (o *Observer) find(bare string) string {
 // that of the main folder for a linked worktree, and gives up at the first file it misses.
 func repositoryOf(name string) (string, bool) {
 	above, _, found := strings.Cut(name+"/", "/.git/")
-	if found && isFolder(above+"/.git") {
+	if found && pathname.IsFolder(above+"/.git") {
 		return above + "/.git", true
 	}
 	// A worktree's main folder may be bare, and have any name.
 	above, _, found = strings.Cut(name, "/worktrees/")
-	return above, found && isFolder(above+"/objects") && isFolder(above+"/refs")
+	return above, found && pathname.IsFolder(above+"/objects") && pathname.IsFolder(above+"/refs")
 }
 
 func isProgram(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Mode()&0o111 != 0 }
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
 
 func isSameFile(a, b string) bool {
 	first, errA := os.Stat(a)

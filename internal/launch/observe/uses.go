@@ -52,7 +52,7 @@ func (o *Observer) usePath(a sandbox.Attempt) {
 	exists := err == nil
 	n.isFolder = exists && info.IsDir()
 	switch {
-	case !exists && (!a.Action.Writes() || !isFolder(path.Dir(a.Target)) || a.Action == sandbox.Alter):
+	case !exists && (!a.Action.Writes() || !pathname.IsFolder(path.Dir(a.Target)) || a.Action == sandbox.Alter):
 		return
 	case a.Action == sandbox.MakeFolder && !exists && !needsToMake(a):
 		n.isFolder = true
@@ -113,7 +113,7 @@ func (o *Observer) use(n need) {
 
 func (o *Observer) uses() (uses []Use) {
 	for _, n := range o.used.settle() {
-		if n.isFolder && pathname.LooksLikeFile(n.argument) && !isFolder(n.argument) {
+		if n.isFolder && pathname.LooksLikeFile(n.argument) && !pathname.IsFolder(n.argument) {
 			n.argument += "/"
 		}
 		uses = append(uses, Use{n.kind, n.argument})

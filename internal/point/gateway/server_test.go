@@ -14,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 func TestBrokenServerFailsTheCallAndNothingElse(t *testing.T) {
@@ -129,9 +131,7 @@ func TestRealFilesystemServer(t *testing.T) {
 	t.Parallel()
 	program, err := exec.LookPath("mcp-server-filesystem")
 	if err != nil {
-		const missing = "mcp-server-filesystem is not on PATH: install @modelcontextprotocol/server-filesystem with npm"
-		require.NotEqual(t, "1", os.Getenv("SKILLHOLD_REQUIRE_TOOLS"), missing)
-		t.Skip(missing)
+		need.Unmet(t, need.Tools, "mcp-server-filesystem is not on PATH: install @modelcontextprotocol/server-filesystem with npm")
 	}
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)

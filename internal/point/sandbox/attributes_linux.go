@@ -85,7 +85,7 @@ func (a attributes) carryOut(c *call, ch change) error {
 	}
 	defer unix.Close(fd)
 	// The kernel gives the name of a removed file with a suffix, which leaves it in its tree.
-	place, err := os.Readlink(ownDescriptor(fd))
+	place, err := os.Readlink(shim.ByDescriptor(fd))
 	switch {
 	case err != nil:
 		return err
@@ -96,8 +96,6 @@ func (a attributes) carryOut(c *call, ch change) error {
 	}
 	return ch.apply(c, fd)
 }
-
-func ownDescriptor(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
 // open finds the file as the caller would, and opens it for reference only.
 func (ch change) open(c *call) (int, error) {
@@ -169,7 +167,7 @@ func setMode(mode uint64) edit {
 		if mode&unix.S_ISGID != 0 && !keepsSetgid(&stat) {
 			return unix.EPERM
 		}
-		return unix.Chmod(ownDescriptor(fd), uint32(mode)&0o3777)
+		return unix.Chmod(shim.ByDescriptor(fd), uint32(mode)&0o3777)
 	}
 }
 

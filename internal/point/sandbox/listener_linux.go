@@ -110,12 +110,12 @@ func (l *listener) hear(report shim.Report, fds []int) error {
 		return nil //nolint:nilerr // the filter without a listener holds
 	}
 	if len(fds) != 1 {
-		closeAll(fds)
+		shim.CloseAll(fds)
 		return errors.New("the seccomp listener did not reach the host")
 	}
 	wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
-		closeAll(fds)
+		shim.CloseAll(fds)
 		return fmt.Errorf("serve the seccomp listener: %w", err)
 	}
 	// Caller and listener then hand one processor back and forth. Before Linux 6.6 they are only slower.
@@ -230,12 +230,6 @@ func (l *listener) denialOf(c *call) (denial, bool) {
 		}
 	}
 	return denial{}, false
-}
-
-func closeAll(fds []int) {
-	for _, fd := range fds {
-		_ = unix.Close(fd)
-	}
 }
 
 func ioctl[T any](fd int, request uintptr, argument *T) (int, error) {

@@ -72,7 +72,7 @@ func hear(stage *net.UnixConn) (shim.Report, []int, error) {
 		return n, extraSize, err
 	}, 1)
 	if err != nil {
-		closeAll(fds)
+		shim.CloseAll(fds)
 		return report, nil, fmt.Errorf("%w: %w", ErrEnded, err)
 	}
 	if report.Event == shim.Failed {

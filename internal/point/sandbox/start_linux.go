@@ -186,7 +186,7 @@ func (p *Process) handshake(plan *shim.Plan) error {
 		report, fds, err := shim.ReadReportWith(recvmsg, max(1, len(plan.Ports)))
 		switch {
 		case err != nil:
-			closeAll(fds)
+			shim.CloseAll(fds)
 			return errors.Join(sendErr, err)
 		case report.Event == shim.Failed:
 			return &report.Failure

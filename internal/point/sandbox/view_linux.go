@@ -115,7 +115,7 @@ func (v *view) interpreterOf(program string) string {
 	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		return ""
 	}
-	if h, err := header.Read("/proc/self/fd/" + strconv.Itoa(fd)); err == nil && !h.Binary {
+	if h, err := header.Read(shim.ByDescriptor(fd)); err == nil && !h.Binary {
 		return h.Interpreter
 	}
 	return ""

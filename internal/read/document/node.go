@@ -65,6 +65,22 @@ func (n *Node) Field(key string) Field {
 	return Field{}
 }
 
+// AsText returns a scalar's text, or "" if n is nil or no scalar.
+func (n *Node) AsText() string {
+	if n == nil {
+		return ""
+	}
+	return n.Text
+}
+
+// AsFields returns a map's fields, or none if n is nil or no map.
+func (n *Node) AsFields() []Field {
+	if n == nil {
+		return nil
+	}
+	return n.Fields
+}
+
 // True reports whether n is the boolean true. A nil node is false.
 func (n *Node) True() bool { return n.IsBool() && n.Text[0]|0x20 == 't' }
 

@@ -4,8 +4,6 @@ package tree
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -143,34 +141,6 @@ func compareAsPaths(a, b Entry) int {
 		return order
 	}
 	return cmp.Compare(next(a), next(b))
-}
-
-// Open opens a file whose type is known, if it is a regular one.
-func (f FS) Open(path string, kind fs.FileMode) (file io.ReadCloser, err error) {
-	switch {
-	case kind&fs.ModeNamedPipe != 0:
-		err = errors.New("is a named pipe, not a regular file")
-	case kind&fs.ModeDevice != 0:
-		err = errors.New("is a device, not a regular file")
-	case kind&^fs.ModeIrregular != 0:
-		err = errors.New("is not a regular file")
-	case f.direct:
-		file, err = openDirect(path)
-	default:
-		file, err = f.files.Open(path)
-	}
-	if err != nil {
-		return nil, PathError("open", path, err)
-	}
-	return file, nil
-}
-
-// PathError returns err's cause under the given path, whatever path it had.
-func PathError(op, path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return &fs.PathError{Op: op, Path: path, Err: err}
 }
 
 // aferoFiles adapts an afero.Fs. Unlike afero.IOFS, it takes any path, and shows links.

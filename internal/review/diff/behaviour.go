@@ -8,7 +8,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/read/claudecode"
 	"github.com/skillhold/skillhold/internal/read/document"
-	"github.com/skillhold/skillhold/internal/review/survey"
+	"github.com/skillhold/skillhold/internal/read/tree"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -17,7 +17,7 @@ func inlineCommands(file string, t manifest.ComponentType) ([]manifest.Setting, 
 	if t != "" && t != manifest.CommandComponent || !strings.EqualFold(filepath.Ext(file), ".md") {
 		return nil, nil
 	}
-	in, err := survey.OpenRegular(file)
+	in, _, err := tree.OpenRegular(file)
 	if err != nil {
 		return nil, err
 	}

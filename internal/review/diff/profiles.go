@@ -17,6 +17,7 @@ import (
 	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/read/profile"
+	"github.com/skillhold/skillhold/internal/read/tree"
 	"github.com/skillhold/skillhold/internal/review/survey"
 )
 
@@ -95,7 +96,7 @@ func findFiles(side Side, named []string, usual string, limit int64, found *Resu
 
 // readPast reads enough of a file for its parser to see that it is over the limit.
 func readPast(name string, limit int64) ([]byte, error) {
-	file, err := survey.OpenRegular(name)
+	file, _, err := tree.OpenRegular(name)
 	if err != nil {
 		return nil, err
 	}

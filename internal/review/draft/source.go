@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"io/fs"
-	"os"
-
-	"github.com/spf13/afero"
 
 	"github.com/skillhold/skillhold/internal/read/script"
 	"github.com/skillhold/skillhold/internal/read/tree"
@@ -50,20 +46,13 @@ func (s source) read(self string) reading {
 }
 
 func unreadable(err error) string {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return "what cannot be read: " + err.Error()
+	return "what cannot be read: " + tree.Cause(err).Error()
 }
 
 // readAtMost reads a regular file. Unless whole is set, it reads past the first
 // bytes only where they are a script's.
 func readAtMost(name string, limit int64, whole bool) ([]byte, error) {
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, err
-	}
-	file, err := tree.Afero(afero.NewOsFs()).Open(name, info.Mode().Type())
+	file, info, err := tree.OpenRegular(name)
 	if err != nil {
 		return nil, err
 	}

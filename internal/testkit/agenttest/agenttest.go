@@ -14,6 +14,7 @@ package agenttest
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 // Agent is the name of an agent's program.
@@ -69,17 +72,14 @@ type User struct {
 // Long skips the test unless SKILLHOLD_LONG_TESTS=1. A run of an agent costs seconds.
 func Long(t testing.TB) {
 	t.Helper()
-	if os.Getenv("SKILLHOLD_LONG_TESTS") != "1" {
+	if !need.Long() {
 		t.Skip("set SKILLHOLD_LONG_TESTS=1 to run this long test")
 	}
 }
 
 func unavailable(t testing.TB, what string, err error) {
 	t.Helper()
-	if os.Getenv("SKILLHOLD_REQUIRE_AGENTS") == "1" {
-		t.Fatalf("SKILLHOLD_REQUIRE_AGENTS=1, but this machine lacks %s: %v", what, err)
-	}
-	t.Skipf("this machine lacks %s: %v", what, err)
+	need.Unmet(t, need.Agents, fmt.Sprintf("this machine lacks %s: %v", what, err))
 }
 
 // NewUser returns a user of the agent, or ends the test if it cannot run here.

@@ -126,5 +126,6 @@ var places = map[string]place{
 	"internal/testkit/agenttest":         {layer: testkit},
 	"internal/testkit/architecture":      {layer: testkit},
 	"internal/point/sandbox/sandboxtest": {layer: point, mechanism: "sandbox", only: []string{"internal/point/sandbox", shimPackage}},
+	"internal/testkit/need":              {layer: testkit},
 	"internal/testkit/seeded":            {layer: testkit},
 }

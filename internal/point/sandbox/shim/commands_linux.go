@@ -76,7 +76,7 @@ func awaitInput(d descriptor) {
 
 func (c commands) run(streams []int) {
 	pid, pidfd, err := c.start(streams)
-	closeEach(streams)
+	CloseAll(streams)
 	if err != nil {
 		requests.sendFailure(err)
 		return

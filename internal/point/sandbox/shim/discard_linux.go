@@ -50,9 +50,6 @@ func (r root) mountCopy(mount Rule, number int) error {
 	return failed(OpMount, mount.Path, r.attach(tree, mount.Path))
 }
 
-// byDescriptor names a file without the characters that mount options give a meaning.
-func byDescriptor(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
-
 // overlay returns a detached mount that reads a folder, and writes to layer.
 func (r root) overlay(folder int, layer string, mode uint32) (int, error) {
 	err := errors.Join(r.link(Link{Path: layer + "/upper"}), r.link(Link{Path: layer + "/work"}))
@@ -62,9 +59,9 @@ func (r root) overlay(folder int, layer string, mode uint32) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	above := byDescriptor(r.fd) + layer
+	above := ByDescriptor(r.fd) + layer
 	return newFileSystem("overlay", unix.MOUNT_ATTR_NODEV,
-		"lowerdir="+byDescriptor(folder), "upperdir="+above+"/upper", "workdir="+above+"/work", "userxattr")
+		"lowerdir="+ByDescriptor(folder), "upperdir="+above+"/upper", "workdir="+above+"/work", "userxattr")
 }
 
 // copyFile returns a detached mount of a copy of one file.
@@ -72,7 +69,7 @@ func (r root) copyFile(file int, layer string, mode uint32) (int, error) {
 	if err := r.link(Link{Path: layer}); err != nil {
 		return -1, err
 	}
-	from, err := unix.Open(byDescriptor(file), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	from, err := unix.Open(ByDescriptor(file), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return -1, err
 	}

@@ -5,6 +5,7 @@ package shim
 import (
 	"errors"
 	"io"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -59,3 +60,14 @@ func readNames(dir int) (names []string, err error) {
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
 }
+
+// CloseAll closes each descriptor.
+func CloseAll(fds []int) {
+	for _, fd := range fds {
+		_ = unix.Close(fd)
+	}
+}
+
+// ByDescriptor names an open file of this process. The name has none of the
+// characters that mount options give a meaning.
+func ByDescriptor(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }

@@ -34,7 +34,7 @@ func keep() int {
 			break
 		}
 		fd, err := provide(request, fds)
-		closeEach(fds)
+		CloseAll(fds)
 		if err != nil {
 			control.sendFailure(err)
 		} else {
@@ -91,12 +91,6 @@ func InitAttributes(namespaces uintptr) *syscall.SysProcAttr {
 		// child's maps meanwhile. This child writes its own, so vfork is safe.
 		Cloneflags:  namespaces | unix.CLONE_VM | unix.CLONE_VFORK,
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP},
-	}
-}
-
-func closeEach(fds []int) {
-	for _, fd := range fds {
-		_ = unix.Close(fd)
 	}
 }
 

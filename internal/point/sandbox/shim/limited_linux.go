@@ -38,7 +38,7 @@ func forkLimited(command *Plan, streams []int, bounds []bound) (pid, pidfd int, 
 		moved, failure := unix.FcntlInt(uintptr(stream), unix.F_DUPFD_CLOEXEC, MaxStreams)
 		s.streams, err = append(s.streams, moved), errors.Join(err, failure)
 	}
-	defer closeEach(s.streams)
+	defer CloseAll(s.streams)
 	if err != nil {
 		return 0, 0, err
 	}
