@@ -165,7 +165,7 @@ func runStep(ts *testscript.TestScript, args []string) {
 
 func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 	_, listing, _ := runMain("--help")
-	_, listing, _ = strings.Cut(listing, "Available Commands:")
+	_, listing, _ = strings.Cut(listing, "run it confined:")
 	commands := regexp.MustCompile(`(?m)^  ([a-z]+) `).FindAllStringSubmatch(listing, -1)
 	require.Greater(t, len(commands), 8)
 	for _, command := range commands {
