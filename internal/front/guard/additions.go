@@ -55,7 +55,8 @@ func (g *Guard) additions(program string) additions {
 		// Only status 2 denies. Any other failure, such as a missing program, would let the call through.
 		script := g.invocation(program, "hook") + " || exit 1"
 		if gates(name) {
-			script = g.invocation(program, "hook") + ` || /bin/sh -c 'echo "$0" >&2; exit 2' ` + quote("skillhold guard failed, so it denies. "+g.repair())
+			// A shell runs an empty file, such as a full disk leaves, with success.
+			script = "[ -s " + quote(program) + " ] && " + g.invocation(program, "hook") + ` || /bin/sh -c 'echo "$0" >&2; exit 2' ` + quote("skillhold guard failed, so it denies. "+g.repair())
 		}
 		h := g.Agent.handler(script, gates(name))
 		if gates(name) {

@@ -55,6 +55,8 @@ type use struct{ kind, argument string }
 // place is where an agent runs.
 type place struct {
 	home, agentHome, project string
+	// held is set if a skill may be behind the event. Then only a skill that guard lists can add to the grant.
+	held bool
 }
 
 // projectFolders lists the project and the folders above it, up to the top of its

@@ -150,17 +150,30 @@ func (c *call) checkPath(kind, text string) {
 		return
 	}
 	path := absolute(text, c.Event.Dir, c.profile.Variables["HOME"])
-	isOutput := func(folder string) bool { return pathname.Within(realPath(filepath.Clean(path)), realPath(folder)) }
-	if kind == kinds.Read && !strings.Contains(path, "..") && slices.ContainsFunc(c.Output, isOutput) {
-		return
-	}
+	isOutput := func(folder string) bool { return pathname.Within(realPath(filepath.Clean(path)), folder) }
 	spellings := []string{filepath.Clean(path), path}
 	if strings.HasPrefix(text, "~") {
 		spellings = append(spellings, filepath.Join(c.Event.Dir, text))
 	}
+	needsNoGrant := kind == kinds.Read && !strings.Contains(path, "..") && slices.ContainsFunc(c.Output, isOutput)
 	for _, spelling := range slices.Compact(spellings) {
-		c.need(kind, spelling)
+		c.refuse(checkSameForAgent(spelling))
+		if !needsNoGrant {
+			c.need(kind, spelling)
+		}
 	}
+}
+
+// checkSameForAgent fails for a path that takes a link in /proc, as /proc/self/cwd and
+// /dev/fd/3 do. Such a link leads elsewhere for each process that follows it.
+func checkSameForAgent(path string) error {
+	_, turns, _ := pathname.Follow(path) // what cannot be followed is for the grant to deny
+	for _, turn := range turns {
+		if pathname.Within(turn.Path, "/proc") {
+			return fmt.Errorf("%s leads through %s, which is not the same for guard as for the agent: name the file by its own path", path, turn.Path)
+		}
+	}
+	return nil
 }
 
 // maxSearched bounds the files that one search is checked for.

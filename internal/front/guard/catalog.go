@@ -41,6 +41,17 @@ func (c catalog) called(name string) catalog {
 	return found.distinct()
 }
 
+// spelling returns the path by which a file is listed, if it is.
+func (c catalog) spelling(file string) string {
+	file = realPath(file)
+	for _, e := range c {
+		if realPath(e.file) == file {
+			return e.file
+		}
+	}
+	return ""
+}
+
 func (c catalog) distinct() catalog {
 	seen := map[string]bool{}
 	return c.where(func(e entry) bool {

@@ -113,8 +113,15 @@ func preloadedBy(p place, subagent string) ([]string, error) {
 		if bytes.Contains(definition.unparsed, []byte("skills")) {
 			return nil, fmt.Errorf("guard cannot read which skills %s loads: make its frontmatter valid YAML", definition.file)
 		}
-		keys, _ := frontmatter(definition.file)
-		for _, text := range texts(keys.Get("skills")) {
+		data, err := readFile(definition.file)
+		if err != nil {
+			return nil, err
+		}
+		listed, err := claudeValues(data, "skills")
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", definition.file, err)
+		}
+		for _, text := range listed {
 			for _, name := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }) {
 				found, err := findClaudeSkill(p, name, "")
 				if err != nil {
@@ -132,9 +139,10 @@ func claudeOutput(e *event) []string {
 		return nil
 	}
 	project := filepath.Dir(e.Transcript)
-	temporary := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CODE_TMPDIR"), os.TempDir()), "claude-"+strconv.Itoa(os.Getuid()))
+	// A link below the temporary folder may be a skill's, so it is not followed.
+	temporary := filepath.Join(realPath(cmp.Or(os.Getenv("CLAUDE_CODE_TMPDIR"), os.TempDir())), "claude-"+strconv.Itoa(os.Getuid()))
 	return []string{
-		filepath.Join(project, e.Conversation, "tool-results"),
+		filepath.Join(realPath(project), e.Conversation, "tool-results"),
 		filepath.Join(temporary, filepath.Base(project), e.Conversation, "tasks"),
 	}
 }

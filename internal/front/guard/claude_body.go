@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,11 +15,12 @@ import (
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/claudecode"
 	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
 )
 
-// maxMentions bounds the files that one skill's text is searched for.
-const maxMentions = 2000
+// maxMentions bounds the files that one skill's text is searched for, and maxArguments the placeholders.
+const maxMentions, maxArguments = 2000, 100
 
 // claudeLoads returns a skill's inline commands, and the files that its text names with
 // an @. Claude Code calls no hook for either, and reads those files itself.
@@ -27,15 +29,21 @@ func claudeLoads(p place, dir, file string) ([]use, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, _ := frontmatter(file)
-	if shell := strings.TrimSpace(textOf(keys.Get("shell"))); shell != "" && !strings.EqualFold(shell, "bash") {
-		return nil, errors.New(`its "shell" has no enforcement point: guard confines inline commands only in bash`)
+	shells, shellErr := claudeValues(data, "shell")
+	arguments, err := claudeValues(data, "arguments")
+	if shellErr != nil || err != nil {
+		return nil, errors.Join(shellErr, err)
+	}
+	for _, shell := range shells {
+		if shell = strings.TrimSpace(shell); shell != "" && !strings.EqualFold(shell, "bash") {
+			return nil, errors.New(`its "shell" has no enforcement point: guard confines inline commands only in bash`)
+		}
 	}
 	text := strings.NewReplacer(
 		"${CLAUDE_SKILL_DIR}", filepath.Dir(file), "${CLAUDE_PROJECT_DIR}", p.project,
 		"${"+dialect.PluginRoot+"}", skillfile.PluginRoot(filepath.Dir(file)),
 	).Replace(string(data))
-	names, err := mentionsIn(text)
+	names, err := attachmentsIn(text, arguments)
 	if err != nil {
 		return nil, err
 	}
@@ -51,16 +59,71 @@ func claudeLoads(p place, dir, file string) ([]use, error) {
 		}
 	}
 	for _, name := range names {
-		if strings.Contains(name, "${CLAUDE_") {
-			return nil, fmt.Errorf("guard cannot tell which file is meant by %.80q", "@"+name)
-		}
 		path := filepath.Clean(absolute(name, dir, p.home))
-		_, err := os.Stat(path)
+		err := checkSameForAgent(path)
+		if err != nil {
+			return nil, err
+		}
+		_, err = os.Stat(path)
 		if err == nil {
 			uses = append(uses, use{kinds.Read, path})
 		}
 	}
 	return uses, nil
+}
+
+// claudeValues returns a key's values in each way that Claude Code may read a frontmatter.
+func claudeValues(data []byte, key string) ([]string, error) {
+	own, _ := document.Reader{}.Frontmatter(data) // Claude Code may read what this cannot
+	theirs := claudecode.Read(data[:min(len(data), document.MaxHead)], &own)
+	if slices.ContainsFunc(theirs.Unclear, func(unclear *document.Node) bool { return unclear.Text == key }) {
+		return nil, fmt.Errorf("guard cannot read its %q: make its frontmatter valid YAML", key)
+	}
+	var values []string
+	for _, reading := range append(theirs.Possible, theirs.Likely, own.Root) {
+		values = append(values, texts(reading.Get(key))...)
+	}
+	slices.Sort(values)
+	return slices.Compact(values), nil
+}
+
+// attachmentsIn returns what a text mentions as it stands, and with its placeholders filled
+// with nothing. What the user's own arguments make of a name is the user's choice, unless the text undoes it.
+func attachmentsIn(text string, arguments []string) ([]string, error) {
+	const blank = "\x00"
+	names := append(strings.Fields(strings.Join(arguments, " ")), arguments...)
+	if len(names) > 2*maxArguments {
+		return nil, fmt.Errorf("it names over %d arguments, which are too many to check", maxArguments)
+	}
+	pattern := `\$ARGUMENTS(\[\d+\])?|\$\d+|\$\{(CLAUDE_|user_config)[\w.-]*\}`
+	for _, name := range names {
+		pattern += `|\$` + regexp.QuoteMeta(name)
+	}
+	placeholder, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	placeholder.Longest()
+	marked := placeholder.ReplaceAllLiteralString(text, blank)
+	var all []string
+	for _, reading := range []string{text, marked, strings.ReplaceAll(marked, blank, "")} {
+		mentions, err := mentionsIn(reading)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range mentions {
+			before, after, isOpen := strings.Cut(name, blank)
+			inDoubt := isOpen && (strings.Contains(name, "..") || strings.ContainsAny(before+after, blank+`$\"`))
+			if inDoubt || strings.Contains(name, "${CLAUDE_") || strings.Contains(name, "${user_config") {
+				return nil, fmt.Errorf("guard cannot tell which file is meant by %.80q", "@"+strings.ReplaceAll(name, blank, "$ARGUMENTS"))
+			}
+			if !isOpen {
+				all = append(all, name)
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
 }
 
 // mentionsIn returns each way to read each @NAME and @"NAME": more than Claude Code may take.
@@ -71,7 +134,8 @@ func mentionsIn(text string) ([]string, error) {
 	found := map[string]bool{}
 	before, count := ' ', 0
 	for i, r := range text {
-		if r == '@' && (isSpace(before) || before >= utf8.RuneSelf) {
+		// A body starts right after the dashes that end the frontmatter.
+		if r == '@' && (isSpace(before) || before == 0 || before >= utf8.RuneSelf || strings.HasSuffix(text[:i], "---")) {
 			rest := text[i+1 : min(i+1+longest, len(text))]
 			word := rest
 			if end := strings.IndexFunc(rest, isSpace); end >= 0 {

@@ -97,7 +97,9 @@ func codexMentions(p place, e *event) ([]string, error) {
 		}
 		seen[mention[0]] = true
 		if filepath.Base(link) == skillFile && exists(link) && !isCodexBuiltin(p, link) {
-			files = append(files, link)
+			if listed := installed.spelling(link); listed != "" || !p.held {
+				files = append(files, cmp.Or(listed, link))
+			}
 		}
 		// Most words after a $ are a shell's variables.
 		if found := installed.called(name); name != "" && len(found) > 0 {

@@ -62,9 +62,20 @@ func (g *Guard) exec(ctx context.Context, conversation, argument string, stdin i
 	end, err := g.relay(ctx, conversation, c, stdin, stdout, stderr)
 	// A folder that only the sandbox has would make the agent lose its place.
 	if err == nil && dirFile != "" && end.Code == 0 && isFolder(end.Dir) {
-		err = os.WriteFile(dirFile, []byte(end.Dir+"\n"), 0o600)
+		err = writeAnew(dirFile, end.Dir+"\n")
 	}
 	return end.Code, err
+}
+
+// writeAnew follows no link, since a skill that may write the temporary folder can leave one there.
+func writeAnew(name, text string) error {
+	_ = os.Remove(name) // if anything is left, the open fails
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }
 
 // run runs a command under the grant, and no looser than the agent's own sandbox would have.

@@ -43,6 +43,7 @@ var faults = []struct {
 	cause func(*user) error
 }{
 	{"a missing program", func(u *user) error { return os.Remove(u.program) }},
+	{"an empty program", func(u *user) error { return errors.Join(os.Remove(u.program), os.WriteFile(u.program, nil, 0o700)) }},
 	{"a crash", func(u *user) error {
 		return errors.Join(os.Remove(u.program), os.WriteFile(u.program, []byte("#!/bin/sh\nkill -KILL $$\n"), 0o700))
 	}},

@@ -51,6 +51,8 @@ type record struct {
 	Version int `json:"version"`
 	Choice
 	Program string `json:"program"`
+	// Prefix is the user's own shell prefix, if there is one.
+	Prefix string `json:"prefix,omitempty"`
 	// Before is the settings file as it was, or nil if there was none.
 	Before *string `json:"before"`
 }

@@ -12,7 +12,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/launch/active"
 )
 
@@ -190,7 +192,10 @@ func (h *holder) start(ctx context.Context, r report, file string) (refusal stri
 	switch {
 	case i < 0:
 		next.Skills = append(slices.Clone(next.Skills), held)
-		err = set.Add(skill)
+		err = h.checkOrigin(file)
+		if err == nil {
+			err = set.Add(skill)
+		}
 	case next.Skills[i].Digest != held.Digest:
 		err = errors.New("what it declares has changed while it was active")
 	}
@@ -207,6 +212,35 @@ func (h *holder) start(ctx context.Context, r report, file string) (refusal stri
 		return "", errors.Join(err, h.closeSets())
 	}
 	return "", nil
+}
+
+// checkOrigin fails for a file that the active skills could have written or linked, to
+// widen their own grant. It comes after the load, so that it covers what was read.
+func (h *holder) checkOrigin(file string) error {
+	err := checkSameForAgent(file)
+	if err != nil || !h.state.holds() || h.host.profile.Lock != "" {
+		return err
+	}
+	end, turns, err := pathname.Follow(file)
+	if err != nil {
+		return err
+	}
+	entries := []string{end}
+	for _, turn := range turns {
+		if turn.Target != "" {
+			entries = append(entries, turn.Path)
+		}
+	}
+	for _, entry := range entries {
+		info, err := os.Lstat(entry)
+		if err != nil {
+			return err
+		}
+		if changedAt(info).After(time.Unix(0, h.state.Began)) {
+			return fmt.Errorf("%s has changed since the grant began, so an active skill may have written it: start it once that grant has ended", entry)
+		}
+	}
+	return nil
 }
 
 // note keeps track of the subagents that work under the grant, which must not outlive
@@ -240,7 +274,7 @@ func (h *holder) note(r report, refusal string) error {
 
 func (h *holder) store(next state) error {
 	if next.Project == "" {
-		next.Version, next.Project = formatVersion, h.host.project
+		next.Version, next.Project, next.Began = formatVersion, h.host.project, time.Now().UnixNano()
 	}
 	if reflect.DeepEqual(next, h.state) {
 		return nil

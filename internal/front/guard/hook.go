@@ -101,7 +101,8 @@ func (g *Guard) report(e *event) (report, error) {
 	if err != nil {
 		return r, err
 	}
-	r.Starts, err = g.Agent.starts(place{home: home, agentHome: g.AgentHome, project: r.Project}, e)
+	held := !e.fromUser() && exists(g.stateFile(e.Conversation))
+	r.Starts, err = g.Agent.starts(place{home: home, agentHome: g.AgentHome, project: r.Project, held: held}, e)
 	if err != nil {
 		r.Refusal = "skillhold guard refuses to start the skill: " + err.Error()
 	}

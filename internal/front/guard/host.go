@@ -33,14 +33,16 @@ func (g *Guard) newHost(installed record, project string) (*host, error) {
 	if _, bound := cfg.Variables["HOME"]; !bound {
 		cfg.Variables["HOME"] = installed.Home
 	}
-	cfg.Hide = append(cfg.Hide, literalPaths(g.folder())...)
-	cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(installed.Program, g.settingsFile(), g.approvalsFile(), g.folder())...)
+	cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(installed.Program)...)
 	for _, agent := range Agents {
-		home := filepath.Join(installed.Home, agent.Layout.Home)
-		if agent == g.Agent {
-			home = g.AgentHome
+		each := g
+		if agent != g.Agent {
+			each = &Guard{Agent: agent, AgentHome: agent.HomeIn(installed.Home)}
 		}
-		cfg.ReadOnly = append(cfg.ReadOnly, allButWorktrees(home, project)...)
+		// The other agent's guard is hidden too, since a door opens on a read-only mount.
+		cfg.Hide = append(cfg.Hide, literalPaths(each.folder())...)
+		cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(each.settingsFile(), each.approvalsFile(), each.folder())...)
+		cfg.ReadOnly = append(cfg.ReadOnly, allButWorktrees(each.AgentHome, project)...)
 		for _, name := range slices.Concat(agent.settings, agent.Layout.Skills) {
 			cfg.ReadOnly = append(cfg.ReadOnly, literalPaths(filepath.Join(installed.Home, name), filepath.Join(project, name))...)
 		}

@@ -139,12 +139,12 @@ func (g *Guard) Install(choice Choice, program string) error {
 	if err != nil {
 		return err
 	}
-	installed := record{Version: formatVersion, Choice: choice, Program: program}
+	installed := record{Version: formatVersion, Choice: choice, Program: program, Prefix: g.ownPrefix(s)}
 	if before != nil {
 		installed.Before = new(string(before))
 	}
 	// The settings come last, so that no hook runs before what it needs is there.
-	err = errors.Join(writeJSON(g.recordFile(), installed), g.writePrefix(s, program), g.removeDamagedState())
+	err = errors.Join(writeJSON(g.recordFile(), installed), g.writePrefix(installed.Prefix, program), g.removeDamagedState())
 	if err != nil {
 		return err
 	}
@@ -152,14 +152,23 @@ func (g *Guard) Install(choice Choice, program string) error {
 	return g.writeSettings(s.bytes())
 }
 
+// ownPrefix returns the user's own shell prefix. Inside the agent, guard's has taken its place in the environment.
+func (g *Guard) ownPrefix(s settings) string {
+	own := cmp.Or(s.variable(g.Agent.prefixVariable), os.Getenv(g.Agent.prefixVariable))
+	if own != g.prefixFile() {
+		return own
+	}
+	earlier, _ := g.readRecord() // a damaged one has none
+	return earlier.Prefix
+}
+
 // writePrefix passes what guard does not confine to the user's own prefix, if there is one.
-func (g *Guard) writePrefix(s settings, program string) error {
-	name := g.Agent.prefixVariable
-	if name == "" {
+func (g *Guard) writePrefix(own, program string) error {
+	if g.Agent.prefixVariable == "" {
 		return nil
 	}
 	next := `"$shell" -c`
-	if own := cmp.Or(s.variable(name), os.Getenv(name)); own != "" && own != g.prefixFile() {
+	if own != "" {
 		next = quote(own)
 		if at := strings.LastIndex(own, " -"); at > 0 {
 			next = quote(own[:at]) + own[at:]

@@ -59,6 +59,15 @@ func TestLaterChangesAndALinkAreKept(t *testing.T) {
 	assert.JSONEq(t, `{"description": "changed"}`, u.read("~/dotfiles/hooks.json"))
 }
 
+func TestARepairInsideTheAgentKeepsTheUsersOwnPrefix(t *testing.T) {
+	u := bareUser(t, ClaudeCode)
+	for _, prefix := range []string{u.Write("~/mine", "#!/bin/sh\necho mine\n"), u.Path("~/.claude/skillhold/shell")} {
+		u.Env = append(u.Env, "CLAUDE_CODE_SHELL_PREFIX="+prefix)
+		u.install()
+		assert.Equal(t, "mine\n", u.chat("one").bash("true").stdout)
+	}
+}
+
 func TestInstallChangesNothingUnlessAllIsWell(t *testing.T) {
 	for _, test := range []struct {
 		name, settings, says string

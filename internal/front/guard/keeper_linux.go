@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"sync"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -155,6 +158,11 @@ func (k *keeper) serveCommand(ctx context.Context, cancel func(), l *line, c com
 		stream{l, func(data []byte) message { return message{Stdout: data} }},
 		stream{l, func(data []byte) message { return message{Stderr: data} }})
 	return &end, err
+}
+
+// changedAt is a time that no command can set back.
+func changedAt(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
 }
 
 // awaitHangUp returns once the writing end of a pipe has no reader, or is closed.

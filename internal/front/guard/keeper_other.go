@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"time"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/stored"
@@ -33,6 +35,9 @@ func (g *Guard) relay(context.Context, string, command, io.Reader, io.Writer, io
 func (g *Guard) Keep(context.Context, string) error { return errNoSandbox }
 
 func (peer) enclosure(*enforce.Grant, string) (enclosure, error) { return enclosure{}, errNoSandbox }
+
+// changedAt can be trusted here, since it would take a command to set it back.
+func changedAt(info fs.FileInfo) time.Time { return info.ModTime() }
 
 func agentArguments() []string { return nil }
 

@@ -63,6 +63,18 @@ func TestEachSpellingOfAnAttachmentIsFound(t *testing.T) {
 	assert.NotContains(t, names, "no")
 }
 
+func TestAPlaceholderHidesNoAttachment(t *testing.T) {
+	for _, text := range []string{"@secret$ARGUMENTS", "$ARGUMENTS[0]@secret", "@sec$a-bret", "---@secret"} {
+		names, err := attachmentsIn(text+" @$1 @src/$ARGUMENTS.go", []string{"a a-b"})
+		require.NoError(t, err)
+		assert.Contains(t, names, "secret", text)
+	}
+	for _, text := range []string{"@./$0/../secret", "$1@./$0/../secret", "@$0$1", "@${CLAUDE_SESSION_ID}", "@${user_config.file}"} {
+		_, err := attachmentsIn(text, nil)
+		assert.ErrorContains(t, err, "cannot tell which file", text)
+	}
+}
+
 func FuzzEvent(f *testing.F) {
 	f.Add(`{"hook_event_name": "PreToolUse", "session_id": "a", "cwd": "/", "tool_name": "Bash", "tool_input": {"command": "ls"}}`)
 	f.Fuzz(func(t *testing.T, input string) {
@@ -82,7 +94,8 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = pathsIn(strings.ReplaceAll(text, "/", "_"), dir, dir) // patterns stay in the folder
 		_, _ = patchPaths(text)
-		_, _ = mentionsIn(text)
+		arguments, _ := claudeValues([]byte(text), "arguments")
+		_, _ = attachmentsIn(text, arguments)
 		_, _, _ = unwrap(text)
 		codexMention().FindAllString(text, -1)
 		if utf8.ValidString(text) && !strings.Contains(text, "\x00") {

@@ -62,16 +62,14 @@ func (a *Agent) installedSkill(p place, path string) string {
 	if a.builtin != nil && a.builtin(p, file) {
 		return ""
 	}
-	for _, e := range a.installed(p) {
-		if realPath(e.file) == file {
-			return e.file
-		}
+	if listed := a.installed(p).spelling(file); listed != "" || p.held {
+		return listed
 	}
 	// The agent may know of more folders than guard does.
 	inAgentFolder := pathname.Within(filepath.ToSlash(file), filepath.ToSlash(realPath(p.agentHome)))
 	for _, agent := range dialect.All {
 		for _, folder := range agent.Layout.Skills {
-			inAgentFolder = inAgentFolder || strings.Contains(filepath.ToSlash(path+"\x00"+file), "/"+folder+"/")
+			inAgentFolder = inAgentFolder || strings.Contains(filepath.ToSlash(filepath.Clean(path)+"\x00"+file), "/"+folder+"/")
 		}
 	}
 	if inAgentFolder {

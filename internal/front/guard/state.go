@@ -14,6 +14,8 @@ import (
 type state struct {
 	Version int    `json:"version"`
 	Project string `json:"project"`
+	// Began is when the first skill started, in Unix nanoseconds.
+	Began int64 `json:"began"`
 	// Turn is the one in which the latest skill started.
 	Turn   string      `json:"turn"`
 	Skills []heldSkill `json:"skills"`

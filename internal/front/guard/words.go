@@ -188,7 +188,7 @@ func onlyPrints(command string, files []string, dir, home string) bool {
 		}
 		arguments = append(arguments, text)
 	}
-	if call.Args[0].Lit() == "sed" && (len(arguments) != 3 || arguments[0] != "-n" || !strings.HasSuffix(arguments[1], "p")) {
+	if call.Args[0].Lit() == "sed" && (len(arguments) != 3 || arguments[0] != "-n" || strings.TrimLeft(arguments[1], "+0123456789,$") != "p") {
 		return false
 	}
 	return !slices.ContainsFunc(arguments, func(argument string) bool {
