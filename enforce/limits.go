@@ -12,7 +12,7 @@ import (
 )
 
 // Limits bounds what a confined command may use. A zero field sets no limit.
-// docs/profiles.md says exactly what each one counts.
+// docs/enforcement.md says exactly what each one counts.
 type Limits struct {
 	// Memory, FileSize and Tmp are in bytes.
 	Memory, FileSize, Tmp int64

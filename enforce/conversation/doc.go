@@ -17,5 +17,6 @@
 // runner describes. Elsewhere the other tools work, and a skill that needs a
 // process is refused by capability name.
 //
-// docs/hosts.md has the tools, their limits, and a whole host.
+// docs/hosts.md shows a whole host, and docs/conversations.md lists the tools and
+// their limits.
 package conversation

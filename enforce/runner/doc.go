@@ -25,8 +25,8 @@
 //
 // # What is not enforced
 //
-// The sandbox bounds which files start, not what they compute. It sets no limit
-// on CPU, memory or disk. A hard link that is already inside a grant stays open.
-// [Runner.Report] lists the limits on this machine, and docs/enforcement.md
-// explains them.
+// The sandbox bounds which files start, not what they compute. It limits CPU,
+// memory and disk only as far as the profile's limits say. A hard link that is
+// already inside a grant stays open. [Runner.Report] lists what is not held on
+// this machine, and docs/enforcement.md explains it.
 package runner
