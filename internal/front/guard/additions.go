@@ -3,6 +3,8 @@ package guard
 import (
 	"fmt"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
 )
 
 // handler is one hook in an agent's settings.
@@ -38,12 +40,9 @@ func (a additions) describe(events []string) string {
 // hookMark is in each of guard's hooks, whichever program they name.
 const hookMark = " guard hook --agent "
 
-// quote makes text one word for any shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // invocation is the shell text that runs one of guard's own commands.
 func (g *Guard) invocation(program, command string) string {
-	return fmt.Sprintf("%s guard %s --agent %s --agent-home %s", quote(program), command, g.Agent.Name, quote(g.AgentHome))
+	return fmt.Sprintf("%s guard %s --agent %s --agent-home %s", plain.ShellWord(program), command, g.Agent.Name, plain.ShellWord(g.AgentHome))
 }
 
 func (g *Guard) additions(program string) additions {
@@ -56,7 +55,7 @@ func (g *Guard) additions(program string) additions {
 		script := g.invocation(program, "hook") + " || exit 1"
 		if gates(name) {
 			// A shell runs an empty file, such as a full disk leaves, with success.
-			script = "[ -s " + quote(program) + " ] && " + g.invocation(program, "hook") + ` || /bin/sh -c 'echo "$0" >&2; exit 2' ` + quote("skillhold guard failed, so it denies. "+g.repair())
+			script = "[ -s " + plain.ShellWord(program) + " ] && " + g.invocation(program, "hook") + ` || /bin/sh -c 'echo "$0" >&2; exit 2' ` + plain.ShellWord("skillhold guard failed, so it denies. "+g.repair())
 		}
 		h := g.Agent.handler(script, gates(name))
 		if gates(name) {

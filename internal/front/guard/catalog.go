@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -134,7 +135,7 @@ func filesIn(root string, depth int, match func(name string) bool) []string {
 			entries, _ := os.ReadDir(dir) // what guard cannot list, the agent cannot either
 			for _, entry := range entries {
 				path := filepath.Join(dir, entry.Name())
-				if entry.IsDir() || !entry.Type().IsRegular() && isFolder(path) {
+				if entry.IsDir() || !entry.Type().IsRegular() && pathname.IsFolder(path) {
 					next = append(next, path)
 				} else if match(entry.Name()) {
 					files = append(files, path)
@@ -144,11 +145,6 @@ func filesIn(root string, depth int, match func(name string) bool) []string {
 		level = next
 	}
 	return files
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
 }
 
 func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }

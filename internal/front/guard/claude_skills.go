@@ -45,7 +45,7 @@ func claudeRoots(p place) []claudeRoot {
 		folders, _ := os.ReadDir(filepath.Join(root.dir, "skills"))
 		for _, folder := range folders {
 			dir := filepath.Join(root.dir, "skills", folder.Name())
-			if isFolder(filepath.Join(dir, dialect.ClaudeCode.Layout.PluginMarker)) {
+			if pathname.IsFolder(filepath.Join(dir, dialect.ClaudeCode.Layout.PluginMarker)) {
 				roots = append(roots, pluginRoot(dir, folder.Name(), nil))
 			}
 		}
@@ -64,7 +64,7 @@ func flagValues(arguments []string, flag string, p place) []string {
 		value, joined := strings.CutPrefix(argument, flag+"=")
 		if strings.HasPrefix(argument, "-") && !joined {
 			after = argument == flag
-		} else if dir := filepath.Clean(absolute(value, p.project, p.home)); (after || joined) && isFolder(dir) {
+		} else if dir := filepath.Clean(absolute(value, p.project, p.home)); (after || joined) && pathname.IsFolder(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -82,16 +82,16 @@ func installedPlugins(p place) []claudeRoot {
 	for _, plugin := range plugins.Fields {
 		name, from, _ := strings.Cut(plugin.Key.Text, "@")
 		marketplace := marketplaces.Get(from)
-		location := textOf(marketplace.Get("installLocation"))
+		location := marketplace.Get("installLocation").AsText()
 		listing := listingOf(name, readDocument(filepath.Join(location, dialect.ClaudeCode.Layout.PluginMarker, "marketplace.json")))
 		for _, install := range plugin.Value.Items {
-			if project := textOf(install.Get("projectPath")); project != "" && !pathname.Within(p.project, project) {
+			if project := install.Get("projectPath").AsText(); project != "" && !pathname.Within(p.project, project) {
 				continue
 			}
-			dir := textOf(install.Get("installPath"))
+			dir := install.Get("installPath").AsText()
 			// A marketplace on this machine is read where it is, and not from the cache.
-			kind := textOf(marketplace.Get("source").Get("source"))
-			if source := textOf(listing.Get("source")); source != "" && (kind == "directory" || kind == "file") {
+			kind := marketplace.Get("source").Get("source").AsText()
+			if source := listing.Get("source").AsText(); source != "" && (kind == "directory" || kind == "file") {
 				dir = filepath.Join(location, source)
 			}
 			if filepath.IsAbs(dir) {
@@ -105,7 +105,7 @@ func installedPlugins(p place) []claudeRoot {
 func listingOf(plugin string, marketplace *document.Node) *document.Node {
 	if listings := marketplace.Get("plugins"); listings != nil {
 		for _, listing := range listings.Items {
-			if textOf(listing.Get("name")) == plugin {
+			if listing.Get("name").AsText() == plugin {
 				return listing
 			}
 		}
@@ -115,7 +115,7 @@ func listingOf(plugin string, marketplace *document.Node) *document.Node {
 
 func pluginRoot(dir, name string, listing *document.Node) claudeRoot {
 	own := readDocument(filepath.Join(dir, dialect.ClaudeCode.Layout.PluginMarker, "plugin.json"))
-	return claudeRoot{dir: dir, source: pluginSource, plugin: cmp.Or(textOf(own.Get("name")), name), declared: []*document.Node{own, listing}}
+	return claudeRoot{dir: dir, source: pluginSource, plugin: cmp.Or(own.Get("name").AsText(), name), declared: []*document.Node{own, listing}}
 }
 
 // places returns the root's folder of a name, and those that a plugin declares under that key.
@@ -162,7 +162,7 @@ func (r claudeRoot) markdown(key string) catalog {
 	var found catalog
 	for _, place := range r.places(key) {
 		files := filesIn(place, claudeDepth, isMarkdown)
-		if isMarkdown(place) && exists(place) && !isFolder(place) {
+		if isMarkdown(place) && exists(place) && !pathname.IsFolder(place) {
 			place, files = filepath.Dir(place), []string{place}
 		}
 		for _, file := range files {
@@ -227,13 +227,6 @@ func readDocument(name string) *document.Node {
 	}
 	root, _, _ := document.Parse(name, data)
 	return root
-}
-
-func textOf(node *document.Node) string {
-	if node == nil {
-		return ""
-	}
-	return node.Text
 }
 
 // texts returns a list's values, or a scalar's.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/active"
 )
@@ -61,7 +62,7 @@ func (g *Guard) exec(ctx context.Context, conversation, argument string, stdin i
 	}
 	end, err := g.relay(ctx, conversation, c, stdin, stdout, stderr)
 	// A folder that only the sandbox has would make the agent lose its place.
-	if err == nil && dirFile != "" && end.Code == 0 && isFolder(end.Dir) {
+	if err == nil && dirFile != "" && end.Code == 0 && pathname.IsFolder(end.Dir) {
 		err = writeAnew(dirFile, end.Dir+"\n")
 	}
 	return end.Code, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/base/stored"
 	"github.com/skillhold/skillhold/internal/review/lock"
 )
@@ -169,13 +170,13 @@ func (g *Guard) writePrefix(own, program string) error {
 	}
 	next := `"$shell" -c`
 	if own != "" {
-		next = quote(own)
+		next = plain.ShellWord(own)
 		if at := strings.LastIndex(own, " -"); at > 0 {
-			next = quote(own[:at]) + own[at:]
+			next = plain.ShellWord(own[:at]) + own[at:]
 		}
 	}
-	script := fmt.Sprintf(prefixScript, quote(g.stateFolder()), quote(program), g.invocation(program, "exec"),
-		quote(g.failure(fmt.Errorf("%s is missing", program))), next)
+	script := fmt.Sprintf(prefixScript, plain.ShellWord(g.stateFolder()), plain.ShellWord(program), g.invocation(program, "exec"),
+		plain.ShellWord(g.failure(fmt.Errorf("%s is missing", program))), next)
 	return errors.Join(writeFile(g.prefixFile(), []byte(script), 0o700), os.Chmod(g.prefixFile(), 0o700))
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
 )
 
 func TestAHookThatIsKeptWaitingFails(t *testing.T) {
@@ -99,7 +101,7 @@ func FuzzText(f *testing.F) {
 		_, _, _ = unwrap(text)
 		codexMention().FindAllString(text, -1)
 		if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
-			command, _, err := unwrap("true && eval " + quote(text) + " < /dev/null && pwd -P >| file")
+			command, _, err := unwrap("true && eval " + plain.ShellWord(text) + " < /dev/null && pwd -P >| file")
 			require.NoError(t, err)
 			assert.Equal(t, text, command)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/active"
 )
 
@@ -55,9 +56,9 @@ func (h *host) approveCommand(file string, capabilities []string) string {
 	if filepath.Base(file) == skillFile {
 		file = filepath.Dir(file)
 	}
-	command := "skillhold approve " + quote(file)
+	command := "skillhold approve " + plain.ShellWord(file)
 	for _, capability := range capabilities {
-		command += " --grant " + quote(capability)
+		command += " --grant " + plain.ShellWord(capability)
 	}
-	return command + " --host " + quote(h.choice.Host) + " --lock " + quote(cmp.Or(h.profile.Lock, h.approvalsFile()))
+	return command + " --host " + plain.ShellWord(h.choice.Host) + " --lock " + plain.ShellWord(cmp.Or(h.profile.Lock, h.approvalsFile()))
 }

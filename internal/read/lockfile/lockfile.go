@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // DefaultName is where approvals are recorded, unless another file is named.
@@ -88,7 +90,7 @@ func (l *Lock) Previous(key, name string) *Entry {
 
 // Read reads a lock. One that is missing, damaged or newer is an error, and never an empty lock.
 func Read(name string) (*Lock, error) {
-	in, _, err := openRegular(name)
+	in, _, err := tree.OpenRegular(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the lock: %w (hint: skillhold approve makes one)", err)
 	}

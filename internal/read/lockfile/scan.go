@@ -11,10 +11,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // The limits of one skill. They also end the search of a link that leads to a whole disk.
@@ -122,7 +122,7 @@ func (s *scanner) link(onDisk, name string) error {
 }
 
 func (s *scanner) file(onDisk string) (File, error) {
-	in, info, err := openRegular(onDisk)
+	in, info, err := tree.OpenRegular(onDisk)
 	if err != nil {
 		return File{}, err
 	}
@@ -155,25 +155,4 @@ func modeOf(mode fs.FileMode) string {
 		bits |= 0o2000
 	}
 	return fmt.Sprintf("%04o", bits)
-}
-
-// openRegular neither opens a device nor waits on a pipe, even one that has just taken a file's place.
-func openRegular(name string) (*os.File, fs.FileInfo, error) {
-	notRegular := &fs.PathError{Op: "read", Path: name, Err: errors.New("it is not a regular file")}
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, nil, notRegular
-	}
-	in, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	opened, err := in.Stat()
-	if err != nil || !opened.Mode().IsRegular() {
-		return nil, nil, errors.Join(notRegular, in.Close())
-	}
-	return in, opened, nil
 }

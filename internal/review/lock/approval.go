@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/lockfile"
+	"github.com/skillhold/skillhold/internal/read/tree"
 	"github.com/skillhold/skillhold/internal/review/draft"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
@@ -178,7 +179,7 @@ func (r *Reviewer) addPlugin(a *Approval, named bool) error {
 }
 
 func mentions(file, word string) (bool, error) {
-	in, err := survey.OpenRegular(file)
+	in, _, err := tree.OpenRegular(file)
 	if err != nil {
 		return false, err
 	}

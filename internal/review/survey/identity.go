@@ -11,8 +11,6 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/spf13/afero"
-
 	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
@@ -64,18 +62,8 @@ func Digest(file string) (string, error) {
 	return "sha256:" + hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// OpenRegular opens a file of a repository's, but no device or pipe that a link leads to.
-func OpenRegular(name string) (io.ReadCloser, error) {
-	files := tree.Afero(afero.NewOsFs())
-	kind, err := files.Type(name)
-	if err != nil {
-		return nil, err
-	}
-	return files.Open(name, kind)
-}
-
 func copyDeclaringText(w io.Writer, name string) error {
-	file, err := OpenRegular(name)
+	file, _, err := tree.OpenRegular(name)
 	if err != nil {
 		return err
 	}
