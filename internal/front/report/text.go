@@ -2,8 +2,11 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,11 +43,37 @@ type textWriter struct {
 // Write writes each finding with its source line, and then the summary.
 func (t Text) Write(w io.Writer, r *result.Report) error {
 	out := textWriter{Writer: bufio.NewWriterSize(w, 64<<10), Text: t}
-	for skill := range r.All() {
-		out.skill(skill)
+	for part := range t.parts(slices.Collect(r.All())) {
+		_, _ = out.Writer.Write(<-part)
 	}
 	out.summary(r)
 	return out.Flush()
+}
+
+// parts writes a few runs of skills at once, since each snippet costs a read of its file.
+// They come in order, and must all be taken.
+func (t Text) parts(skills []*result.Skill) <-chan chan []byte {
+	const skillsInPart = 128
+	parts := make(chan chan []byte, runtime.GOMAXPROCS(0))
+	go func() {
+		defer close(parts)
+		for some := range slices.Chunk(skills, skillsInPart) {
+			part := make(chan []byte, 1)
+			parts <- part
+			go func() { part <- t.format(some) }()
+		}
+	}()
+	return parts
+}
+
+func (t Text) format(skills []*result.Skill) []byte {
+	var text bytes.Buffer
+	out := textWriter{Writer: bufio.NewWriter(&text), Text: t}
+	for _, skill := range skills {
+		out.skill(skill)
+	}
+	_ = out.Flush() // a buffer takes everything
+	return text.Bytes()
 }
 
 // WriteSkill writes one skill's findings.
