@@ -109,9 +109,8 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Repo
 	if isTerminal(stderr) {
 		search.Progress = counter.update
 	}
-	if search.FindingsOnly && os.Getenv("GOGC") == "" {
-		// So little stays live that the collector would run for every few hundred skills.
-		defer debug.SetGCPercent(debug.SetGCPercent(300))
+	if search.FindingsOnly {
+		defer collectSeldom()()
 	}
 	r, err := loader.Check(command.Context(), search)
 	counter.erase()
@@ -125,6 +124,16 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Repo
 		r.Baseline = known.Outcome()
 	}
 	return r, nil
+}
+
+// collectSeldom is for a search of which so little stays live that the collector
+// would run for every few skills.
+func collectSeldom() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(300)
+	return func() { debug.SetGCPercent(before) }
 }
 
 func (f *checkFlags) save(stderr io.Writer, known *baseline.Baseline, r *result.Report) error {

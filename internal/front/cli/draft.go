@@ -68,6 +68,7 @@ func (f *draftFlags) run(command *cobra.Command, paths []string) error {
 	if isTerminal(stderr) {
 		progress = counter.update
 	}
+	defer collectSeldom()()
 	r, err := draft.Search(command.Context(), loader, paths, progress)
 	counter.erase()
 	if err != nil {
