@@ -73,7 +73,7 @@ func (b *Budget) Read(ctx context.Context, r io.Reader, size, limit int64) (data
 		return nil, nil, err
 	}
 	if size > Free {
-		data = make([]byte, 0, size+1)
+		data = bufferFor(size + 1)
 	}
 	data, err = fill(data, r, limit)
 	if err != nil {
@@ -83,6 +83,30 @@ func (b *Budget) Read(ctx context.Context, r io.Reader, size, limit int64) (data
 	held := min(int64(cap(data)), limit)
 	b.give(limit - held)
 	return data, sync.OnceFunc(func() { b.give(held) }), nil
+}
+
+// spare has a pool for each multiple of Free, up to the size of a long conversation.
+var spare [16]sync.Pool
+
+// bufferFor returns an empty buffer with room for size bytes, and for less than Free more.
+func bufferFor(size int64) []byte {
+	class := (size - 1) / Free
+	if class >= int64(len(spare)) {
+		return make([]byte, 0, size)
+	}
+	if buffer, ok := spare[class].Get().(*[]byte); ok {
+		return (*buffer)[:0]
+	}
+	return make([]byte, 0, (class+1)*Free)
+}
+
+// Recycle lets a later message use the memory of one that [Budget.Read] returned.
+// Nothing may look at data again, as another peer's bytes may then be in it.
+func Recycle(data []byte) {
+	class := cap(data)/Free - 1
+	if cap(data)%Free == 0 && class >= 0 && class < len(spare) {
+		spare[class].Put(&data)
+	}
 }
 
 // fill appends r to data, and stops one byte past limit. It grows in large steps, which leave little garbage.

@@ -73,3 +73,17 @@ func TestLargeMessagesWaitAndSmallOnesDoNot(t *testing.T) {
 	release()
 	assert.True(t, fits(t, three, limit))
 }
+
+func TestARecycledBufferHoldsOnlyTheNextMessage(t *testing.T) {
+	b := New(limit)
+	for i, size := range []int{2*Free - 1, Free + 1, 2 * Free, 2*Free + 1, limit, Free + 1} {
+		message := strings.Repeat(string(rune('a'+i)), size)
+		data, release, err := b.Read(t.Context(), strings.NewReader(message), int64(size), limit)
+		require.NoError(t, err)
+		assert.Equal(t, message, string(data))
+		assert.LessOrEqual(t, cap(data), size+Free)
+		Recycle(data)
+		release()
+		assert.True(t, room(b, limit))
+	}
+}

@@ -151,7 +151,7 @@ func (u *Upstream) checkAndForward(w http.ResponseWriter, r *http.Request, a att
 		return
 	}
 	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
-	r.Body = &heldBody{rest: body, release: release}
+	r.Body = &heldBody{data: body, release: release}
 	r.Header.Del("Expect")
 	u.forward(w, r, a)
 }
@@ -166,17 +166,19 @@ func (u *Upstream) forward(w http.ResponseWriter, r *http.Request, a attempt) {
 
 // heldBody lets go of its bytes once they are sent, since the reply may take minutes.
 type heldBody struct {
-	rest    []byte
+	data    []byte
+	sent    int
 	release func()
 }
 
 func (b *heldBody) Read(p []byte) (int, error) {
-	n := copy(p, b.rest)
-	b.rest = b.rest[n:]
-	if len(b.rest) > 0 {
+	n := copy(p, b.data[b.sent:])
+	b.sent += n
+	if b.sent < len(b.data) {
 		return n, nil
 	}
-	b.rest = nil
+	budget.Recycle(b.data) // only here: the transport may still read after the handler has returned
+	b.data, b.sent = nil, 0
 	b.release()
 	return n, io.EOF
 }
