@@ -20,6 +20,8 @@ const (
 	bodySize      = 6000
 )
 
+var body = "\n" + strings.Repeat("Do the next step, and say what came of it.\n", bodySize/43)
+
 type corpusSkill struct{ folder, frontmatter string }
 
 func readCorpus(b *testing.B) []corpusSkill {
@@ -52,7 +54,6 @@ func readCorpus(b *testing.B) []corpusSkill {
 func layOutCorpus(b *testing.B, copies int) (root string, skills int) {
 	corpus := readCorpus(b)
 	root = b.TempDir()
-	body := "\n" + strings.Repeat("Do the next step, and say what came of it.\n", bodySize/43)
 	for range copies {
 		for _, skill := range corpus {
 			skills++

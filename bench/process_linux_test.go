@@ -56,15 +56,18 @@ func BenchmarkCheckOneSkill(b *testing.B) {
 	race(b, 1, time.Millisecond, markdown.entrant(b, "SKILL.md"), native.entrant(b, "skill.json"), bare.entrant(b, "bare"))
 }
 
+// BenchmarkCheckCorpus checks skills and components. It also checks the skills alone, which are all that gh reads.
 func BenchmarkCheckCorpus(b *testing.B) {
 	skillhold := build(b, "..", "./cmd/skillhold")
 	for _, copies := range []int{10, 100} {
 		b.Run(fmt.Sprint(copies, "x"), func(b *testing.B) {
 			root, skills := layOutCorpus(b, copies)
+			components := layOutPlugins(b, root, copies)
+			alone := process{dir: root, args: []string{skillhold, "check", "skills"}, status: 1}
 			text := process{dir: root, args: []string{skillhold, "check"}, status: 1}
 			json := process{dir: root, args: []string{skillhold, "check", "--format", "json"}, status: 1}
-			read := process{dir: root, args: []string{"sh", "-c", "find . -name SKILL.md -print0 | xargs -0 cat"}}
-			entrants := []entrant{text.entrant(b, "text"), json.entrant(b, "json"), read.entrant(b, "cat")}
+			read := process{dir: root, args: []string{"sh", "-c", "find . -type f -print0 | xargs -0 cat"}}
+			entrants := []entrant{text.entrant(b, "text"), json.entrant(b, "json"), alone.entrant(b, "skills-alone"), read.entrant(b, "cat")}
 
 			if gh, err := exec.LookPath("gh"); err != nil {
 				b.Log("gh is not on PATH, so it is left out")
@@ -74,6 +77,7 @@ func BenchmarkCheckCorpus(b *testing.B) {
 			}
 			race(b, 1, time.Millisecond, entrants...)
 			b.ReportMetric(float64(skills), "skills")
+			b.ReportMetric(float64(components), "components")
 			b.ReportMetric(float64(text.peakKiB)/1024, "text-MiB")
 			b.ReportMetric(float64(json.peakKiB)/1024, "json-MiB")
 		})
