@@ -50,7 +50,7 @@ be written; 2 for bad usage or a bad profile; 3 if a path cannot be read or has 
 
 func (f *serveFlags) run(command *cobra.Command, skills []string) error {
 	if len(skills) == 0 {
-		return errors.New("name the folders that hold the skills: skillhold serve SKILLS...")
+		return errors.New("name the folders that hold the skills, as in: skillhold serve skills/")
 	}
 	// A client ends its server by any of these, and SIGPIPE says that it has gone.
 	ctx, stop := signal.NotifyContext(command.Context(), unlessIgnored(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)...)

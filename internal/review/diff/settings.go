@@ -20,9 +20,9 @@ func (p *Profile) compareHosts(old, fresh enforce.Config) {
 	isLenient := fresh.Rule == enforce.Conjunction
 	p.compareSwitch("rule", old.Rule == enforce.Conjunction, isLenient, "becomes conjunction", "becomes strict")
 	p.compareSwitch("require_declared", !old.RequireDeclared, !fresh.RequireDeclared, "becomes false", "becomes true")
-	switch {
-	case old.Lock == fresh.Lock:
-	case old.Lock == "":
+	switch old.Lock {
+	case fresh.Lock:
+	case "":
 		p.loosen("lock: is added, and skills get what it grants")
 	default:
 		p.loosen("lock: is %s", changeOf(true, fresh.Lock != ""))

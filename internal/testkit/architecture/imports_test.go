@@ -104,7 +104,7 @@ func TestTheCoreIsLightAndPortable(t *testing.T) {
 			linked := goCommand(t, checkout, []string{"GOOS=" + system, "CGO_ENABLED=0"}, "list", "-deps", "./manifest", "./selector", "./registry", "./enforce")
 			require.Contains(t, linked, module+"/enforce\n")
 			for _, name := range heavy {
-				assert.False(t, strings.Contains(linked, name), "the core links %s", name)
+				assert.NotContains(t, linked, name)
 			}
 		})
 	}
