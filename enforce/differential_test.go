@@ -242,7 +242,7 @@ func (g skillGenerator) skill() string {
 		pieces := func() string {
 			return g.pick("", " ", "a", "`", "``", "`a` ", "\n", "```\n", "<!-- ", "\u00a0", "`a ", "!`", "```")
 		}
-		body = pieces() + pieces() + g.pick("!`touch inline-@@`", "```!\ntouch inline-@@\n```", "```! touch inline-@@```") + pieces()
+		body = pieces() + pieces() + g.pick("!`touch inline-@@`", "!$ARGUMENTS`touch inline-@@`", "```!\ntouch inline-@@\n```", "```! touch inline-@@```") + pieces()
 	}
 	text := g.pick("", "", "", "", "", "\ufeff") + "---\n" + strings.Join(fields, "\n") + "\n---\n" + body
 	return strings.ReplaceAll(text, "\n", g.pick("\n", "\n", "\n", "\n", "\r\n"))

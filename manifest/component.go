@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"iter"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/afero"
@@ -190,7 +192,7 @@ func (s *skill) noteEach(key string, n *document.Node, restricts bool) {
 		return
 	}
 	if n.Kind == document.Scalar {
-		s.note(n, key+" "+document.Quote(n.Text), key, document.Digest(n)).Restricts = restricts
+		s.note(n, key+" "+document.Quote(n.Text), key, document.Digest(n), strconv.FormatBool(n.IsBool())).Restricts = restricts
 	}
 	for _, item := range n.Items {
 		s.note(item, key+" "+document.Quote(item.Text), key, document.Digest(item)).Restricts = restricts
@@ -200,6 +202,27 @@ func (s *skill) noteEach(key string, n *document.Node, restricts bool) {
 			s.note(field.Key, key+" "+document.Quote(field.Key.Text), key, field.Key.Text, document.Digest(field.Value)).Restricts = restricts
 		}
 	}
+}
+
+// noteUnread records a key that nothing else reads, since it may grant or run something.
+func (s *skill) noteUnread(field document.Field, context string) {
+	key := field.Key.Text
+	if field.Value.Kind != document.Null && key != "$schema" && key != "version" && !slices.Contains(proseKeys, key) {
+		s.note(field.Key, "the key "+document.Quote(key)+", which may grant or run something", context, key, digestWithoutProse(field.Value))
+	}
+}
+
+// digestWithoutProse also leaves out the descriptions of a map's entries, such as a plugin's options.
+func digestWithoutProse(n *document.Node) string {
+	if n.Kind != document.Map {
+		return document.Digest(n)
+	}
+	var entries []string
+	for _, field := range n.Fields {
+		entries = append(entries, document.Digest(field.Key)+document.Digest(field.Value, proseKeys...))
+	}
+	slices.Sort(entries)
+	return strings.Join(entries, "")
 }
 
 func textOf(n *document.Node) string {

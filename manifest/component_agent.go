@@ -52,7 +52,7 @@ func (s *skill) readAgent(head []byte) {
 	for _, name := range claudecode.Rules(skills.Value) {
 		s.note(skills.Key, "the preloaded skill "+document.Quote(name), "skills", name)
 	}
-	s.readDisallowed(&doc, head)
+	s.readDisallowed(&doc, head, "disallowedTools")
 	s.compareReadings(&doc, head, agentKeys)
 }
 
@@ -75,13 +75,13 @@ func (s *skill) declareEveryTool(at Position, reason string) {
 
 // readDisallowed counts only what Claude Code itself finds, as only that restricts.
 // No capability is taken away for it: other tools may do the same.
-func (s *skill) readDisallowed(doc *document.Document, head []byte) {
-	if doc.Root.Get("disallowedTools") == nil {
+func (s *skill) readDisallowed(doc *document.Document, head []byte, key string) {
+	if doc.Root.Get(key) == nil {
 		return
 	}
-	disallowed := claudecode.Read(head, doc).Likely.Field("disallowedTools")
+	disallowed := claudecode.Read(head, doc).Likely.Field(key)
 	for _, rule := range claudecode.Rules(disallowed.Value) {
-		s.note(disallowed.Key, "disallowedTools "+document.Quote(rule), "disallowedTools", rule).Restricts = true
+		s.note(disallowed.Key, key+" "+document.Quote(rule), key, rule).Restricts = true
 	}
 }
 

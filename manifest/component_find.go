@@ -29,6 +29,8 @@ type finder struct {
 	// seen has each place that was looked at, and each folder's identity.
 	seen  map[sighting]bool
 	found []step
+	// listed is the outermost folder that list is in.
+	listed string
 }
 
 type sighting struct {
@@ -46,16 +48,38 @@ func (f *finder) firstSight(path string, t ComponentType) bool {
 }
 
 // startsPlace reports whether a name in a folder may lead to a component of that folder.
-func startsPlace(name string) bool { return placeStarts[name] }
+func startsPlace(name string) bool {
+	return slices.ContainsFunc(placeStarts, func(start string) bool { return strings.EqualFold(name, start) })
+}
 
-var placeStarts = func() map[string]bool {
-	starts := map[string]bool{}
+var placeStarts = func() (starts []string) {
 	for _, place := range dialect.Anywhere {
 		first, _, _ := strings.Cut(place.Path, "/")
-		starts[first] = true
+		starts = append(starts, first)
 	}
-	return starts
+	return slices.Compact(slices.Sorted(slices.Values(starts)))
 }()
+
+// spellings returns the paths below dir that are a place in some letter case, since an
+// agent on macOS or Windows opens any of them. They need not exist.
+func (r *reader) spellings(dir, place string) (paths []string) {
+	first, rest, hasRest := strings.Cut(place, "/")
+	isFirst := func(name string) bool { return strings.EqualFold(name, first) }
+	entries, err := r.fsys.List(nil, dir, isFirst, r.buffer)
+	if err != nil {
+		return []string{r.fsys.Below(dir, place)}
+	}
+	for _, entry := range entries {
+		switch {
+		case !isFirst(entry.Name):
+		case hasRest:
+			paths = append(paths, r.spellings(r.fsys.Join(dir, entry.Name), rest)...)
+		default:
+			paths = append(paths, r.fsys.Join(dir, entry.Name))
+		}
+	}
+	return paths
+}
 
 func hasPlace(entries []tree.Entry) bool {
 	return slices.ContainsFunc(entries, func(e tree.Entry) bool { return startsPlace(e.Name) })
@@ -68,18 +92,17 @@ func (r *reader) isPlugin(dir string, entries []tree.Entry) bool {
 
 func (r *reader) hasPluginManifest(dir string) bool {
 	return slices.ContainsFunc(dialect.Anywhere, func(place dialect.Place) bool {
-		if place.Type != dialect.Plugin {
-			return false
-		}
-		_, err := r.fsys.Type(r.fsys.Below(dir, place.Path))
-		return !pathname.IsMissing(err)
+		return place.Type == dialect.Plugin && slices.ContainsFunc(r.spellings(dir, place.Path), func(path string) bool {
+			_, err := r.fsys.Type(path)
+			return !pathname.IsMissing(err)
+		})
 	})
 }
 
 // anywhere looks in the places that count below any folder, and reports whether this one is a plugin.
 func (f *finder) anywhere(dir string) (isPlugin bool) {
 	for _, place := range dialect.Anywhere {
-		exists := f.place(dir, f.fsys.Below(dir, place.Path), ComponentType(place.Type))
+		exists := f.usualPlace(dir, place)
 		isPlugin = isPlugin || exists && place.Type == dialect.Plugin
 	}
 	return isPlugin
@@ -102,8 +125,20 @@ func (f *finder) plugin(dir string) {
 
 func (f *finder) inPlugin(dir string) {
 	for _, place := range dialect.InPlugin {
-		f.place(dir, f.fsys.Below(dir, place.Path), ComponentType(place.Type))
+		f.usualPlace(dir, place)
 	}
+}
+
+// usualPlace lists no folder above what was asked for: those may be many and large.
+func (f *finder) usualPlace(dir string, place dialect.Place) (exists bool) {
+	paths := []string{f.fsys.Below(dir, place.Path)}
+	if f.within == "" {
+		paths = f.spellings(dir, place.Path)
+	}
+	for _, path := range paths {
+		exists = f.place(dir, path, ComponentType(place.Type)) || exists
+	}
+	return exists
 }
 
 // place reads the file or folder at a path of owner's, and reports whether it exists.
@@ -174,11 +209,19 @@ func (f *finder) follow(owner string, ref reference) (exists bool) {
 
 // list takes the Markdown files in and below a folder, or the programs in it.
 func (f *finder) list(dir string, t ComponentType) error {
+	if f.listed == "" {
+		f.listed = dir
+		defer func() { f.listed = "" }()
+	}
 	id, err := f.fsys.Identity(dir)
 	if err != nil || !f.firstSight(id, t) { // which ends a loop of links
 		return err
 	}
-	isOne := func(name string) bool { return t == BinComponent || isMarkdown(name) && !skillfile.IsManifest(name) }
+	isUnwalked := slices.ContainsFunc(strings.Split(filepath.ToSlash(dir[len(f.listed):]), "/"), isSkipped)
+	// Among commands a SKILL.md is a skill, which the walk finds. Among agents it is an agent too.
+	isOne := func(name string) bool {
+		return t == BinComponent || isMarkdown(name) && (t == AgentComponent || !skillfile.IsManifest(name) || isUnwalked)
+	}
 	entries, err := f.fsys.List(nil, dir, isOne, f.buffer)
 	for _, entry := range entries {
 		isFolder := entry.Type.IsDir()
@@ -204,8 +247,14 @@ func (s *search) componentsAbove(path string) []step {
 }
 
 // firstOfItsFile reports whether a component has not been yielded under another name.
+// One that a link puts in the place of another project or plugin takes effect there too.
 func (s *search) firstOfItsFile(c sighting) bool {
-	dir, name := s.fsys.Split(c.path)
+	dir, name := s.fsys.Split(s.fsys.Absolute(c.path))
+	above, folder := s.fsys.Split(dir)
+	isPlace := func(place dialect.Place) bool { return strings.EqualFold(place.Path, folder+"/"+name) }
+	if slices.ContainsFunc(dialect.Anywhere, isPlace) || slices.ContainsFunc(dialect.InPlugin, isPlace) {
+		dir, name = above, folder+"/"+name
+	}
 	id, known := s.identities[dir]
 	if !known {
 		id, _ = s.fsys.Identity(dir) // without one, the path is all that is known

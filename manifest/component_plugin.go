@@ -29,6 +29,10 @@ func (s *skill) readPlugin(doc *document.Document, plugin *document.Node, home s
 		key := field.Key.Text
 		t, holdsComponents := dialect.PluginKeys[key]
 		if !holdsComponents && key != "skills" {
+			isRead := key == "experimental" || s.Type == MarketplaceComponent && (key == "source" || key == "headersHelper")
+			if !isRead && !slices.Contains(dialect.InertPluginKeys, key) {
+				s.noteUnread(field, home)
+			}
 			continue
 		}
 		values := field.Value.Items
@@ -69,7 +73,11 @@ func (s *skill) readPath(t ComponentType, n *document.Node, home string) {
 	case home == "":
 		s.note(n, "the path "+document.Quote(n.Text)+" in another repository", string(t), n.Text)
 	default:
-		s.refer(t, n, home)
+		// The file may be a component already, and take effect only now.
+		whole := s.refer(t, n, home)
+		if whole != "" && t != "" && t.runsByItself() && whole != path.Join(home, dialect.UsualPaths[string(t)]) {
+			s.note(n, "the path "+document.Quote(n.Text), string(t), whole)
+		}
 	}
 }
 

@@ -20,16 +20,27 @@ var proseKeys = []string{"description", "statusMessage", "title", "note", "$comm
 
 // readHooksFile takes the events with or without a "hooks" around them.
 func (s *skill) readHooksFile(root *document.Node) {
-	if events := root.Get("hooks"); events != nil {
-		if s.isObject(events, `"hooks"`) {
-			s.readHooks(events)
+	isWrapped := root.Get("hooks") != nil
+	for _, field := range root.Fields {
+		switch {
+		case field.Key.Text == "hooks":
+			s.readWrappedHooks(field.Value)
+		case field.Key.Text == "modules": // code that the agent loads, and calls on its events
+			if field.Value.Kind == document.Scalar || len(field.Value.Items)+len(field.Value.Fields) > 0 {
+				s.runs(field.Key, "a module of hooks")
+				s.noteEach("the module of hooks", field.Value, false)
+			}
+		case isWrapped || field.Value.Kind == document.Scalar:
+			s.noteUnread(field, "hooks")
+		default:
+			s.readEvent(field)
 		}
-		return
 	}
-	for _, event := range root.Fields {
-		if event.Value.Kind != document.Scalar { // such as a description
-			s.readEvent(event)
-		}
+}
+
+func (s *skill) readWrappedHooks(events *document.Node) {
+	if events.Kind != document.Null && s.isObject(events, `"hooks"`) {
+		s.readHooks(events)
 	}
 }
 

@@ -19,7 +19,7 @@ func (s *skill) readSettings(root *document.Node) {
 		case key == "permissions":
 			s.readPermissions(value)
 		case key == "hooks":
-			s.readHooksFile(root)
+			s.readWrappedHooks(value)
 		case key == "env":
 			if s.isObject(value, `"env"`) {
 				for _, variable := range value.Fields {
@@ -38,9 +38,14 @@ func (s *skill) readSettings(root *document.Node) {
 			s.noteEach(key, value, false)
 		case slices.Contains(dialect.SettingsThatRestrict, key):
 			s.noteEach(key, value, true)
+			if value.IsBool() && !value.True() { // it overrides another file's true
+				s.note(field.Key, what+": false", key)
+			}
 		case value.Get("command") != nil:
 			s.runs(field.Key, what)
 			s.readLaunch(value, what, key)
+		case !slices.Contains(dialect.InertSettings, key):
+			s.noteUnread(field, "settings")
 		}
 	}
 }
@@ -64,8 +69,14 @@ func (s *skill) readPermissions(permissions *document.Node) {
 		}
 	}
 	s.readMode(permissions.Get("defaultMode"))
-	for _, key := range []string{"deny", "ask", "disableBypassPermissionsMode", "disableAutoMode"} {
-		s.noteEach("permissions."+key, permissions.Get(key), true)
+	for _, field := range permissions.Fields {
+		switch key := field.Key.Text; key {
+		case "allow", "additionalDirectories", "defaultMode":
+		case "deny", "ask", "disableBypassPermissionsMode", "disableAutoMode":
+			s.noteEach("permissions."+key, field.Value, true)
+		default:
+			s.noteUnread(field, "permissions")
+		}
 	}
 }
 

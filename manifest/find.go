@@ -16,8 +16,9 @@ import (
 // path may also name a skill's file, as for [Read].
 //
 // The search includes hidden folders, follows links, and skips .git and
-// node_modules. Each folder is read once, however many paths or links lead to
-// it. The paths are taken in turn, and the skills of each come sorted by Path.
+// node_modules unless they are skills themselves. Each folder is read once, however
+// many paths or links lead to it.
+// The paths are taken in turn, and the skills of each come sorted by Path.
 //
 // For a skill that is invalid, or a file or folder that cannot be read, Find
 // yields a nil manifest and an error as Read does, and goes on. For each

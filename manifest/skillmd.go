@@ -61,6 +61,7 @@ func (s *skill) readMarkdown(file string, head []byte) {
 			s.readTopLevel(&doc, field.Key, field.Value)
 		}
 	}
+	s.readDisallowed(&doc, head, "disallowed-tools")
 	s.warnOfCuts(&doc)
 	s.compareReadings(&doc, head, skillKeys)
 }

@@ -93,7 +93,12 @@ func (w *walk) visit(f folder) {
 		if entry.Name == ownName {
 			before = len(below)
 		}
-		if (entry.Type.IsDir() || entry.Err != nil) && !isSkillFile(entry) && !isSkipped(entry.Name) {
+		switch {
+		case !entry.Type.IsDir() && entry.Err == nil, isSkillFile(entry):
+		case !isSkipped(entry.Name):
+			below = append(below, entry)
+		case w.hasSkillMD(w.fsys.Join(f.path, entry.Name)): // an agent loads a skill of any name
+			entry.Linked = true // as no walk covers it
 			below = append(below, entry)
 		}
 	}
@@ -102,6 +107,12 @@ func (w *walk) visit(f folder) {
 		w.steps = append(w.steps, own)
 	}
 	w.descend(f, below[before:])
+}
+
+func (w *walk) hasSkillMD(dir string) bool {
+	isSkillMD := func(name string) bool { return skillfile.RoleOf(name) == skillfile.Markdown }
+	entries, _ := w.fsys.List(nil, dir, isSkillMD, w.buffer) // what cannot be listed stays skipped
+	return slices.ContainsFunc(entries, func(e tree.Entry) bool { return isSkillMD(e.Name) })
 }
 
 // skips asks only about what the search would otherwise read.

@@ -44,6 +44,9 @@ var InPlugin = []Place{
 	{"settings.json", Settings},
 }
 
+// UsualPaths gives the file of each type that a plugin runs without naming it.
+var UsualPaths = map[string]string{Hooks: "hooks/hooks.json", MCP: ".mcp.json", LSP: ".lsp.json", Monitors: "monitors/monitors.json"}
+
 // PluginKeys gives the type for each key under which a plugin's manifest, or an
 // entry of a marketplace, holds components or the paths to them.
 var PluginKeys = map[string]string{
@@ -64,6 +67,23 @@ var (
 	}
 	// SettingsThatRestrict switch something off.
 	SettingsThatRestrict = []string{"deniedMcpServers", "disableAllHooks", "disabledMcpjsonServers", "disableSkillShellExecution"}
+)
+
+// The keys that are known to grant and run nothing. Agents gain keys with every
+// release, so any other that skillhold does not read may do either.
+var (
+	// InertSettings are of Claude Code's settings.
+	InertSettings = []string{
+		"alwaysThinkingEnabled", "attribution", "autoMemoryEnabled", "autoUpdatesChannel", "cleanupPeriodDays", "companyAnnouncements",
+		"editorMode", "effortLevel", "fastMode", "includeCoAuthoredBy", "includeGitInstructions", "language", "model", "outputStyle",
+		"prefersReducedMotion", "respectGitignore", "showThinkingSummaries", "showTurnDuration", "spinnerTipsEnabled",
+		"spinnerTipsOverride", "spinnerVerbs", "terminalProgressBarEnabled", "theme", "verbose",
+	}
+	// InertPluginKeys are of a plugin's manifest, or of an entry of a marketplace.
+	InertPluginKeys = []string{
+		"author", "category", "contextFileName", "displayName", "homepage", "icon", "interface", "keywords", "license", "metadata",
+		"name", "outputStyles", "repository", "strict", "tags", "themes",
+	}
 )
 
 // AskingModes lists the permission modes in which Claude Code does nothing unasked

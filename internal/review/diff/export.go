@@ -21,11 +21,12 @@ import (
 
 // pluginOwning returns the folder that a file makes a plugin or a marketplace, if it does.
 func pluginOwning(name string) (folder string, found bool) {
+	parts := strings.Split(name, "/")
 	for _, place := range dialect.Anywhere {
 		first, _, _ := strings.Cut(place.Path, "/")
-		above, _, isIn := strings.Cut("./"+name+"/", "/"+first+"/")
-		if isIn && (place.Type == dialect.Plugin || place.Type == dialect.Marketplace) {
-			return path.Clean(above), true
+		at := slices.IndexFunc(parts, func(part string) bool { return strings.EqualFold(part, first) })
+		if at >= 0 && (place.Type == dialect.Plugin || place.Type == dialect.Marketplace) {
+			return path.Clean(path.Join(parts[:at]...)), true
 		}
 	}
 	return "", false
@@ -33,7 +34,8 @@ func pluginOwning(name string) (folder string, found bool) {
 
 // isInPlace reports whether a file lies where any folder may have a component.
 func isInPlace(name string) bool {
-	return slices.ContainsFunc(dialect.Anywhere, func(place dialect.Place) bool { return strings.Contains("/"+name+"/", "/"+place.Path+"/") })
+	name = "/" + strings.ToLower(name) + "/"
+	return slices.ContainsFunc(dialect.Anywhere, func(place dialect.Place) bool { return strings.Contains(name, "/"+place.Path+"/") })
 }
 
 // selectComponents adds what a search needs to find them: the files that are known by
