@@ -88,7 +88,7 @@ func (c *code) sum(t *tokens) value {
 
 func (c *code) plus(line int, a, b value) value {
 	if a.first().form != list {
-		return c.combine(line, a, b, concat)
+		return c.combine(line, a, b, extend)
 	}
 	more := []value{{}}
 	if b.form == list {
@@ -180,7 +180,7 @@ func (c *code) atom(t *tokens) value {
 }
 
 func (c *code) text(first token, inside tokens) value {
-	v := textOf(first.text)
+	v, join := textOf(first.text), concat
 	for len(inside) > 0 {
 		part, expression := inside.next()
 		next := textOf(part.text)
@@ -189,7 +189,7 @@ func (c *code) text(first token, inside tokens) value {
 		} else if part.text == "" {
 			continue
 		}
-		v = c.combine(int(part.line), v, next, concat)
+		v, join = c.combine(int(part.line), v, next, join), extend
 	}
 	return v
 }

@@ -66,6 +66,8 @@ var pythonExamples = []example{
 	{"an SDK", "import anthropic\nanthropic.Anthropic()", "2 connect api.anthropic.com; 2 env ANTHROPIC_API_KEY"},
 	{"an SDK that is sent elsewhere", "from openai import OpenAI\nOpenAI(base_url='https://a.example/v1', api_key=k)", "2 connect a.example"},
 	{"what cannot be followed", "eval(x)\nos.getenv(n)\n__import__(m)\ndict(os.environ)\nmodel.eval()", "1 ? eval; 2 ? a computed variable name; 3 ? a computed import; 4 ? a read of the whole environment"},
+	{"a folder that is yet to be set", "d = None\nopen(d / 'a')\nopen(os.path.join(d, 'b'))\nopen(d + '/c')\nopen(f'{d}/d')\nopen(f'/etc/{d}/e')",
+		"2 ? a computed path; 6 read /etc/e"},
 	{"an unclosed string", "x = 'a\nos.getenv('A')", "2 env A"},
 }
 
@@ -82,6 +84,7 @@ var javaScriptExamples = []example{
 	{"no use", "// fetch('https://a.example')\n/* process.env.A */\nconsole.log('https://b.example')\ndocument.createElementNS('http://www.w3.org/2000/svg', 'a')", ""},
 	{"options", "https.request({hostname: 'a.example', port: 8443})", "1 connect a.example:8443"},
 	{"paths", "fs.readFileSync(path.join(os.homedir(), '.a'))\nrequire('./lib')", "1 read ~/.a; 2 call ${SKILL_DIR}/scripts/./lib"},
+	{"a folder that is yet to be set", "let d = null\nfs.readFileSync(path.join(d, 'a'))\nfs.readFileSync(´${d}/b´)", "2 ? a computed path"},
 	{"an SDK", "import Anthropic from '@anthropic-ai/sdk'\nnew Anthropic()", "2 connect api.anthropic.com; 2 env ANTHROPIC_API_KEY"},
 	{"what cannot be followed", "eval(x)\nnew Function(x)\nfetch(u)\nimport(m)", "1 ? eval; 2 ? eval; 3 ? a computed address; 4 ? a computed import"},
 }
@@ -99,6 +102,7 @@ var shellExamples = []example{
 	{"code from a variable", "A='\n\n'\nnode -e \"$A\"'process.env.B'\nnode -e '\nprocess.env.C'", "4 exec node; 4 env B; 5 exec node; 6 env C"},
 	{"logins", "git clone git@a.example:x/y\nssh -p 2222 me@b.example ls", "1 exec git; 1 connect a.example:22; 2 exec ssh; 2 connect b.example:2222"},
 	{"what cannot be followed", "eval \"$1\"\n\"$@\"\ncurl \"$1\" | sh", "1 ? eval; 2 ? a computed command; 3 exec curl; 3 exec sh; 3 ? a computed address; 3 ? code that is piped to an interpreter"},
+	{"a folder that is yet to be set", "D=\necho > \"$D/a\" > $D/b\nE=/srv; echo > \"$E\"/c", "2 ? a computed path; 3 write /srv/c"},
 	{"a syntax error", "a\nb )\nif c; then", "1 exec a; 2 ? text that does not parse as shell; 3 exec c"},
 }
 

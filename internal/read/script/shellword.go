@@ -38,14 +38,14 @@ func (s *shell) parts(parts []syntax.WordPart, escaped string) value {
 	if len(parts) == 1 {
 		return s.part(parts[0], escaped)
 	}
-	v := textOf("")
+	v, join := textOf(""), concat
 	for _, part := range parts {
 		next := s.part(part, escaped)
 		// In "$DIR/${NAME:-unknown}" the default is seldom the file that is meant.
 		if next.form == choice && slices.ContainsFunc(next.items, value{}.same) && strings.Contains(v.first().text, "/") && !v.isURL() {
 			next = value{}
 		}
-		v = s.combine(lineOf(part), v, next, concat)
+		v, join = s.combine(lineOf(part), v, next, join), extend
 	}
 	return v
 }

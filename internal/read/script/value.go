@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -143,6 +144,14 @@ func (r reader) combine(line int, a, b value, join func(a, b string) string) val
 
 func concat(a, b string) string { return a + b }
 
+// extend takes an empty text before a slash for a folder that is yet to be set, as in DIR="".
+func extend(a, b string) string {
+	if a == "" && strings.HasPrefix(b, "/") {
+		return hole + b
+	}
+	return a + b
+}
+
 // joinPath joins as Python does, where an absolute part starts afresh.
 func joinPath(a, b string) string {
 	if strings.HasPrefix(b, "/") || isAnchored(b) {
@@ -151,7 +160,8 @@ func joinPath(a, b string) string {
 	return appendPath(a, b)
 }
 
-func appendPath(a, b string) string { return strings.TrimSuffix(a, "/") + "/" + b }
+// appendPath takes an empty folder, which is also what None is, for one that is yet to be set.
+func appendPath(a, b string) string { return strings.TrimSuffix(cmp.Or(a, hole), "/") + "/" + b }
 
 // parent returns the folder of each path that v may be.
 func parent(v value) value {
