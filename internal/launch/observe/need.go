@@ -79,7 +79,10 @@ func (o *Observer) needOf(a sandbox.Attempt) (need, bool) {
 	return n, true
 }
 
-var unknownName = key{argument: "a name"}
+var (
+	unknownName       = key{argument: "a name"}
+	temporaryPrograms = key{kinds.Exec, sandbox.Temp + "/**"}
+)
 
 func needOfService(e audit.Event) need {
 	n := need{point: e.Point, request: e.Request, ofService: true, caveat: e.Reason}
@@ -115,8 +118,11 @@ func (o *Observer) needOfPath(a sandbox.Attempt) (need, bool) {
 	exists := err == nil
 	n.isFolder = exists && info.IsDir()
 	switch {
+	case a.Temporary:
+		n.key, n.path = temporaryPrograms, ""
+		return n, true
 	case a.Standing == sandbox.Covered && a.Action == sandbox.Run && !exists:
-		n.key, n.hopeless = key{argument: name}, "a program in a private folder starts only where any command is granted"
+		n.key, n.hopeless = key{argument: name}, "a program in this private folder starts only where any command is granted"
 	case !exists && (!a.Action.Writes() || a.Action == sandbox.Alter || a.Action == sandbox.Remove || !pathname.IsFolder(path.Dir(name))):
 		return n, false
 	case a.Standing == sandbox.Covered:

@@ -69,6 +69,7 @@ type Observer struct {
 
 	mu     sync.Mutex
 	habits habits
+	makers makers
 	span
 }
 

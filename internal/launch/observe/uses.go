@@ -23,8 +23,13 @@ func (o *Observer) permit(a sandbox.Attempt) {
 		o.retract(key{kinds.Exec, a.Spelled})
 		o.forSkill.retract(a.Spelled)
 	}
+	if o.cfg.Uses {
+		o.makers.see(a)
+	}
 	switch {
 	case !o.cfg.Uses:
+	case a.Temporary:
+		o.use(need{key: temporaryPrograms})
 	case a.Action == sandbox.Run:
 		o.use(need{key: key{kinds.Exec, o.programOf(a)}})
 	case !o.isUsed(kindOf(a.Action), a.Target) && !o.habits.explain(a):
@@ -54,7 +59,7 @@ func (o *Observer) usePath(a sandbox.Attempt) {
 	switch {
 	case !exists && (!a.Action.Writes() || !pathname.IsFolder(path.Dir(a.Target)) || a.Action == sandbox.Alter):
 		return
-	case a.Action == sandbox.MakeFolder && !exists && !needsToMake(a):
+	case a.Action == sandbox.MakeFolder && !exists && !o.makers.needsToMake(a):
 		n.isFolder = true
 	case a.Action.Writes():
 		n = o.needOfWrite(a.Action, n, exists)
@@ -71,17 +76,6 @@ func (o *Observer) usePath(a sandbox.Attempt) {
 		n.argument, n.isFolder = path.Dir(n.argument), true
 	}
 	o.use(n)
-}
-
-// needsToMake reports a mkdir without -p. A grant on a missing folder makes it
-// beforehand, which most callers accept, and that one does not.
-func needsToMake(a sandbox.Attempt) bool {
-	for _, word := range arguments(a) {
-		if word == "--parents" || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "p") {
-			return false
-		}
-	}
-	return isProgramOf(a, "mkdir")
 }
 
 // passed notes a folder that was only looked at.

@@ -97,13 +97,18 @@ func (b *builder) addProgramFolder(resource selector.Resource) {
 	_, via, _ := sandbox.Resolve(named) // it may be yet to come
 	b.links = append(b.links, via...)
 	b.addEnv() // and with it the loader, which a program that is built later needs
+	b.runsTemp = b.runsTemp || folder == sandbox.Temp
 	switch {
 	case b.writes(folder):
 		b.paths = append(b.paths, sandbox.Path{Path: folder, Access: sandbox.Write | sandbox.Exec})
 	case b.shows(folder):
 		b.paths = append(b.paths, sandbox.Path{Path: folder, Access: sandbox.Exec, Optional: true})
+	case folder == sandbox.Temp: // the skill's is private, and the host's programs are none of its business
+		b.runShownBelow(folder)
+		return
 	default:
-		b.addShownBelow(folder)
+		b.runShownBelow(folder)
+		b.addProgramsIn(folder)
 	}
 	// A folder such as node_modules/.bin holds only links.
 	for _, entry := range firstEntries(folder, maxEntries) {
@@ -117,12 +122,15 @@ func (b *builder) addProgramFolder(resource selector.Resource) {
 	}
 }
 
-func (b *builder) addShownBelow(folder string) {
+func (b *builder) runShownBelow(folder string) {
 	for i, p := range b.paths {
 		if pathname.Within(p.Path, folder) {
 			b.paths[i].Access |= sandbox.Exec
 		}
 	}
+}
+
+func (b *builder) addProgramsIn(folder string) {
 	for file := range programsIn(folder) {
 		if !isPlain(file) || b.forbids(file) {
 			continue

@@ -26,12 +26,13 @@ const (
 // builder gathers the view of one process.
 type builder struct {
 	view
-	planner *Planner
-	dir     string   // the working directory
-	theirs  []string // the trees whose content a skill controls
-	hidden  []string // what is forbidden to read, as it resolved for the skills
-	depth   int
-	runsAll bool // whatever can be read can be started
+	planner  *Planner
+	dir      string   // the working directory
+	theirs   []string // the trees whose content a skill controls
+	hidden   []string // what is forbidden to read, as it resolved for the skills
+	depth    int
+	runsAll  bool // whatever can be read can be started
+	runsTemp bool // so can what is in the private folders
 	// accompanied lists the programs whose companions have been added.
 	accompanied []string
 	// heedsForbid leaves out a forbidden interpreter. The command's own is the host's choice.

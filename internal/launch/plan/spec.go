@@ -69,7 +69,7 @@ func (p *Planner) Plan(grant *enforce.Grant, tier sandbox.Tier, dir string, star
 			b.addOwnScripts(dir)
 		}
 	}
-	l.Spec.Paths, l.Spec.Links, l.Spec.RunsAll = b.paths, b.links, b.runsAll
+	l.Spec.Paths, l.Spec.Links, l.Spec.RunsAll, l.Spec.RunsTemp = b.paths, b.links, b.runsAll, b.runsTemp
 	l.variables.skillDir = b.folderInUse(folders, append([]string{l.Spec.Program}, l.Spec.Args[1:]...))
 	if err := l.protect(grant.Skills()); err != nil {
 		return nil, err

@@ -15,7 +15,12 @@ type Attempt struct {
 	Thread int
 	// Relative is set if the caller wrote a relative path, and CloseOnExec if it asked for that.
 	Relative, CloseOnExec bool
+	// Temporary is set for running a program that [Spec.RunsTemp] would allow.
+	Temporary bool
 }
+
+// Temp is the folder for temporary files that programs assume.
+const Temp = "/tmp"
 
 // Action is what an [Attempt] would do.
 type Action uint8
@@ -42,7 +47,8 @@ func (a Action) Writes() bool { return Alter <= a && a <= Remove }
 // Standing is what the sandbox makes of an [Attempt].
 type Standing uint8
 
-// The standings. An attempt on a path that is merely missing from a granted folder is not reported.
+// The standings. An attempt on a path that is merely missing from a granted folder is not reported,
+// except for a look where writes are thrown away.
 const (
 	// Permitted attempts are left to succeed.
 	Permitted Standing = iota + 1

@@ -45,6 +45,12 @@ func newPlan(spec *Spec, abi shim.ABI, private string, terminal bool) *shim.Plan
 	if spec.RunsAll {
 		plan.Rules = append(plan.Rules, Path{Path: "/", Access: shim.ExecOnly})
 	}
+	if spec.RunsTemp {
+		plan.Rules = append(plan.Rules, Path{Path: private, Access: shim.ExecOnly})
+		if slices.Contains(plan.Scratch, Temp) {
+			plan.Rules = append(plan.Rules, Path{Path: Temp, Access: shim.ExecOnly})
+		}
+	}
 	if spec.Program == shim.Self {
 		plan.Rules = append(plan.Rules, Path{Path: shim.Self, Access: Exec})
 	}

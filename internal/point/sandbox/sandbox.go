@@ -59,6 +59,7 @@ type Spec struct {
 	Hidden    []string // link-free paths that cannot be opened, even inside a path; namespaces tier only
 	Pinned    []string // folders and links that cannot be renamed or removed; namespaces tier only
 	RunsAll   bool     // whatever can be read can be executed
+	RunsTemp  bool     // so can what is in the private /tmp, TMPDIR and HOME
 	Discards  bool     // no write reaches the host; namespaces tier only
 	Settings  []Setting
 	Resources Resources

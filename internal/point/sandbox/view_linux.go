@@ -23,7 +23,7 @@ type view struct {
 	covers   map[string]Access
 	scratch  []string
 	private  string
-	runsAll  bool
+	runsIn   []string // the folders in which whatever can be read can be run
 	discards bool
 	ports    map[uint16]bool
 
@@ -38,7 +38,7 @@ func newView(tier Tier, plan *shim.Plan) *view {
 	for _, rule := range plan.Rules {
 		switch {
 		case rule.Access == shim.ExecOnly:
-			v.runsAll = true
+			v.runsIn = append(v.runsIn, rule.Path)
 		case rule.Access != shim.ListOnly && !slices.Contains(plan.Scratch, rule.Path):
 			v.rights[rule.Path] |= rule.Access | Read
 		}
@@ -77,9 +77,9 @@ func (v *view) judge(a Attempt, name string, keepsLink bool, report func(Attempt
 			return
 		}
 		a.Target, a.Spelled, a.Standing = end.path, path.Base(name), v.standing(a.Action, end)
-		a.Named = name
-		if v.discards && a.Standing == 0 && end.gap == "" && v.rightsOn(end.path)&Write != 0 && (a.Action == Look || a.Action == MakeFolder) {
-			a.Action, a.Standing = Look, Permitted // a later run must find it too
+		a.Named, a.Temporary = name, a.Action == Run && end.gap == "" && v.isTemporary(end.path)
+		if v.discards && a.Standing == 0 && v.rightsOn(end.path)&Write != 0 && (a.Action == Look || a.Action == MakeFolder && end.gap == "") {
+			a.Action, a.Standing = Look, Permitted // a later run must find the same
 		}
 		if a.Standing == MissingInHome {
 			a.Target = strings.TrimPrefix(a.Target, v.private+shim.HomeDir)
@@ -201,7 +201,7 @@ func (v *view) standing(action Action, e end) Standing {
 		return Outside
 	case action == Look || action == Connect || !exists && (!makes || e.gap != e.path):
 		return 0
-	case action == Run && rights&Exec == 0 && !v.runsAll:
+	case action == Run && rights&Exec == 0 && !v.runs(e.path):
 		return Outside
 	case action == Add || action == Remove || !exists:
 		rights = v.rightsOn(path.Dir(e.path))
@@ -226,10 +226,20 @@ func (v *view) isPrivate(name string) bool {
 	return false
 }
 
+func (v *view) runs(name string) bool {
+	return slices.ContainsFunc(v.runsIn, func(folder string) bool { return pathname.Within(name, folder) })
+}
+
+func (v *view) isTemporary(name string) bool {
+	return (pathname.Within(name, Temp) || pathname.Within(name, v.private)) && v.rightsOn(name) == 0 && v.isPrivate(name)
+}
+
 func (v *view) privateStanding(action Action, e end, makes bool) Standing {
 	switch {
-	case e.gap == "" && action == Run && !v.runsAll:
+	case e.gap == "" && action == Run && !v.runs(e.path):
 		return Covered
+	case e.gap == "" && action == Run && v.isTemporary(e.path):
+		return Permitted
 	case e.gap == "" || makes && e.gap == e.path:
 		return 0
 	case pathname.Within(e.path, v.private+shim.HomeDir):
