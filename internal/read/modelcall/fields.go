@@ -84,7 +84,9 @@ func loosely(to, name []byte) []byte {
 		if c == 0 {
 			break
 		}
-		c = unicode.ToLower(unicode.ToUpper(c))
+		if c < 'a' || c > 'z' {
+			c = unicode.ToLower(unicode.ToUpper(c))
+		}
 		if c != '_' && c != '-' {
 			to = append(to, byte(min(c, unicode.MaxASCII)))
 		}
