@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -88,7 +86,7 @@ func (r *reader) readComponent(f file, t ComponentType, err error) *skill {
 
 	switch {
 	case err != nil:
-		s.fail(Position{File: f.path}, &flaw{code.InvalidManifest, "cannot read the file: " + causeOf(err), "repair or remove it"})
+		s.fail(Position{File: f.path}, &flaw{code.InvalidManifest, "cannot read the file: " + tree.Cause(err).Error(), "repair or remove it"})
 	case t == CommandComponent:
 		s.readMarkdown(f.path, data)
 	case t == AgentComponent:
@@ -99,13 +97,6 @@ func (r *reader) readComponent(f file, t ComponentType, err error) *skill {
 		s.readConfiguration(data)
 	}
 	return &s
-}
-
-func causeOf(err error) string {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return err.Error()
 }
 
 // readConfiguration reads a component that is JSON, whatever its file is called.
@@ -223,11 +214,4 @@ func digestWithoutProse(n *document.Node) string {
 	}
 	slices.Sort(entries)
 	return strings.Join(entries, "")
-}
-
-func textOf(n *document.Node) string {
-	if n == nil {
-		return ""
-	}
-	return n.Text
 }

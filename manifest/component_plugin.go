@@ -25,7 +25,7 @@ type reference struct {
 // readPlugin reads a plugin's manifest, or a marketplace's entry. Home leads to the
 // plugin's folder, and is empty if that is in another repository.
 func (s *skill) readPlugin(doc *document.Document, plugin *document.Node, home string) {
-	for _, field := range slices.Concat(plugin.Fields, fieldsOf(plugin.Get("experimental"))) {
+	for _, field := range slices.Concat(plugin.Fields, plugin.Get("experimental").AsFields()) {
 		key := field.Key.Text
 		t, holdsComponents := dialect.PluginKeys[key]
 		if !holdsComponents && key != "skills" {
@@ -144,12 +144,12 @@ func (s *skill) readCommandText(name, content *document.Node) {
 }
 
 func (s *skill) readMarketplace(doc *document.Document, root *document.Node) {
-	pluginRoot := path.Clean("./" + textOf(root.Get("metadata").Get("pluginRoot")))
+	pluginRoot := path.Clean("./" + root.Get("metadata").Get("pluginRoot").AsText())
 	for _, entry := range s.itemsOf(root.Get("plugins"), `"plugins"`) {
 		if !s.isObject(entry, "an entry of a marketplace") {
 			continue
 		}
-		name, source, home := textOf(entry.Get("name")), entry.Get("source"), ""
+		name, source, home := entry.Get("name").AsText(), entry.Get("source"), ""
 		what := "the source of the plugin " + document.Quote(name)
 		switch {
 		case source == nil:

@@ -61,7 +61,7 @@ func (s *skill) readEvent(event document.Field) {
 		if inner := group.Get("hooks"); inner != nil {
 			hooks, when = s.itemsOf(inner, `"hooks"`), document.Digest(group, append(proseKeys, "hooks")...)
 		}
-		if matcher := textOf(group.Get("matcher")); matcher != "" {
+		if matcher := group.Get("matcher").AsText(); matcher != "" {
 			what += " of " + document.Quote(matcher)
 		}
 		for _, hook := range hooks {
@@ -123,7 +123,7 @@ func (s *skill) readServer(what string, server document.Field) {
 func (s *skill) readMonitors(root *document.Node) {
 	for _, monitor := range s.itemsOf(cmp.Or(root.Get("monitors"), root), "the monitors") {
 		if s.isObject(monitor, "a monitor") {
-			what := "the monitor " + document.Quote(textOf(monitor.Get("name")))
+			what := "the monitor " + document.Quote(monitor.Get("name").AsText())
 			s.runs(monitor, what)
 			s.readLaunch(monitor, what)
 		}

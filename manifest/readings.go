@@ -41,7 +41,7 @@ func (s *skill) compareReadings(doc *document.Document, head []byte, keys granti
 			" here, which means every tool; skillhold reads " + listRules(s.rules), writeItPlainly})
 	case s.missesRule(likely):
 		s.warnAt(code.Portability, at, "Claude Code grants less than this seems to: "+s.bothReadings(keys.tools, likely), writeItPlainly)
-	case len(fieldsOf(own.Get("hooks"))) > 0 && theirs.Likely.Get("hooks") == nil:
+	case len(own.Get("hooks").AsFields()) > 0 && theirs.Likely.Get("hooks") == nil:
 		s.warnAt(code.Portability, at, `Claude Code does not find "hooks" here, and skillhold does`, writeItPlainly)
 	}
 }
@@ -148,11 +148,4 @@ func listRules(rules []string) string {
 		quoted = append(quoted, "...")
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
-func fieldsOf(n *document.Node) []document.Field {
-	if n == nil {
-		return nil
-	}
-	return n.Fields
 }

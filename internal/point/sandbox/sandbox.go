@@ -1,5 +1,5 @@
 // Package sandbox starts a process that can reach only the paths it is given,
-// and no network. It knows nothing of grants: enforce/runner turns one into a [Spec].
+// and no network. It knows nothing of grants: launch/plan turns one into a [Spec].
 //
 // The host decides everything here, and package shim carries it out in a new
 // process. Any step that fails fails the start; nothing is best effort.
