@@ -62,14 +62,15 @@ func ReadComponent(fsys afero.Fs, path string, t ComponentType) (*Manifest, erro
 	r := newReader(tree.Afero(fsys))
 	defer r.release()
 	mode, err := r.fsys.Type(path)
-	s := r.readComponent(file{path, mode}, t, err)
+	dir, _ := r.fsys.Split(path)
+	s := r.readComponent(r.fsys.OnDisk(dir), file{path, mode}, t, err)
 	return s.finish()
 }
 
-// readComponent takes the error, if any, from finding the file.
-func (r *reader) readComponent(f file, t ComponentType, err error) *skill {
-	dir, base := r.fsys.Split(f.path)
-	s := newSkill([]string{f.path}, r.fsys.OnDisk(dir), "")
+// readComponent takes the file's folder as Manifest.Dir has it, and the error, if any, from finding the file.
+func (r *reader) readComponent(onDisk string, f file, t ComponentType, err error) *skill {
+	_, base := r.fsys.Split(f.path)
+	s := newSkill([]string{f.path}, onDisk, "")
 	s.Type, s.Name, s.file = t, base, f.path
 	isText := t == CommandComponent || t == AgentComponent
 	if isText {

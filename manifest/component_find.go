@@ -25,6 +25,7 @@ type finder struct {
 	skip   func(path string, isFolder bool) bool
 	// within, if set, is the absolute path of all that is asked for, and named its spelling.
 	within, named string
+	visited
 
 	// seen has each place that was looked at, and each folder's identity.
 	seen  map[sighting]bool
@@ -62,20 +63,19 @@ var placeStarts = func() (starts []string) {
 
 // spellings returns the paths below dir that are a place in some letter case, since an
 // agent on macOS or Windows opens any of them. They need not exist.
-func (r *reader) spellings(dir, place string) (paths []string) {
+func (f *finder) spellings(dir, place string) (paths []string) {
 	first, rest, hasRest := strings.Cut(place, "/")
-	isFirst := func(name string) bool { return strings.EqualFold(name, first) }
-	entries, err := r.fsys.List(nil, dir, isFirst, r.buffer)
+	entries, err := f.listing(dir)
 	if err != nil {
-		return []string{r.fsys.Below(dir, place)}
+		return []string{f.fsys.Below(dir, place)}
 	}
 	for _, entry := range entries {
 		switch {
-		case !isFirst(entry.Name):
+		case !strings.EqualFold(entry.Name, first):
 		case hasRest:
-			paths = append(paths, r.spellings(r.fsys.Join(dir, entry.Name), rest)...)
+			paths = append(paths, f.spellings(f.fsys.Join(dir, entry.Name), rest)...)
 		default:
-			paths = append(paths, r.fsys.Join(dir, entry.Name))
+			paths = append(paths, f.fsys.Join(dir, entry.Name))
 		}
 	}
 	return paths
@@ -91,8 +91,9 @@ func (r *reader) isPlugin(dir string, entries []tree.Entry) bool {
 }
 
 func (r *reader) hasPluginManifest(dir string) bool {
+	f := finder{reader: r}
 	return slices.ContainsFunc(dialect.Anywhere, func(place dialect.Place) bool {
-		return place.Type == dialect.Plugin && slices.ContainsFunc(r.spellings(dir, place.Path), func(path string) bool {
+		return place.Type == dialect.Plugin && slices.ContainsFunc(f.spellings(dir, place.Path), func(path string) bool {
 			_, err := r.fsys.Type(path)
 			return !pathname.IsMissing(err)
 		})
@@ -109,10 +110,12 @@ func (f *finder) anywhere(dir string) (isPlugin bool) {
 }
 
 // folder finds the components of a folder that may be a project or a plugin.
-func (f *finder) folder(dir string) {
-	if f.anywhere(dir) {
+func (f *finder) folder(dir string) (isPlugin bool) {
+	isPlugin = f.anywhere(dir)
+	if isPlugin {
 		f.inPlugin(dir)
 	}
+	return isPlugin
 }
 
 // plugin finds those of a folder that is known to be a plugin, and needs no manifest.
@@ -131,11 +134,10 @@ func (f *finder) inPlugin(dir string) {
 
 // usualPlace lists no folder above what was asked for: those may be many and large.
 func (f *finder) usualPlace(dir string, place dialect.Place) (exists bool) {
-	paths := []string{f.fsys.Below(dir, place.Path)}
-	if f.within == "" {
-		paths = f.spellings(dir, place.Path)
+	if f.within != "" {
+		return f.place(dir, f.fsys.Below(dir, place.Path), ComponentType(place.Type))
 	}
-	for _, path := range paths {
+	for _, path := range f.spellings(dir, place.Path) {
 		exists = f.place(dir, path, ComponentType(place.Type)) || exists
 	}
 	return exists
@@ -170,7 +172,8 @@ func (f *finder) take(owner string, found file, t ComponentType, err error) {
 			return
 		}
 	}
-	s := f.readComponent(file{shown, found.mode}, t, err)
+	dir, _ := f.fsys.Split(shown)
+	s := f.readComponent(f.locate(dir).onDisk, file{shown, found.mode}, t, err)
 	for _, ref := range s.references {
 		if !f.follow(owner, ref) {
 			s.warnAt(code.Portability, ref.at, "there is nothing at "+document.Quote(ref.path), "add it, or remove the path")
@@ -178,7 +181,7 @@ func (f *finder) take(owner string, found file, t ComponentType, err error) {
 	}
 	if asked {
 		m, err := s.finish()
-		f.found = append(f.found, step{manifest: m, err: err, component: sighting{shown, t}})
+		f.found = append(f.found, step{manifest: m, err: err, component: f.identify(shown, t)})
 	}
 }
 
@@ -213,7 +216,11 @@ func (f *finder) list(dir string, t ComponentType) error {
 		f.listed = dir
 		defer func() { f.listed = "" }()
 	}
-	id, err := f.fsys.Identity(dir)
+	var err error
+	id := f.locate(dir).id
+	if id == "" {
+		id, err = f.fsys.Identity(dir) // which says why
+	}
 	if err != nil || !f.firstSight(id, t) { // which ends a loop of links
 		return err
 	}
@@ -244,21 +251,4 @@ func (s *search) componentsAbove(path string) []step {
 		dir = parent
 		f.folder(dir)
 	}
-}
-
-// firstOfItsFile reports whether a component has not been yielded under another name.
-// One that a link puts in the place of another project or plugin takes effect there too.
-func (s *search) firstOfItsFile(c sighting) bool {
-	dir, name := s.fsys.Split(s.fsys.Absolute(c.path))
-	above, folder := s.fsys.Split(dir)
-	isPlace := func(place dialect.Place) bool { return strings.EqualFold(place.Path, folder+"/"+name) }
-	if slices.ContainsFunc(dialect.Anywhere, isPlace) || slices.ContainsFunc(dialect.InPlugin, isPlace) {
-		dir, name = above, folder+"/"+name
-	}
-	id, known := s.identities[dir]
-	if !known {
-		id, _ = s.fsys.Identity(dir) // without one, the path is all that is known
-		s.identities[dir] = id
-	}
-	return s.claims.takeFile(cmp.Or(id, dir) + name + "\x00" + string(c.typ))
 }

@@ -97,14 +97,12 @@ type search struct {
 	claims  claims
 	ahead   int // how many walks to start early, at each level
 	running sync.WaitGroup
-	// identities remembers those of the folders that hold components.
-	identities map[string]string
 }
 
 func (q Search) start(fsys tree.FS, yield func(*Manifest, error) bool) *search {
 	return &search{
 		Search: q, fsys: fsys, yield: yield, claims: claims{skip: q.Skip},
-		ahead: 2 * min(runtime.GOMAXPROCS(0), 8), identities: map[string]string{},
+		ahead: 2 * min(runtime.GOMAXPROCS(0), 8),
 	}
 }
 
@@ -193,7 +191,7 @@ func (s *search) drain(steps []step) bool {
 			more = s.drain(<-current.batch.result)
 		case current.link != nil:
 			more = s.enter(*current.link)
-		case current.component != sighting{} && !s.firstOfItsFile(current.component):
+		case current.component != "" && !s.claims.takeFile(current.component):
 			more = true
 		default:
 			more = s.emit(current.manifest, current.err)

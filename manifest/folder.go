@@ -93,7 +93,7 @@ func (r *reader) list(dir string) (entries []tree.Entry, err error) {
 	return r.entries, err
 }
 
-func isWanted(name string) bool { return skillfile.IsManifest(name) || startsPlace(name) }
+func isWanted(name string) bool { return skillfile.IsManifest(name) || isInPlace(name) }
 
 // readFolder reads the skill that a folder's entries show. It returns nil and no
 // error if there is none.

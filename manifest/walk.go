@@ -29,8 +29,8 @@ type folder struct {
 type step struct {
 	manifest *Manifest
 	err      error
-	// component is set if the result is one.
-	component sighting
+	// component is set if the result is one, and is the same under every name of its file.
+	component string
 	batch     *batch
 	link      *location // which of two links is followed must not depend on timing
 }
@@ -73,12 +73,16 @@ func (w *walk) visit(f folder) {
 		w.steps = append(w.steps, step{err: err})
 		return
 	}
+	var isPlugin bool
 	if w.Components && hasPlace(entries) {
 		components := finder{reader: w.reader, skip: w.Skip}
-		components.folder(f.path)
+		components.keepFolder(f)
+		components.keepListing(f.path, entries)
+		isPlugin = components.folder(f.path)
 		w.steps = append(w.steps, components.found...)
+	} else {
+		isPlugin = w.isPlugin(f.path, entries)
 	}
-	isPlugin := w.isPlugin(f.path, entries)
 	if w.Skip != nil {
 		entries = slices.DeleteFunc(entries, func(e tree.Entry) bool { return w.skips(f, e) })
 	}

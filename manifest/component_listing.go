@@ -1,0 +1,94 @@
+package manifest
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/skillhold/skillhold/internal/read/dialect"
+	"github.com/skillhold/skillhold/internal/read/tree"
+)
+
+// visited keeps what a finder has learnt of some folders, and what the walk knew
+// of the first. A plugin's places would otherwise cost dozens of system calls.
+type visited struct {
+	listings map[string][]tree.Entry
+	folders  map[string]folder
+}
+
+func (v *visited) keepListing(dir string, entries []tree.Entry) {
+	if v.listings == nil {
+		v.listings = map[string][]tree.Entry{}
+	}
+	v.listings[dir] = entries
+}
+
+func (v *visited) keepFolder(at folder) {
+	if v.folders == nil {
+		v.folders = map[string]folder{}
+	}
+	v.folders[at.path] = at
+}
+
+var usualPlaces = slices.Concat(dialect.Anywhere, dialect.InPlugin)
+
+var placeNames = func() (names []string) {
+	for _, place := range usualPlaces {
+		names = append(names, strings.Split(place.Path, "/")...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}()
+
+// isInPlace reports whether a name is part of any place's path.
+func isInPlace(name string) bool {
+	return slices.ContainsFunc(placeNames, func(part string) bool { return strings.EqualFold(name, part) })
+}
+
+// listing returns at least those entries of a folder that [isInPlace] picks.
+func (f *finder) listing(dir string) ([]tree.Entry, error) {
+	if entries, ok := f.listings[dir]; ok {
+		return entries, nil
+	}
+	entries, err := f.fsys.List(nil, dir, isInPlace, f.buffer)
+	if err == nil {
+		f.keepListing(dir, entries)
+	}
+	return entries, err
+}
+
+// locate returns a folder's path on disk and its identity, which is empty if it has none.
+func (f *finder) locate(dir string) folder {
+	at, known := f.folders[dir]
+	if known {
+		return at
+	}
+	at.path = dir
+	above, name := f.fsys.Split(dir)
+	parent := f.folders[above]
+	if parent.id != "" && slices.Contains(f.listings[above], tree.Entry{Name: name, Type: fs.ModeDir}) { // and so no link
+		at.onDisk, at.id = f.fsys.OnDiskBelow(parent.onDisk, name, dir), parent.id+name+"/"
+	} else {
+		at.onDisk = f.fsys.OnDisk(dir)
+		at.id, _ = f.fsys.Identity(dir)
+	}
+	f.keepFolder(at)
+	return at
+}
+
+// identify returns a text that is the same under every name of a component. One that
+// a link puts in the place of another project or plugin takes effect there too, and so is another.
+func (f *finder) identify(path string, t ComponentType) string {
+	dir, name := f.fsys.Split(path)
+	above, folder := f.fsys.Split(dir)
+	isDots := func(name string) bool { return strings.Trim(name, ".") == "" }
+	if isDots(name) || isDots(folder) {
+		dir, name = f.fsys.Split(f.fsys.Absolute(path))
+		above, folder = f.fsys.Split(dir)
+	}
+	inFolder := folder + "/" + name
+	if slices.ContainsFunc(usualPlaces, func(place dialect.Place) bool { return strings.EqualFold(place.Path, inFolder) }) {
+		dir, name = above, inFolder
+	}
+	return cmp.Or(f.locate(dir).id, dir) + name + "\x00" + string(t) // without an identity, the path is all that is known
+}
