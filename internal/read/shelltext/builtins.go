@@ -12,8 +12,8 @@ import (
 // A builtinReader reads a builtin's arguments, and reports whether they leave it harmless.
 type builtinReader func(r *reader, call *syntax.CallExpr, args []*syntax.Word) bool
 
-// builtins lists those that run nothing, with the right arguments. With others,
-// and like every builtin that is not here, they need a rule as a program does.
+// builtins lists those that run nothing, with the right arguments. With others they
+// are refused. A builtin that is not here needs a rule, as a program does.
 var builtins map[string]builtinReader
 
 func init() {
@@ -76,7 +76,7 @@ func skip(args []*syntax.Word, matches func(*syntax.Word) bool) []*syntax.Word {
 }
 
 var (
-	isSetOption    = matcher(`[-+][aeufvxCE]*o?|pipefail|errexit|nounset|xtrace|noglob|noclobber`)
+	isSetOption    = matcher(`[-+][aeufvxCE]*o?|pipefail|errexit|nounset|xtrace|noglob|noclobber|errtrace|allexport|\+[Hm]|-m`)
 	isEndOfOptions = matcher(`--`)
 	isName         = matcher(`[A-Za-z_]\w*`)
 	isReadFlag     = matcher(`-[rs]+`)
@@ -238,6 +238,8 @@ func (r *reader) readUnaryTest(test *syntax.UnaryTest) {
 
 func (r *reader) readBinaryTest(test *syntax.BinaryTest) {
 	switch test.Op {
+	case syntax.TsReMatch:
+		r.readRegexp(test.Y)
 	case syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr:
 		for _, side := range []syntax.TestExpr{test.X, test.Y} {
 			if word, ok := side.(*syntax.Word); ok {
@@ -247,4 +249,16 @@ func (r *reader) readBinaryTest(test *syntax.BinaryTest) {
 			}
 		}
 	}
+}
+
+var inertEscapes = regexp.MustCompile(`^(?:\w|\\[enrt])*$`)
+
+// readRegexp refuses a $'...' that could be shell syntax. In a group, within "$(...)", bash leaves its value unquoted.
+func (r *reader) readRegexp(pattern syntax.TestExpr) {
+	syntax.Walk(pattern, func(node syntax.Node) bool {
+		if quoted, ok := node.(*syntax.SglQuoted); ok && quoted.Dollar && !inertEscapes.MatchString(quoted.Value) {
+			r.refuse(quoted, "quotes do not always quote in a regular expression; move it to a variable of its own")
+		}
+		return true
+	})
 }

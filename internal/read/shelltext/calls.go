@@ -35,6 +35,12 @@ func unwrap(args []*syntax.Word) (rest []*syntax.Word, mayBeFunction bool) {
 	return args, true
 }
 
+var (
+	withoutQuotes = strings.NewReplacer(`\`, "", `'`, "", `"`, "")
+	// The parser knows these only where they come first, and unquoted.
+	declarations = []string{"declare", "typeset", "local", "export", "readonly", "let"}
+)
+
 // readProgram lists a command that only a rule can allow.
 func (r *reader) readProgram(call *syntax.CallExpr, args []*syntax.Word) {
 	var known []string
@@ -50,9 +56,13 @@ func (r *reader) readProgram(call *syntax.CallExpr, args []*syntax.Word) {
 		return
 	}
 	command := Command{Source: r.source(call), Open: len(known) < len(args)}
-	name, _ := fixed(args[0])
-	if command.Open && slices.Contains([]string{"eval", "trap", "command", "builtin", "exec"}, name) {
+	name := withoutQuotes.Replace(known[0])
+	switch {
+	case command.Open && slices.Contains([]string{"eval", "trap", "builtin"}, name):
 		r.refuse(call, name+" runs text that the shell works out; write the commands themselves")
+	case builtins[name] != nil || slices.Contains(declarations, name):
+		// A rule such as "test *" or "export *" is not meant to allow every program.
+		r.refuse(call, "in this form, "+name+" may run other commands; write it plainly, with its usual options")
 	}
 
 	var assigns []string

@@ -18,7 +18,7 @@ type reader struct {
 	// later holds the checks that need every assignment in the text.
 	later []func()
 
-	rewritten, guardsTest, traps bool
+	rewritten, guardsTest, traps, inHereDocument bool
 }
 
 func newReader(text string) *reader {
@@ -67,6 +67,10 @@ func (r *reader) define(statement *syntax.Stmt) bool {
 		return false
 	}
 	if function.Name == nil || !plainName.MatchString(function.Name.Value) {
+		return false
+	}
+	// The parser takes "| next" or "&& next" for part of the body. To bash it comes after the definition.
+	if _, continues := function.Body.Cmd.(*syntax.BinaryCmd); continues {
 		return false
 	}
 	r.functions[function.Name.Value] = true
@@ -179,42 +183,14 @@ func (r *reader) readRedirect(redirect *syntax.Redirect) {
 	}
 }
 
-var delimiter = regexp.MustCompile(`^(?:([\w.-]+)|\\([\w.-]+)|'([\w.-]+)'|"([\w.-]+)")$`)
-
-func (r *reader) readHereDocument(redirect *syntax.Redirect) {
-	match := delimiter.FindStringSubmatch(r.source(redirect.Word))
-	if match == nil {
-		r.refuse(redirect.Word, "shells differ on where it ends; use a plain word such as EOF")
-		return
-	}
-	if redirect.Hdoc == nil {
-		return
-	}
-	end, quoted := strings.Join(match[1:], ""), match[1] == ""
-	// The parser counts the closing line as part of the body.
-	body := strings.TrimSuffix(strings.TrimSuffix(r.source(redirect.Hdoc), "\n"), end)
-	if !quoted {
-		body += "\n" + strings.ReplaceAll(body, "\\\n", "")
-		r.readQuoted(redirect.Hdoc.Parts)
-	}
-	for line := range strings.SplitSeq(body, "\n") {
-		if redirect.Op == syntax.DashHdoc {
-			line = strings.TrimLeft(line, "\t")
-		}
-		// Inside a substitution, bash also ends one at "EOF)".
-		rest, found := strings.CutPrefix(line, end)
-		if found && (rest == "" || strings.Contains(rest, ")")) {
-			r.refuse(redirect.Word, "bash may end this here-document at an earlier line; use another word to end it")
-		}
-	}
-}
-
 func (r *reader) readParameter(p *syntax.ParamExp) {
 	whole := isWholeArray(p.Index)
 	switch {
 	case p.Param == nil:
 		r.refuse(p, "it names no variable")
 		return
+	case p.Short && p.Param.Value == "$" && opensBracket.MatchString(r.text[min(int(p.End().Offset()), len(r.text)):]):
+		r.refuse(p, "bash may take the second $ and the bracket after it for an expansion; write ${$}")
 	case p.Excl && (p.Names == 0 || !syntax.ValidName(p.Param.Value)) && (!whole || p.Exp != nil || p.Repl != nil || p.Slice != nil):
 		r.refuse(p, "it takes a variable's name from another, and such a name can hold a command")
 	case p.Exp != nil && p.Exp.Op == syntax.OtherParamOps && (p.Exp.Word == nil || !isPlainTransform(p.Exp.Word)):
@@ -269,6 +245,7 @@ func (r *reader) readInsideBraces(word *syntax.Word) {
 }
 
 var (
+	opensBracket     = regexp.MustCompile(`^(?:\\\n)*[({[]`)
 	simpleEscapes    = regexp.MustCompile(`^(?:[^\\]|\\[nrt])*$`)
 	isPlainTransform = matcher(`[QEUuL]`)
 )

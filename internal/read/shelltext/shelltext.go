@@ -8,6 +8,8 @@ package shelltext
 
 import (
 	"fmt"
+	"io"
+	"runtime"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -15,8 +17,9 @@ import (
 
 const (
 	// MaxBytes leaves room for a prelude in the longest argument that Linux passes.
-	MaxBytes = 120 << 10
-	maxDepth = 200 // of the syntax tree, in which a nested substitution takes four levels
+	MaxBytes  = 120 << 10
+	maxDepth  = 200           // of the syntax tree, in which a nested substitution takes four levels
+	maxFrames = 50 * maxDepth // of the stack, which no tree within maxDepth needs
 )
 
 // Script is a text whose commands are all known.
@@ -93,7 +96,10 @@ func reprint(text string) (string, *syntax.File, error) {
 	return text, file, err
 }
 
-var errTooLong = &UnclearError{Reason: fmt.Sprintf("the command is over %d KiB long: write it to a file first", MaxBytes>>10)}
+var (
+	errTooLong = &UnclearError{Reason: fmt.Sprintf("the command is over %d KiB long: write it to a file first", MaxBytes>>10)}
+	errTooDeep = &UnclearError{Reason: "the command is nested or chained too deeply: split it into several"}
+)
 
 func parse(text string) (*syntax.File, error) {
 	if len(text) > MaxBytes {
@@ -103,14 +109,31 @@ func parse(text string) (*syntax.File, error) {
 	if i := strings.IndexFunc(text, isControl); i >= 0 {
 		return nil, &UnclearError{text[i : i+1], `shells differ on a control character; write it as an escape, such as $'\r'`}
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	source := &shallowReader{text: strings.NewReader(text)}
+	file, err := syntax.NewParser().Parse(source, "")
+	if source.stopped || err == nil && tooDeep(file) {
+		return nil, errTooDeep
+	}
 	if err != nil {
 		return nil, &UnclearError{Reason: "it is not valid shell: " + err.Error()}
 	}
-	if tooDeep(file) {
-		return nil, &UnclearError{Reason: "the command is nested or chained too deeply: split it into several"}
-	}
 	return file, checkComments(text)
+}
+
+// shallowReader stops a parser that has recursed too far. The parser has no limit
+// of its own, but asks for each kilobyte from wherever it has got to.
+type shallowReader struct {
+	text    io.Reader
+	stopped bool
+}
+
+func (s *shallowReader) Read(p []byte) (int, error) {
+	var beyond [1]uintptr
+	s.stopped = s.stopped || runtime.Callers(maxFrames, beyond[:]) > 0
+	if s.stopped {
+		return 0, errTooDeep
+	}
+	return s.text.Read(p)
 }
 
 // checkComments refuses a comment that ends in a backslash. The parser joins the

@@ -40,6 +40,10 @@ var everyday = []struct {
 	{"comments and continued lines", "basename \\\n a # $(rm x)\necho b", []string{"basename a"}, "a\nb\n"},
 	{"a function that may not be defined", `if false; then basename() { :; }; fi; basename a`, []string{"basename a"}, "a\n"},
 	{"a function after an error on its line", "echo $((1/0)); basename() { echo own; }\nbasename a", nil, "own\n"},
+	{"a definition in a pipeline", `basename() { :; } | :; basename a`, []string{"basename a"}, "a\n"},
+	{"a definition with a command after it", "true() { :; } && basename a\nbasename() { :; }", []string{"basename a"}, "a\n"},
+	{"here-documents of every shape", "x=1; cat <<-A; cat <<B; cat <<C\n\t$x\n\tA\nB\na\\\nb $(echo c; echo d)\\\\\nC", []string{"cat", "cat", "cat"}, "1\nab c\nd\\\n"},
+	{"a process number and a tab", `[[ "$$"$'\t' =~ ^($$)$'\t' ]] && echo yes`, nil, "yes\n"},
 	{"a variable that steers", `PATH=/usr/bin:/bin basename a`, []string{"PATH=/usr/bin:/bin basename a"}, "a\n"},
 	{"builtins that run text", `eval echo a; source /dev/null`, []string{"eval echo a", "source /dev/null"}, "a\n"},
 }
@@ -115,6 +119,16 @@ var hidden = []struct{ name, text, part string }{
 	{"a dollar in braces", `x='$(touch ran)'; echo {$,}{x@P}`, "{$,}{x@P}"},
 	{"a backslash from a sequence", `echo {Z..a}'$(touch ran)'`, `{Z..a}'$(touch ran)'`},
 	{"a trap with what is no comment", `trap 'a=(b)#;touch ran' EXIT`, ""},
+	{"a process number before a parenthesis", `echo "$$("'$(touch ran)'")"`, "$$"},
+	{"a process number before a brace", `echo "${x:-$${}"'$(touch ran)'"}"`, "$$"},
+	{"a here-document that ends late", "cat <<EOF\n${x}EOF\necho '$(touch ran)'", "EOF"},
+	{"a here-document that another unindents", "cat <<-B\n$(cat <<'A'\n\tA\ntouch ran\nA\n)\nB", "'A'"},
+	{"quotes that a here-document joins", "cat <<B\n$([ '-\\\nv' 'a[$(touch ran)]' ])\nB", "$([ '-\\\nv' 'a[$(touch ran)]' ])"},
+	{"escapes in a regular expression", `echo "$([[ a =~ ($'\x24(touch ran)') ]])"`, `$'\x24(touch ran)'`},
+	{"test behind command", `command test -v 'a[$(touch ran)]'`, `command test -v 'a[$(touch ran)]'`},
+	{"an escaped builtin", `\printf -v 'a[$(touch ran)]' x`, `\printf -v 'a[$(touch ran)]' x`},
+	{"export after an assignment", `A=1 export -a y='($(touch ran))'`, `A=1 export -a y='($(touch ran))'`},
+	{"an option that runs a command", `jobs -x touch ran`, `jobs -x touch ran`},
 	{"a carriage return", "echo a\r#;touch ran", "\r"},
 }
 
@@ -147,6 +161,8 @@ func TestLimits(t *testing.T) {
 	for _, c := range []struct{ name, text, reason string }{
 		{"length", "echo " + strings.Repeat("a", MaxBytes), "KiB long"},
 		{"depth", strings.Repeat("(\n", 5000) + ":" + strings.Repeat("\n)", 5000), "too deeply"},
+		{"depth that never closes", strings.Repeat("(", 90<<10), "too deeply"},
+		{"depth of substitutions", strings.Repeat(`"$(`, 30<<10), "too deeply"},
 		{"syntax", "echo 'a", "not valid shell"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
