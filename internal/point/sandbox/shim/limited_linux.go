@@ -4,6 +4,7 @@ package shim
 
 import (
 	"errors"
+	"io"
 	"syscall"
 	"unsafe"
 
@@ -20,14 +21,21 @@ type limitedStart struct {
 	args, env []*byte
 	streams   []int // above the descriptors that they are to become
 	bounds    []bound
+	report    int // a pipe, which the execution closes
 
+	failure       byte // the child's error number
 	all, mask     uint64
 	defaultAction [4]uintptr
 	pidfd         int32
 }
 
-// forkLimited starts a command in a session of its own, under bounds. If the execution fails, it exits with [notStarted].
+// forkLimited starts a command in a session of its own, under bounds. Like [syscall.ForkExec], it
+// returns only once the program runs, so a signal to the process group cannot come too early.
 func forkLimited(command *Plan, streams []int, bounds []bound) (pid, pidfd int, err error) {
+	// With fewer, the command would inherit this process's own, or one would take the pipe's place.
+	if len(streams) <= unix.Stderr {
+		return 0, 0, unix.EBADF
+	}
 	s := &limitedStart{bounds: bounds, all: ^uint64(0)}
 	var errs [3]error
 	s.program, errs[0] = syscall.BytePtrFromString(command.Program)
@@ -42,11 +50,27 @@ func forkLimited(command *Plan, streams []int, bounds []bound) (pid, pidfd int, 
 	if err != nil {
 		return 0, 0, err
 	}
+	return s.start()
+}
+
+func (s *limitedStart) start() (pid, pidfd int, err error) {
+	var pipe [2]int
+	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+		return 0, 0, err
+	}
+	defer unix.Close(pipe[0])
+	s.report = pipe[1]
 	child, errno := s.fork()
+	_ = unix.Close(s.report)
 	if errno != 0 {
 		return 0, 0, errno
 	}
-	return int(child), int(s.pidfd), nil
+	failure, _ := io.ReadAll(descriptor(pipe[0])) // at worst, the exit status tells
+	if len(failure) == 0 {
+		return int(child), int(s.pidfd), nil
+	}
+	_ = unix.Close(int(s.pidfd)) // the child is reaped as an orphan is
+	return 0, 0, syscall.Errno(failure[0])
 }
 
 // fork returns only in the parent. The child has one thread and no runtime, so it makes nothing but raw calls.
@@ -77,8 +101,10 @@ func (s *limitedStart) fork() (pid uintptr, errno syscall.Errno) {
 		_, _, errno = syscall.RawSyscall6(unix.SYS_PRLIMIT64, 0, uintptr(s.bounds[i].resource), uintptr(unsafe.Pointer(&s.bounds[i].Rlimit)), 0, 0, 0)
 	}
 	if errno == 0 {
-		_, _, _ = syscall.RawSyscall6(unix.SYS_EXECVE, uintptr(unsafe.Pointer(s.program)), uintptr(unsafe.Pointer(&s.args[0])), uintptr(unsafe.Pointer(&s.env[0])), 0, 0, 0)
+		_, _, errno = syscall.RawSyscall6(unix.SYS_EXECVE, uintptr(unsafe.Pointer(s.program)), uintptr(unsafe.Pointer(&s.args[0])), uintptr(unsafe.Pointer(&s.env[0])), 0, 0, 0)
 	}
+	s.failure = byte(errno)
+	_, _, _ = syscall.RawSyscall6(unix.SYS_WRITE, uintptr(s.report), uintptr(unsafe.Pointer(&s.failure)), 1, 0, 0, 0)
 	for {
 		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, notStarted, 0, 0, 0, 0, 0)
 	}
