@@ -22,8 +22,8 @@ func (s *Set) Check(kind, argument string) error {
 	return c.Check(kind, argument)
 }
 
-// Check is [enforce.Grant.Check] with two differences: a skill may read its own
-// folder, and shell text is judged by each command in it.
+// Check is [enforce.Grant.Check] with three differences: a skill may read its own folder, shell
+// text is judged by each command in it, and what is read-only to commands cannot be written.
 func (c *Call) Check(kind, argument string) error {
 	if err := c.unchanged(); err != nil {
 		return err
@@ -34,6 +34,8 @@ func (c *Call) Check(kind, argument string) error {
 		return err
 	case strings.EqualFold(kind, kinds.Read) && !c.Grant.Allows(kind, argument) && c.ownGrant().Allows(kind, argument):
 		return nil
+	case strings.EqualFold(kind, kinds.Write) && c.Grant.Allows(kind, argument):
+		return c.checkStandIn(argument)
 	}
 	return c.Grant.Check(kind, argument)
 }

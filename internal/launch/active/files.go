@@ -11,6 +11,7 @@ import (
 	"github.com/skillhold/skillhold/enforce/files"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/launch/protect"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/registry"
 	"github.com/skillhold/skillhold/selector"
@@ -106,6 +107,17 @@ func (c *Call) asFile(a *Approval) (*Approval, error) {
 	return c.Prepare(a.Capabilities...)
 }
 
+// checkStandIn denies a write to what git, or a link, puts in the place of a read-only path.
+func (c *Call) checkStandIn(path string) error {
+	// The project counts even where one file of it is granted.
+	trees := append(grantedPaths(c.Grant, kinds.Write), filepath.ToSlash(c.set.project))
+	kept, err := protect.StandsFor(path, trees, c.Grant.Skills())
+	if err != nil || kept == "" {
+		return err
+	}
+	return &enforce.DeniedError{Kind: kinds.Write, Argument: path, Reason: fmt.Sprintf("it is used in place of %q, which the host keeps read-only", kept)}
+}
+
 // Files returns the file system in which to read or write a path. The caller closes it.
 func (c *Call) Files(kind, path string) (*files.FS, error) {
 	if err := c.unchanged(); err != nil {
@@ -143,10 +155,12 @@ func (c *Call) Views() ([]View, error) {
 	return []View{{granted, c.Grant, readable(c.Grant)}, {own, ownGrant, readable(ownGrant)}}, nil
 }
 
-func readable(grant *enforce.Grant) (paths []string) {
+func readable(grant *enforce.Grant) []string { return grantedPaths(grant, kinds.Read, kinds.Write) }
+
+func grantedPaths(grant *enforce.Grant, of ...string) (paths []string) {
 	for _, capability := range grant.Capabilities() {
 		for _, resource := range capability.Resources {
-			if capability.Status == enforce.Granted && (capability.Kind == kinds.Read || capability.Kind == kinds.Write) {
+			if capability.Status == enforce.Granted && slices.Contains(of, capability.Kind) {
 				paths = append(paths, resource.String())
 			}
 		}
