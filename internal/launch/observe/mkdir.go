@@ -2,14 +2,13 @@ package observe
 
 import (
 	"io"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // makers tells whether a program insists on making a folder. A grant on a missing folder
@@ -73,11 +72,7 @@ func hasBareMkdir(source string) bool {
 // startOf returns the start of a regular file, or nothing.
 func startOf(name string) string {
 	const limit = 256 << 10
-	info, err := os.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not stall the host
+	file, _, err := tree.OpenRegular(name)
 	if err != nil {
 		return ""
 	}

@@ -30,11 +30,16 @@ func (o *Observer) permit(a sandbox.Attempt) {
 	case !o.cfg.Uses:
 	case a.Temporary:
 		o.use(need{key: temporaryPrograms})
-	case a.Action == sandbox.Run:
+	case a.Action == sandbox.Run, a.Action == sandbox.Look && o.findsAnotherProgram(a):
 		o.use(need{key: key{kinds.Exec, o.programOf(a)}})
 	case !o.isUsed(kindOf(a.Action), a.Target) && !o.habits.explain(a):
 		o.usePath(a)
 	}
+}
+
+// findsAnotherProgram reports a look such as "command -v git". A runtime also looks at its own file.
+func (o *Observer) findsAnotherProgram(a sandbox.Attempt) bool {
+	return o.isOnPath(a.Named) && isSameFile(o.find(a.Spelled), a.Target) && !isSameFile(a.Named, procLink(a, "exe"))
 }
 
 // programOf gives the bare name where that finds the same file. Otherwise it keeps

@@ -81,6 +81,9 @@ func (v *view) judge(a Attempt, name string, keepsLink bool, report func(Attempt
 		if v.discards && a.Standing == 0 && v.rightsOn(end.path)&Write != 0 && (a.Action == Look || a.Action == MakeFolder && end.gap == "") {
 			a.Action, a.Standing = Look, Permitted // a later run must find the same
 		}
+		if v.discards && a.Standing == 0 && a.Action == Look && end.gap == "" && strings.HasSuffix(path.Dir(name), "bin") && v.rightsOn(end.path) != 0 {
+			a.Standing = Permitted // and a program that is only looked for
+		}
 		if a.Standing == MissingInHome {
 			a.Target = strings.TrimPrefix(a.Target, v.private+shim.HomeDir)
 		}

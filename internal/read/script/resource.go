@@ -100,7 +100,7 @@ func (r reader) path(line int, kind string, name value) {
 	for _, option := range name.options() {
 		cleaned, _ := r.clean(option.asText())
 		switch {
-		case option.text == "-" || isDevice(cleaned), r.prose && isPlaceholder(cleaned):
+		case option.text == "-" || isDevice(cleaned), r.prose && (isPlaceholder(cleaned) || isSlashCommand(cleaned)):
 		case cleaned != "":
 			r.use(line, kind, cleaned)
 		case !r.prose:
@@ -112,6 +112,12 @@ func (r reader) path(line int, kind string, name value) {
 func isDevice(name string) bool {
 	return strings.HasPrefix(name, "/dev/fd/") || strings.HasPrefix(name, "/proc/self/") ||
 		slices.Contains([]string{"/dev/null", "/dev/zero", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/random", "/dev/urandom"}, name)
+}
+
+// isSlashCommand knows "> /review", which in a document is an agent's prompt and no redirection.
+func isSlashCommand(name string) bool {
+	word, rooted := strings.CutPrefix(name, "/")
+	return rooted && consistsOf(word, "-") && !isOneOf(strings.ToLower(word), "app applications data dev etc home mnt opt proc srv sys tmp usr var workspace")
 }
 
 // isPlaceholder knows how documents write a name that the reader is to fill in.

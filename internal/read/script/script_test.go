@@ -112,6 +112,7 @@ var markdownExamples = []example{
 	{"a list and a quote", "1. Do\n   ´´´sh\n   cat <<E\n   x\n   E\n   ´´´\n> ´´´sh\n> wc\n> ´´´", "3 exec cat; 8 exec wc"},
 	{"a prompt", "´´´console\n$ make \\\n  all\ndone building\n´´´", "2 exec make"},
 	{"placeholders", "´´´sh\ngh pr view <pr number> > path/to/out\npython {baseDir}/a.py\n/review\nOutput here\n´´´", "2 exec gh; 3 exec python; 3 call ${SKILL_DIR}/a.py"},
+	{"a slash command", "´´´sh\n> /review\nls /srv\n´´´", "3 exec ls; 3 read /srv"},
 	{"one shell", "´´´sh\nA=1\n´´´\n´´´sh\necho $A $B $ARGUMENTS\n´´´", "5 env B"},
 	{"a block without a tag", "´´´\ngit st\n´´´\n´´´\nsome output\n´´´", "2 exec git"},
 	{"a plugin's script in prose", "Run ´${CLAUDE_PLUGIN_ROOT}/a.sh´, and read ${CLAUDE_PLUGIN_ROOT}/b.md.", "1 call ${CLAUDE_PLUGIN_ROOT}/a.sh"},
