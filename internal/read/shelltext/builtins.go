@@ -251,12 +251,10 @@ func (r *reader) readBinaryTest(test *syntax.BinaryTest) {
 	}
 }
 
-var inertEscapes = regexp.MustCompile(`^(?:\w|\\[enrt])*$`)
-
 // readRegexp refuses a $'...' that could be shell syntax. In a group, within "$(...)", bash leaves its value unquoted.
 func (r *reader) readRegexp(pattern syntax.TestExpr) {
 	syntax.Walk(pattern, func(node syntax.Node) bool {
-		if quoted, ok := node.(*syntax.SglQuoted); ok && quoted.Dollar && !inertEscapes.MatchString(quoted.Value) {
+		if quoted, ok := node.(*syntax.SglQuoted); ok && couldBeSyntax(quoted) {
 			r.refuse(quoted, "quotes do not always quote in a regular expression; move it to a variable of its own")
 		}
 		return true

@@ -189,7 +189,7 @@ func (r *reader) readParameter(p *syntax.ParamExp) {
 	case p.Param == nil:
 		r.refuse(p, "it names no variable")
 		return
-	case p.Short && p.Param.Value == "$" && opensBracket.MatchString(r.text[min(int(p.End().Offset()), len(r.text)):]):
+	case p.Param.Value == "$" && pidBeforeBracket.MatchString(r.text[min(int(p.Pos().Offset()), len(r.text)):]):
 		r.refuse(p, "bash may take the second $ and the bracket after it for an expansion; write ${$}")
 	case p.Excl && (p.Names == 0 || !syntax.ValidName(p.Param.Value)) && (!whole || p.Exp != nil || p.Repl != nil || p.Slice != nil):
 		r.refuse(p, "it takes a variable's name from another, and such a name can hold a command")
@@ -233,7 +233,7 @@ func (r *reader) readInsideBraces(word *syntax.Word) {
 		case *syntax.Lit:
 			r.checkLiteral(part, "$")
 		case *syntax.SglQuoted:
-			unsure = strings.ContainsAny(part.Value, "$`\"}(") || part.Dollar && !simpleEscapes.MatchString(part.Value)
+			unsure = strings.ContainsAny(part.Value, "$`\"}(") || couldBeSyntax(part)
 		case *syntax.DblQuoted:
 			unsure = part.Dollar || strings.ContainsAny(unquoted(&syntax.Word{Parts: part.Parts}), "$`'{,}")
 		}
@@ -245,10 +245,15 @@ func (r *reader) readInsideBraces(word *syntax.Word) {
 }
 
 var (
-	opensBracket     = regexp.MustCompile(`^(?:\\\n)*[({[]`)
-	simpleEscapes    = regexp.MustCompile(`^(?:[^\\]|\\[nrt])*$`)
+	pidBeforeBracket = regexp.MustCompile(`^(?:\$(?:\\\n)*){2}[({[]`)
+	inertEscapes     = regexp.MustCompile(`^(?:[\w ,.:-]|\\[enrt])+$`)
 	isPlainTransform = matcher(`[QEUuL]`)
 )
+
+// couldBeSyntax is for a $'...' whose value bash leaves unquoted. Even an empty one joins its neighbours.
+func couldBeSyntax(quoted *syntax.SglQuoted) bool {
+	return quoted.Dollar && !inertEscapes.MatchString(quoted.Value)
+}
 
 func isWholeArray(index syntax.ArithmExpr) bool {
 	word, ok := index.(*syntax.Word)

@@ -44,6 +44,7 @@ var everyday = []struct {
 	{"a definition with a command after it", "true() { :; } && basename a\nbasename() { :; }", []string{"basename a"}, "a\n"},
 	{"here-documents of every shape", "x=1; cat <<-A; cat <<B; cat <<C\n\t$x\n\tA\nB\na\\\nb $(echo c; echo d)\\\\\nC", []string{"cat", "cat", "cat"}, "1\nab c\nd\\\n"},
 	{"a process number and a tab", `[[ "$$"$'\t' =~ ^($$)$'\t' ]] && echo yes`, nil, "yes\n"},
+	{"escapes in a replacement", `x=$'a\nb\r'; x=${x%$'\r'}; echo "${x//$'\n'/$'\n- '}"`, nil, "a\n- b\n"},
 	{"a variable that steers", `PATH=/usr/bin:/bin basename a`, []string{"PATH=/usr/bin:/bin basename a"}, "a\n"},
 	{"builtins that run text", `eval echo a; source /dev/null`, []string{"eval echo a", "source /dev/null"}, "a\n"},
 }
@@ -129,6 +130,9 @@ var hidden = []struct{ name, text, part string }{
 	{"an escaped builtin", `\printf -v 'a[$(touch ran)]' x`, `\printf -v 'a[$(touch ran)]' x`},
 	{"export after an assignment", `A=1 export -a y='($(touch ran))'`, `A=1 export -a y='($(touch ran))'`},
 	{"an option that runs a command", `jobs -x touch ran`, `jobs -x touch ran`},
+	{"a process number on a continued line", "echo \"$$\\\n(\"'$(touch ran)'\")\"", `$$\`},
+	{"escapes that join their neighbours", `echo "$(cat ${x:-<$''(touch ran)})"`, `$''`},
+	{"escapes that start a process", `echo "$(cat ${x:-$'<'(touch ran)})"`, `$'<'`},
 	{"a carriage return", "echo a\r#;touch ran", "\r"},
 }
 
