@@ -84,8 +84,8 @@ func (c *Conversation) askUser(call *active.Call, denied *enforce.DeniedError) (
 	}
 	approval, err := call.Prepare(denied.Missing...)
 	if err != nil {
-		// What no answer could grant is not put to the user.
-		denied.Missing, denied.Reason = nil, denied.Reason+"; the host would not grant it"
+		// What no answer could grant is not put to the user. The model hears
+		// the same as after a no, since the cause may be a link outside the grant.
 		return nil, Deny, context.Cause(call.Context)
 	}
 	shown := *denied
