@@ -120,6 +120,8 @@ func (s Step) exchange(family int, address unix.Sockaddr) (string, error) {
 		return "", unix.Sendto(fd, []byte(s.Data), 0, address)
 	case SendFastOpen:
 		err = unix.Sendto(fd, []byte(s.Data), unix.MSG_FASTOPEN, address)
+		// The kernel would hold the handshake's last packet for 200 ms, in case data follows.
+		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1)
 	default:
 		err = unix.Connect(fd, address)
 		if err == nil {
