@@ -21,7 +21,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce/conversation"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 const patience = time.Minute

@@ -18,7 +18,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/conversation"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // rig is a project with skills and a private folder beside it, and a conversation about them.

@@ -28,8 +28,8 @@ import (
 	"github.com/skillhold/skillhold/enforce/conversation"
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/need"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 func withoutSandbox(t *testing.T, test func()) {

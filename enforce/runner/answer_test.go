@@ -20,8 +20,8 @@ import (
 	"github.com/skillhold/skillhold/internal/base/mask"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/need"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/seeded"
 )
 

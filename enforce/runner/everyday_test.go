@@ -16,8 +16,8 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/need"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // A job is a script for sh. Its grant is a list, in which a bare word is a program.

@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/need"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/seeded"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // TestServicesWithoutNamespaces runs the services' tests again in the landlock tier, which a rig accepts under this name.

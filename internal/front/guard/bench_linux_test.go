@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // BenchmarkGuard times whole processes in turns, as an agent starts them, and reports medians.

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 func bash(command string) Step { return Call("Bash", Input{"command": command}) }

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // installOwnCopy is for a test that harms the program.

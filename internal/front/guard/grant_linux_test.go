@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 func TestEachCallIsCheckedAgainstTheGrant(t *testing.T) {

@@ -20,8 +20,8 @@ import (
 
 	"github.com/skillhold/skillhold/internal/front/cli"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/agenttest"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // program is this test binary under the name that makes it skillhold.

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	. "github.com/skillhold/skillhold/internal/testkit/agenttest" //nolint:revive // scripts read better so
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // Several conversations work at once while their keepers, their clients and their

@@ -21,9 +21,9 @@ import (
 
 	"github.com/skillhold/skillhold/internal/front/cli"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/testkit/agenttest"
 	"github.com/skillhold/skillhold/internal/testkit/need"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // TestMain lets the test binary stand in for the command.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 func TestAnOfflineCommandCannotReachTheProxyOfAnother(t *testing.T) {

@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/point/sandbox/sandboxtest"
 	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 // system returns a spec in which all of the system's programs run.

@@ -122,10 +122,10 @@ var places = map[string]place{
 	"examples/inbox":   {layer: program},
 	"examples/observe": {layer: program},
 
-	"internal/testkit":                   {layer: testkit},
-	"internal/testkit/agenttest":         {layer: testkit},
-	"internal/testkit/architecture":      {layer: testkit},
-	"internal/point/sandbox/sandboxtest": {layer: point, mechanism: "sandbox", only: []string{"internal/point/sandbox", shimPackage}},
-	"internal/testkit/need":              {layer: testkit},
-	"internal/testkit/seeded":            {layer: testkit},
+	"internal/testkit":              {layer: testkit},
+	"internal/testkit/agenttest":    {layer: testkit},
+	"internal/testkit/architecture": {layer: testkit},
+	"internal/testkit/sandboxtest":  {layer: testkit},
+	"internal/testkit/need":         {layer: testkit},
+	"internal/testkit/seeded":       {layer: testkit},
 }
