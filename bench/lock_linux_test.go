@@ -28,3 +28,22 @@ func BenchmarkLock(b *testing.B) {
 	peer := process{dir: dir, args: []string{"sha256sum", "--check", "sums"}}
 	race(b, 1, time.Millisecond, locked.entrant(b, "skillhold"), peer.entrant(b, "sha256sum"))
 }
+
+// BenchmarkManyLocked checks skills against a lock that has approved half of them.
+func BenchmarkManyLocked(b *testing.B) {
+	skillhold := build(b, "..", "./cmd/skillhold")
+	for _, skills := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(skills), func(b *testing.B) {
+			dir := b.TempDir()
+			for i := range skills {
+				name := fmt.Sprint("s", i)
+				folder := filepath.Join(dir, []string{"approved", "new"}[i%2], name)
+				require.NoError(b, os.MkdirAll(folder, 0o700))
+				require.NoError(b, os.WriteFile(filepath.Join(folder, "SKILL.md"), []byte("---\nname: "+name+"\ndescription: Is small.\n---\n"), 0o600))
+			}
+			(&process{dir: dir, args: []string{skillhold, "approve", "--yes", "approved"}}).entrant(b, "approve").run()
+			locked := process{dir: dir, args: []string{skillhold, "check", "--lock", "skillhold.lock", "."}, status: 1}
+			race(b, 1, time.Millisecond, locked.entrant(b, "skillhold"))
+		})
+	}
+}

@@ -89,28 +89,32 @@ func (l *load) lookUp(lock *lockfile.Lock, m *manifest.Manifest) (*lockfile.Entr
 		return nil, l.unapproved(code.NotApproved, "the skill has no folder on disk, so its files cannot be compared with the lock")
 	}
 	name := filepath.Base(m.Path)
-	key := lockfile.Key(l.approval.lock, filepath.Join(l.skill.Dir, name))
-	previous := lock.Previous(key, m.Name)
-	own, err := lockfile.Scan(l.skill.Dir, "", l.approval.lock)
+	file := filepath.Join(l.skill.Dir, name)
+	scans := map[string]func() (lockfile.Files, error){} // by plugin, so that many twins cost one
 	judge := func(entry *lockfile.Entry) *ForbiddenError {
-		files, err := own, err
-		if err == nil && entry.Plugin != "" {
-			files, err = lockfile.Scan(l.skill.Dir, entry.Plugin, l.approval.lock)
+		if scans[entry.Plugin] == nil {
+			scans[entry.Plugin] = sync.OnceValues(func() (lockfile.Files, error) {
+				return lockfile.Scan(l.skill.Dir, entry.Plugin, l.approval.lock)
+			})
 		}
+		files, err := scans[entry.Plugin]()
 		return cmp.Or(l.changed(entry, files, err), l.readsOtherwise(entry, m), l.inOtherPlugin(entry))
 	}
 
 	refusal := l.unapproved(code.NotApproved, fmt.Sprintf("the lock %s has no approval of this skill", l.approval.lock))
+	previous := lock.Previous(lockfile.Key(l.approval.lock, file), m.Name)
 	if previous != nil && path.Base(previous.Path) == name {
 		refusal = judge(previous)
 		if refusal == nil {
 			return previous, nil
 		}
 	}
-	for i := range lock.Skills {
-		entry := &lock.Skills[i]
-		isTwin := entry != previous && path.Base(entry.Path) == name && entry.Files[name].SHA256 == own[name].SHA256
-		if isTwin && judge(entry) == nil {
+	twins, err := lock.WithManifest(file)
+	if err != nil {
+		return nil, l.unapproved(refusal.Code, "the skill's manifest cannot be compared with the approved ones: "+err.Error())
+	}
+	for _, entry := range twins {
+		if entry != previous && judge(entry) == nil {
 			return entry, nil
 		}
 	}

@@ -40,6 +40,8 @@ type Lock struct {
 	Version int    `json:"version"`
 	// Skills is sorted by Path.
 	Skills []Entry `json:"skills"`
+
+	index index
 }
 
 // Entry is one approval.
@@ -74,18 +76,6 @@ func Place(file string) string {
 		return file
 	}
 	return filepath.Join(dir, filepath.Base(file))
-}
-
-// Previous returns the approval that a skill had, if any: the one at its path, else one of its name.
-func (l *Lock) Previous(key, name string) *Entry {
-	at := slices.IndexFunc(l.Skills, func(e Entry) bool { return e.Path == key })
-	if at < 0 {
-		at = slices.IndexFunc(l.Skills, func(e Entry) bool { return e.Name == name })
-	}
-	if at < 0 {
-		return nil
-	}
-	return &l.Skills[at]
 }
 
 // Read reads a lock. One that is missing, damaged or newer is an error, and never an empty lock.

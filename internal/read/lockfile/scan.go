@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
@@ -34,7 +35,7 @@ func Scan(dir, plugin, lock string) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := scanner{files: Files{}, lock: Place(lock), buffer: make([]byte, 128<<10)}
+	s := scanner{files: Files{}, lock: Place(lock)}
 	if err := s.tree(dir, "."); err != nil {
 		return nil, err
 	}
@@ -50,8 +51,9 @@ type scanner struct {
 	roots   []string // link-free folders that are recorded, or are being
 	entries int
 	content int64
-	buffer  []byte
 }
+
+var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
 // tree records a link-free folder under a name, unless it has one already.
 func (s *scanner) tree(dir, name string) error {
@@ -132,7 +134,9 @@ func (s *scanner) file(onDisk string) (File, error) {
 		return File{}, fmt.Errorf("at %q it passes the limit of 1 GiB", onDisk)
 	}
 	digest := sha256.New()
-	size, err := io.CopyBuffer(digest, io.LimitReader(in, info.Size()+1), s.buffer)
+	buffer := buffers.Get().(*[128 << 10]byte)
+	defer buffers.Put(buffer)
+	size, err := io.CopyBuffer(digest, io.LimitReader(in, info.Size()+1), buffer[:])
 	if err != nil {
 		return File{}, err
 	}
