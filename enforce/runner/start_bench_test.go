@@ -31,6 +31,8 @@ func BenchmarkStart(b *testing.B) {
 		spent := make([]time.Duration, len(contenders))
 		for b.Loop() {
 			for i, contender := range contenders {
+				// The kernel takes namespaces down after their process has gone, which must not fall on the next one.
+				time.Sleep(20 * time.Millisecond)
 				began := time.Now()
 				require.NoError(b, contender())
 				spent[i] += time.Since(began)
