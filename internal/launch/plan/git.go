@@ -5,11 +5,11 @@ import (
 	"os"
 	"path"
 	"strings"
-	"syscall"
 
 	"github.com/skillhold/skillhold/internal/base/mask"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/read/gitconfig"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // setUpGit gives git what it needs of the user's settings, where it can run.
@@ -78,7 +78,7 @@ type identityReader struct {
 
 func (r *identityReader) read(name string) {
 	r.filesLeft--
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, _, err := tree.OpenRegular(name)
 	if err != nil {
 		return // git, too, goes on without it
 	}

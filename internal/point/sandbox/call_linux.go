@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -69,6 +70,34 @@ func (c *call) waiting() bool {
 // proc returns the path of one of the caller's files in /proc, such as "cwd".
 func (c *call) proc(name string) string { return "/proc/" + strconv.Itoa(int(c.pid)) + "/" + name }
 
+// descriptor returns the path of one of the caller's descriptors.
+func (c *call) descriptor(fd int32) string { return c.proc("fd/" + strconv.Itoa(int(fd))) }
+
+// absolute puts before a relative name the path of the caller's descriptor, as the caller sees it.
+func (c *call) absolute(folder int32, name string) (string, bool) {
+	if strings.HasPrefix(name, "/") {
+		return name, true
+	}
+	link := c.proc("cwd")
+	if folder != unix.AT_FDCWD {
+		link = c.descriptor(folder)
+	}
+	start, err := readLinkAt(unix.AT_FDCWD, link)
+	if err != nil || !strings.HasPrefix(start, "/") { // a pipe has no path
+		return "", false
+	}
+	if name == "" {
+		return start, true
+	}
+	return strings.TrimSuffix(start, "/") + "/" + name, true
+}
+
+func readLinkAt(folder int, name string) (string, error) {
+	var buffer [unix.PathMax]byte
+	n, err := unix.Readlinkat(folder, name, buffer[:])
+	return string(buffer[:max(n, 0)]), err
+}
+
 // read fills buffer from the caller's memory.
 func (c *call) read(address uint64, buffer []byte) error {
 	if len(buffer) == 0 {
@@ -119,15 +148,12 @@ func (c *call) text(address uint64) (string, error) {
 }
 
 // inject gives the caller a copy of one of the host's descriptors, and returns its number
-// there. That is the lowest free one, or at where at is not negative. Flags may be O_CLOEXEC.
-func (c *call) inject(fd, at int, flags uint32) (int, error) {
+// there. Flags may be O_CLOEXEC.
+func (c *call) inject(fd int, flags uint32) (int, error) {
 	request := struct { // the kernel's struct seccomp_notif_addfd
-		id                             uint64
-		flags, source, at, targetFlags uint32
+		id                        uint64
+		_, source, _, targetFlags uint32
 	}{id: c.id, source: uint32(fd), targetFlags: flags}
-	if at >= 0 {
-		request.flags, request.at = unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(at)
-	}
 	for {
 		number, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &request)
 		if !errors.Is(err, unix.EINTR) {

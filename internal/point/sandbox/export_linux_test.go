@@ -24,7 +24,7 @@ func StartRedirecting(ctx context.Context, spec Spec, name, target string) (*Pro
 				return reply{errno: unix.EXDEV}
 			}
 			defer file.Close()
-			fd, err := c.inject(int(file.Fd()), -1, 0)
+			fd, err := c.inject(int(file.Fd()), 0)
 			if err != nil {
 				return reply{errno: unix.EIO}
 			}

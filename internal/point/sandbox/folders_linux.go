@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 
 	"golang.org/x/sys/unix"
 
@@ -19,25 +18,13 @@ type folders struct {
 	placeholders
 }
 
-func (f *folders) makePrivate(root string, settings []Setting, links []Link) error {
+func (f *folders) makePrivate(root string) error {
 	root, _, err := Resolve(root)
 	if err == nil {
 		f.private, err = os.MkdirTemp(root, "skillhold-")
 	}
 	if err == nil {
 		err = errors.Join(os.Mkdir(f.private+shim.HomeDir, 0o700), os.Mkdir(f.private+shim.TempDir, 0o700))
-	}
-	for _, setting := range settings {
-		if err == nil {
-			file := path.Join(f.private, shim.HomeDir, setting.Name)
-			err = errors.Join(os.MkdirAll(path.Dir(file), 0o700), os.WriteFile(file, []byte(setting.Content), 0o600))
-		}
-	}
-	for _, link := range links {
-		if err == nil {
-			name := f.private + shim.HomeDir + link.Path
-			err = errors.Join(os.MkdirAll(path.Dir(name), 0o700), os.Symlink(link.Target, name))
-		}
 	}
 	if err != nil {
 		return fmt.Errorf("make the private HOME and TMPDIR: %w; set TMPDIR to a writable folder", err)

@@ -57,6 +57,15 @@ type reply struct {
 	errno unix.Errno
 }
 
+// replyOf answers a call that returns nothing but its error.
+func replyOf(err error) reply {
+	errno, ok := errors.AsType[unix.Errno](err)
+	if err != nil && !ok {
+		errno = unix.EIO
+	}
+	return reply{errno: errno}
+}
+
 // maxAnswering bounds the handlers at work for one sandbox. Further calls fail with EAGAIN.
 const maxAnswering = 256
 

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"net"
 	"os"
 	"slices"
@@ -35,7 +34,7 @@ func (p *Process) planShared(spec *Spec, plan *shim.Plan) (err error) {
 	plan.Shared, plan.SharedNetwork = true, !spec.OwnNetwork
 	p.requests, p.theirs, err = controlPair()
 	spec.Stdin, spec.Stdout, spec.Stderr = p.theirs, nil, nil
-	return errors.Join(err, p.shared.furnishHome(spec))
+	return err
 }
 
 func (r *reusable) closeRequests() {

@@ -4,8 +4,6 @@ package sandbox
 
 import (
 	"context"
-	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -48,21 +46,13 @@ func (ch change) openInside(c *call) (_ int, err error) {
 			return 0, err
 		}
 	}
-	dir, name := fromDescriptor(ch.dir, name)
+	name, ok := c.absolute(fromDescriptor(ch.dir, name))
+	if !ok {
+		return 0, unix.EBADF
+	}
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
 	if ch.flags&unix.AT_SYMLINK_NOFOLLOW != 0 {
 		how.Flags |= unix.O_NOFOLLOW
-	}
-	if !strings.HasPrefix(name, "/") {
-		link := c.descriptor(dir)
-		if dir == unix.AT_FDCWD {
-			link = c.proc("cwd")
-		}
-		base, err := os.Readlink(link)
-		if err != nil {
-			return 0, unix.EBADF
-		}
-		name = strings.TrimSuffix(base+"/"+name, "/")
 	}
 	root, err := unix.Open(c.proc("root"), unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path"
 	"sync"
 	"syscall"
 
@@ -39,7 +38,7 @@ func Share(spec Spec) (*Shared, error) {
 		attr = shim.InitAttributes(unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET)
 		attr.AmbientCaps = append(attr.AmbientCaps, unix.CAP_SETFCAP) // without which no sandbox below it could map root
 	} else {
-		if err := s.folders.makePrivate(spec.TempRoot, nil, nil); err != nil {
+		if err := s.folders.makePrivate(spec.TempRoot); err != nil {
 			return nil, errors.Join(err, s.folders.remove())
 		}
 		plan.Private = s.folders.private
@@ -63,43 +62,6 @@ func Share(spec Spec) (*Shared, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-// hear reads a stage's answer, with the descriptor that came along, if one did.
-func hear(stage *net.UnixConn) (shim.Report, []int, error) {
-	report, fds, err := shim.ReadReportWith(func(data, extra []byte) (int, int, error) {
-		n, extraSize, _, _, err := stage.ReadMsgUnix(data, extra)
-		return n, extraSize, err
-	}, 1)
-	if err != nil {
-		shim.CloseAll(fds)
-		return report, nil, fmt.Errorf("%w: %w", ErrEnded, err)
-	}
-	if report.Event == shim.Failed {
-		return report, nil, explainFailure(&report.Failure)
-	}
-	return report, fds, nil
-}
-
-// tell sends a request with copies of files, and then more.
-func tell(stage *net.UnixConn, request shim.Report, files []*os.File, more []byte) error {
-	var rights []byte
-	if len(files) > 0 {
-		fds := make([]int, len(files))
-		for i, file := range files {
-			fds[i] = int(file.Fd()) // which also makes it blocking, as a program expects
-		}
-		rights = unix.UnixRights(fds...)
-	}
-	message := append(request.Encode(), more...)
-	n, _, err := stage.WriteMsgUnix(message, rights, nil)
-	if err == nil && n < len(message) {
-		_, err = stage.Write(message[n:])
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrEnded, err)
-	}
-	return nil
 }
 
 // request has the keeper make a descriptor.
@@ -168,46 +130,6 @@ func (s *Shared) private() string {
 		return shim.PrivateRoot
 	}
 	return s.folders.private
-}
-
-// furnishHome adds the settings and links that HOME lacks, in the landlock tier.
-// Commands have written there, so it follows no link out of it, and leaves a name that is taken.
-func (s *Shared) furnishHome(spec *Spec) error {
-	if s.tier == Namespaces {
-		return nil
-	}
-	home, err := os.OpenRoot(s.folders.private + shim.HomeDir)
-	if err != nil {
-		return fmt.Errorf("fill the private HOME: %w", err)
-	}
-	defer home.Close()
-	isFree := func(name string) bool {
-		_, missing := home.Lstat(name)
-		return errors.Is(missing, os.ErrNotExist) && home.MkdirAll(path.Dir(name), 0o700) == nil
-	}
-	for _, setting := range spec.Settings {
-		if isFree(setting.Name) {
-			err = errors.Join(err, writeNew(home, setting))
-		}
-	}
-	for _, link := range homeLinks(spec) {
-		if isFree(link.Path[1:]) {
-			err = errors.Join(err, home.Symlink(link.Target, link.Path[1:]))
-		}
-	}
-	if err != nil && !errors.Is(err, os.ErrExist) {
-		return fmt.Errorf("fill the private HOME: %w", err)
-	}
-	return nil
-}
-
-func writeNew(home *os.Root, setting Setting) error {
-	file, err := home.OpenFile(setting.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(setting.Content)
-	return errors.Join(err, file.Close())
 }
 
 // keptStage is an init stage that a keeper started. It is not the host's child.

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"slices"
-	"strconv"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -82,7 +81,7 @@ func (s *switchboard) socket(_ context.Context, c *call) reply {
 	s.idle.add(made) // first, since another thread can use the descriptor as soon as it is there
 	var number int
 	err = made.use(func(fd int) (err error) {
-		number, err = c.inject(fd, -1, flags&unix.SOCK_CLOEXEC)
+		number, err = c.inject(fd, flags&unix.SOCK_CLOEXEC)
 		return err
 	})
 	if err != nil {
@@ -132,18 +131,6 @@ func (c *call) peer() (netip.AddrPort, error) {
 		return address, unix.EAFNOSUPPORT
 	}
 	return address, nil
-}
-
-// descriptor returns the path of one of the caller's descriptors.
-func (c *call) descriptor(fd int32) string { return c.proc("fd/" + strconv.Itoa(int(fd))) }
-
-// replyOf answers a call that returns nothing but its error.
-func replyOf(err error) reply {
-	errno, ok := errors.AsType[unix.Errno](err)
-	if err != nil && !ok {
-		errno = unix.EIO
-	}
-	return reply{errno: errno}
 }
 
 type fileID struct{ device, inode uint64 }

@@ -64,10 +64,15 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	if spec.Shared != nil {
 		private, p.madePaths = spec.Shared.private(), len(p.folders.made) > 0
 	} else if spec.Tier == Landlock {
-		if err := p.folders.makePrivate(spec.TempRoot, spec.Settings, homeLinks(spec)); err != nil {
+		if err := p.folders.makePrivate(spec.TempRoot); err != nil {
 			return nil, err
 		}
 		private = p.folders.private
+	}
+	if spec.Tier == Landlock {
+		if err := furnishHome(private, spec); err != nil {
+			return nil, err
+		}
 	}
 	plan := newPlan(spec, abi, private, usesTerminal(spec))
 	if spec.Shared != nil {
@@ -161,32 +166,13 @@ func stageCommand(tier Tier, terminal bool) *exec.Cmd {
 	return &exec.Cmd{Path: shim.Self, Args: stage.Args(), Env: stage.Env(), SysProcAttr: attr}
 }
 
-func controlPair() (ours *net.UnixConn, theirs *os.File, err error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	file, theirs := os.NewFile(uintptr(pair[0]), "control"), os.NewFile(uintptr(pair[1]), "control")
-	defer file.Close()
-	conn, err := net.FileConn(file)
-	if err != nil {
-		return nil, nil, errors.Join(err, theirs.Close())
-	}
-	return conn.(*net.UnixConn), theirs, nil
-}
-
 // handshake sends the plan, takes the descriptors that the stage hands over, and returns once the program runs.
 func (p *Process) handshake(plan *shim.Plan) error {
 	_, sendErr := p.control.Write(shim.Frame(plan.Encode()))
-	recvmsg := func(data, extra []byte) (int, int, error) {
-		n, extraSize, _, _, err := p.control.ReadMsgUnix(data, extra)
-		return n, extraSize, err
-	}
 	for {
-		report, fds, err := shim.ReadReportWith(recvmsg, max(1, len(plan.Ports)))
+		report, fds, err := readReport(p.control, max(1, len(plan.Ports)))
 		switch {
 		case err != nil:
-			shim.CloseAll(fds)
 			return errors.Join(sendErr, err)
 		case report.Event == shim.Failed:
 			return &report.Failure

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -134,29 +133,4 @@ func actionOfOpen(flags uint32) Action {
 		return List
 	}
 	return Open
-}
-
-// absolute puts before a relative name the path of the caller's descriptor, as the caller sees it.
-func (c *call) absolute(folder int32, name string) (string, bool) {
-	if strings.HasPrefix(name, "/") {
-		return name, true
-	}
-	link := "cwd"
-	if folder != unix.AT_FDCWD {
-		link = "fd/" + strconv.Itoa(int(folder))
-	}
-	start, err := readLinkAt(unix.AT_FDCWD, c.proc(link))
-	if err != nil || !strings.HasPrefix(start, "/") { // a pipe has no path
-		return "", false
-	}
-	if name == "" {
-		return start, true
-	}
-	return strings.TrimSuffix(start, "/") + "/" + name, true
-}
-
-func readLinkAt(folder int, name string) (string, error) {
-	var buffer [unix.PathMax]byte
-	n, err := unix.Readlinkat(folder, name, buffer[:])
-	return string(buffer[:max(n, 0)]), err
 }

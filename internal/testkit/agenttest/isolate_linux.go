@@ -1,3 +1,5 @@
+//go:build linux && (amd64 || arm64)
+
 package agenttest
 
 import (
@@ -9,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
 // helperName is the first argument of the test binary while it sets up a namespace.
@@ -74,7 +78,7 @@ func receiveListener(socket int) (net.Listener, error) {
 
 // becomeAgent returns only if it fails.
 func becomeAgent(args []string) error {
-	err := raiseLoopback()
+	err := shim.RaiseLoopback()
 	if err != nil {
 		return err
 	}
@@ -95,18 +99,4 @@ func becomeAgent(args []string) error {
 		return err
 	}
 	return syscall.Exec(args[0], args, os.Environ())
-}
-
-func raiseLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }

@@ -52,7 +52,7 @@ func prepareShared(plan *Plan) error {
 	if err := mapIdentity(plan); err != nil {
 		return err
 	}
-	if err := raiseLoopback(); err != nil {
+	if err := RaiseLoopback(); err != nil {
 		return failed(OpLoopback, "", err)
 	}
 	// The kernel then reaps the sandboxes. The Go runtime restores the default action in each.

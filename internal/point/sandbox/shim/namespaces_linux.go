@@ -22,7 +22,7 @@ func startInNamespaces(plan *Plan) (int, error) {
 		return 0, failed("hide the init process", "", err)
 	}
 	if !plan.SharedNetwork {
-		if err := raiseLoopback(); err != nil {
+		if err := RaiseLoopback(); err != nil {
 			return 0, failed(OpLoopback, "", err)
 		}
 	}
@@ -64,7 +64,8 @@ func mapIdentity(plan *Plan) error {
 	return nil
 }
 
-func raiseLoopback() error {
+// RaiseLoopback brings up the one interface that a new network namespace has.
+func RaiseLoopback() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err

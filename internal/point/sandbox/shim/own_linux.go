@@ -61,12 +61,21 @@ func (r root) mountProc() error {
 	if err := r.mountNew("/proc", "proc", attributes|accessTimesOfProc(), "hidepid=ptraceable"); err != nil {
 		return err
 	}
+	null, err := OpenPath(unix.AT_FDCWD, "/dev/null", 0)
+	if err != nil {
+		return failed(OpOpen, "/dev/null", err)
+	}
+	defer unix.Close(null)
 	for name := range strings.FieldsSeq("cmdline keys interrupts timer_list vmallocinfo slabinfo kpagecount kpageflags kpagecgroup") {
-		if unix.Faccessat(r.fd, "proc/"+name, unix.F_OK, 0) != nil {
+		target, err := OpenPath(r.fd, "proc/"+name, 0)
+		if errors.Is(err, unix.ENOENT) {
 			continue // this kernel has no such file
 		}
-		if err := r.bind(Rule{Path: "/dev/null", Access: Device}, "/proc/"+name); err != nil {
-			return err
+		if err == nil {
+			err = errors.Join(mountOver(null, target, Device), unix.Close(target))
+		}
+		if err != nil {
+			return failed(OpMount, "/proc/"+name, err)
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ package shim
 
 import (
 	"errors"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -52,7 +51,7 @@ func (r *remover) enter(name string) error {
 		return unlessGone(err)
 	}
 	defer unix.Close(handle)
-	_ = unix.Chmod("/proc/self/fd/"+strconv.Itoa(handle), 0o700) // if this mattered, the next call fails
+	_ = unix.Chmod(ByDescriptor(handle), 0o700) // if this mattered, the next call fails
 	entered, err := r.moveTo(handle, ".")
 	if err != nil {
 		return err
