@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/read/lockfile"
 	"github.com/skillhold/skillhold/internal/review/lock"
-	"github.com/skillhold/skillhold/internal/review/survey"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -78,7 +76,7 @@ func (f *approveFlags) run(command *cobra.Command, paths []string) error {
 }
 
 func (f *approveFlags) reviewer(command *cobra.Command) (*lock.Reviewer, error) {
-	cfg, err := f.configWithUnreadLock()
+	cfg, err := f.config()
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +94,7 @@ func (f *approveFlags) reviewer(command *cobra.Command) (*lock.Reviewer, error) 
 func (f *approveFlags) offer(command *cobra.Command, reviewer *lock.Reviewer, m *manifest.Manifest, readErr error) (*lock.Approval, error) {
 	approval, err := reviewer.Prepare(command.Context(), m, readErr)
 	if err != nil {
-		return nil, exit(exitUnreadable, errors.New(survey.Problem(err).Message))
+		return nil, exit(exitUnreadable, unreadable(err))
 	}
 	stdout := command.OutOrStdout()
 	if err := (report.Text{Colour: wantsColour(stdout)}).WriteApproval(stdout, approval); err != nil {
@@ -108,19 +106,8 @@ func (f *approveFlags) offer(command *cobra.Command, reviewer *lock.Reviewer, m 
 	if f.yes {
 		return approval, nil
 	}
-	if err := confirmApproval(command.InOrStdin(), command.ErrOrStderr()); err != nil {
+	if err := ask(command.InOrStdin(), command.ErrOrStderr(), "Approve it?"); err != nil {
 		return nil, exit(exitRefused, fmt.Errorf("%s was not approved: %w", approval.Skill.Path, err))
 	}
 	return approval, nil
-}
-
-func confirmApproval(stdin io.Reader, stderr io.Writer) error {
-	yes, asked := ask(stdin, stderr, "Approve it?")
-	switch {
-	case !asked:
-		return errors.New("cannot ask, as standard input is not a terminal: pass --yes")
-	case !yes:
-		return errors.New("you declined")
-	}
-	return nil
 }

@@ -50,18 +50,18 @@ func runCan(command *cobra.Command, flags *hostFlags, format, path, question str
 	if err != nil {
 		return err
 	}
-	skill, grant, err := decideSkill(command, loader, path)
+	skill, err := decideSkill(command, loader, path)
 	if err != nil {
-		return err
+		return exit(exitUnreadable, err)
 	}
-	answer := report.Answer{Skill: &skill, Kind: strings.ToLower(kind), Argument: argument}
+	answer := report.Answer{Skill: &skill.Skill, Kind: strings.ToLower(kind), Argument: argument}
 	switch {
-	case grant == nil:
+	case skill.grant == nil:
 		answer.Refused = true
 	case len(parts) == 3 && argument == "":
 		answer.Denied = &enforce.DeniedError{Kind: answer.Kind, Reason: "it has an empty selector: name a resource, or remove the last colon"}
 	default:
-		errors.As(grant.Check(kind, argument), &answer.Denied)
+		errors.As(skill.grant.Check(kind, argument), &answer.Denied)
 	}
 
 	stdout := command.OutOrStdout()

@@ -106,9 +106,7 @@ func (f *checkFlags) check(command *cobra.Command, paths []string) (*result.Repo
 
 	stderr := command.ErrOrStderr()
 	counter := newProgress(stderr)
-	if isTerminal(stderr) {
-		search.Progress = counter.update
-	}
+	search.Progress = counter.update
 	if search.FindingsOnly {
 		defer collectSeldom()()
 	}

@@ -26,10 +26,7 @@ formats and finding codes. Bash also needs the bash-completion package.`,
 			default:
 				err = root.GenPowerShellCompletionWithDesc(stdout)
 			}
-			if err != nil {
-				return exit(exitUnreadable, err)
-			}
-			return nil
+			return exitIf(exitUnreadable, err)
 		},
 	}
 }

@@ -52,7 +52,7 @@ an unknown ref or a folder outside git, 3 if a path cannot be read or no skill i
 		RunE: flags.run,
 	}
 	flags.register(command)
-	command.Flags().Lookup("host").Usage = "the host: skillhold, reference or a profile's `FILE` (default: the old side's skillhold.yaml, else skillhold)"
+	command.Flags().Lookup("host").Usage = "the host: skillhold, workspace, reference or a profile's `FILE` (default: the old side's skillhold.yaml, else skillhold)"
 	command.Flags().Lookup("live").Hidden = true
 	command.Flags().Lookup("lock").Usage = "also compare the lock in this `FILE`, beside each skillhold.lock"
 	command.Flags().Lookup("grant").Hidden = true
@@ -188,14 +188,14 @@ func (f *diffFlags) compare(ctx context.Context, hosts []string, before, after d
 func (f *diffFlags) lockOf(host string) string {
 	flags := f.hostFlags
 	flags.host = host
-	cfg, _ := flags.configWithUnreadLock()
+	cfg, _ := flags.config()
 	return cmp.Or(f.lock, cfg.Lock)
 }
 
 func (f *diffFlags) describedHost(name string) (enforce.Config, *enforce.Host, error) {
 	flags := f.hostFlags
 	flags.host = name
-	cfg, err := flags.configWithUnreadLock()
+	cfg, err := flags.config()
 	if err != nil {
 		return cfg, nil, err
 	}

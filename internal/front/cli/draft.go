@@ -62,14 +62,9 @@ func (f *draftFlags) run(command *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	stderr := command.ErrOrStderr()
-	counter := newProgress(stderr)
-	var progress func(int)
-	if isTerminal(stderr) {
-		progress = counter.update
-	}
+	counter := newProgress(command.ErrOrStderr())
 	defer collectSeldom()()
-	r, err := draft.Search(command.Context(), loader, paths, progress)
+	r, err := draft.Search(command.Context(), loader, paths, counter.update)
 	counter.erase()
 	if err != nil {
 		return exit(exitUnreadable, err)
@@ -81,15 +76,14 @@ func (f *draftFlags) run(command *cobra.Command, paths []string) error {
 func (f *draftFlags) conclude(command *cobra.Command, loader *survey.Loader, r *draft.Report) error {
 	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
 	failed := len(r.Invalid) > 0
-	for _, d := range r.Drafts {
-		if !f.write {
-			break
+	if f.write {
+		for _, d := range r.Drafts {
+			err := d.Save(command.Context(), loader)
+			if err != nil {
+				printError(stderr, err)
+			}
+			failed = failed || err != nil || len(d.Obstacles) > 0
 		}
-		err := d.Save(command.Context(), loader)
-		if err != nil {
-			printError(stderr, err)
-		}
-		failed = failed || err != nil || len(d.Obstacles) > 0
 	}
 	write := report.Text{Colour: wantsColour(stdout)}.WriteDrafts
 	if f.format.value == "json" {

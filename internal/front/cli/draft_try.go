@@ -33,7 +33,7 @@ func (f *draftFlags) runTrial(command *cobra.Command, args []string) error {
 	defer log.close()
 	m, err := manifest.Read(afero.NewOsFs(), args[0])
 	if err != nil {
-		return exit(exitNotStarted, errors.New(survey.Problem(err).Message))
+		return exit(exitNotStarted, unreadable(err))
 	}
 	t, loader, err := f.admitTrial(command, m, log)
 	if err != nil {
@@ -59,11 +59,7 @@ func (f *draftFlags) runTrial(command *cobra.Command, args []string) error {
 // admitTrial returns a trial that, where it must be asked, the user has approved.
 func (f *draftFlags) admitTrial(command *cobra.Command, m *manifest.Manifest, log *auditLog) (*trial.Trial, *survey.Loader, error) {
 	f.live = true
-	cfg, err := f.config()
-	if err != nil {
-		return nil, nil, err
-	}
-	cfg.Registry, err = withoutPoints(cfg.Registry)
+	cfg, err := f.startingConfig()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,15 +78,11 @@ func (f *draftFlags) admitTrial(command *cobra.Command, m *manifest.Manifest, lo
 
 // watch runs the trial. A command that fails still shows what it used up to then.
 func (f *draftFlags) watch(command *cobra.Command, t *trial.Trial, args []string, s *draft.Skill, log *auditLog) (timedOut bool, err error) {
-	ctx, err := log.guard(command.Context(), t.Grant)
+	ctx, cancel, err := f.begin(command.Context(), log, t.Grant)
 	if err != nil {
 		return false, exit(exitNotStarted, err)
 	}
-	if f.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, errTimedOut)
-		defer cancel()
-	}
+	defer cancel()
 	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
 	if f.format.value == "json" {
 		stdout = stderr

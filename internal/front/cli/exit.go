@@ -38,6 +38,14 @@ func exit(status int, cause error) error {
 	return &exitError{status: status, cause: cause}
 }
 
+// exitIf is like exit, but only where there is a cause.
+func exitIf(status int, cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return exit(status, cause)
+}
+
 func exitStatus(command *cobra.Command, err error) int {
 	if err == nil {
 		return exitOK

@@ -18,7 +18,6 @@ import (
 	"github.com/skillhold/skillhold/internal/launch/serve"
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/review/draft"
-	"github.com/skillhold/skillhold/internal/review/survey"
 )
 
 func newExplainCommand() *cobra.Command {
@@ -71,10 +70,8 @@ func writeDoc(stdout io.Writer, doc findingdoc.Doc) error {
 	for _, paragraph := range doc.Paragraphs() {
 		text += "\n" + wrap(paragraph) + "\n"
 	}
-	if _, err := io.WriteString(stdout, text); err != nil {
-		return exit(exitUnreadable, err)
-	}
-	return nil
+	_, err := io.WriteString(stdout, text)
+	return exitIf(exitUnreadable, err)
 }
 
 func wrap(paragraph string) string {
@@ -102,14 +99,13 @@ func explainSkill(command *cobra.Command, flags *hostFlags, path string) error {
 	if err != nil {
 		return err
 	}
-	m, err := survey.Read(path)
-	skill, grant, err := loader.Decide(command.Context(), m, err)
+	skill, err := decideSkill(command, loader, path)
 	if err != nil {
-		return exit(exitUnreadable, errors.New(survey.Problem(err).Message))
+		return exit(exitUnreadable, err)
 	}
 	var uses *draft.Skill
-	if m != nil && m.Type == "" {
-		uses = draft.Decided(m, skill)
+	if skill.manifest != nil && skill.Type == "" {
+		uses = draft.Decided(skill.manifest, skill.Skill)
 	}
 	dir := gitrepo.Real(filepath.Dir(skill.Path))
 	var companions *companion.Explainer
@@ -121,14 +117,14 @@ func explainSkill(command *cobra.Command, flags *hostFlags, path string) error {
 	}
 	stdout := command.OutOrStdout()
 	err = report.Text{Colour: wantsColour(stdout)}.WriteExplanation(stdout, &report.Explanation{
-		Skill: skill, Dir: dir, Host: loader.About, Uses: uses, Companions: companions,
+		Skill: skill.Skill, Dir: dir, Host: loader.About, Uses: uses, Companions: companions,
 		Unread: serve.UnreadUpstreams(loader.Profile),
 		Open:   report.OpenKinds(command.Context(), loader.Host.Registry()),
 	})
 	switch {
 	case err != nil:
 		return exit(exitUnreadable, err)
-	case grant == nil:
+	case skill.grant == nil:
 		return exit(exitRefused, nil)
 	}
 	return nil

@@ -84,7 +84,7 @@ func (f *guardFlags) guard() (*guard.Guard, error) {
 
 func guardProfile(choice guard.Choice) (enforce.Config, error) {
 	flags := hostFlags{host: choice.Host, lock: choice.Lock, tiers: choice.Tiers, live: true}
-	return flags.configWithUnreadLock() // a load reads it
+	return flags.config()
 }
 
 // newGuardInternalCommands returns those that the agent and guard itself start.
@@ -105,19 +105,13 @@ func newGuardInternalCommands() []*cobra.Command {
 		command.Flags().StringVar(&conversation, "conversation", "", "")
 		return command
 	}
-	// Status 2 is also how a hook denies.
-	failure := func(err error) error {
-		if err == nil {
-			return nil
-		}
-		return exit(exitUsage, err)
-	}
+	const denies = 2 // to an agent, that status of a hook is a denial
 	return []*cobra.Command{
 		internal("hook", 0, func(g *guard.Guard, command *cobra.Command, _ []string) error {
-			return failure(g.Hook(command.Context(), command.InOrStdin(), command.OutOrStdout()))
+			return exitIf(denies, g.Hook(command.Context(), command.InOrStdin(), command.OutOrStdout()))
 		}),
 		internal("keep", 0, func(g *guard.Guard, command *cobra.Command, _ []string) error {
-			return failure(g.Keep(command.Context(), conversation))
+			return exitIf(denies, g.Keep(command.Context(), conversation))
 		}),
 		internal("exec", 1, func(g *guard.Guard, command *cobra.Command, args []string) error {
 			return exit(g.Exec(command.Context(), conversation, args[0], command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()), nil)

@@ -61,11 +61,8 @@ func (f *guardInstallFlags) run(command *cobra.Command, _ []string) error {
 	stdout := command.OutOrStdout()
 	f.writePlan(stdout, plan)
 	if !f.yes {
-		yes, asked := ask(command.InOrStdin(), command.ErrOrStderr(), "Install it?")
-		if !asked {
-			return exit(exitRefused, errors.New("nothing was changed: standard input is not a terminal to ask at, so pass --yes"))
-		} else if !yes {
-			return exit(exitRefused, errors.New("nothing was changed"))
+		if err := ask(command.InOrStdin(), command.ErrOrStderr(), "Install it?"); err != nil {
+			return exit(exitRefused, fmt.Errorf("nothing was changed: %w", err))
 		}
 	}
 	err = g.Install(f.choice, program)
@@ -148,14 +145,14 @@ func newGuardUninstallCommand() *cobra.Command {
 				found, err := g.Uninstall()
 				switch {
 				case err != nil:
-					errs = append(errs, exit(exitUnreadable, err))
+					errs = append(errs, fmt.Errorf("%s: %w", g.Agent.Title, err))
 				case found:
 					fmt.Fprintf(command.OutOrStdout(), "%s: guard is removed. Restart the agent, if it is running.\n", g.Agent.Title)
 				default:
 					fmt.Fprintf(command.OutOrStdout(), "%s: guard is not installed.\n", g.Agent.Title)
 				}
 			}
-			return errors.Join(errs...)
+			return exitIf(exitUnreadable, errors.Join(errs...))
 		},
 	}
 	flags.register(command, " (default: each)")

@@ -17,7 +17,6 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/read/document"
-	"github.com/skillhold/skillhold/internal/read/lockfile"
 	"github.com/skillhold/skillhold/internal/read/profile"
 	"github.com/skillhold/skillhold/internal/review/result"
 	"github.com/skillhold/skillhold/internal/review/survey"
@@ -75,7 +74,7 @@ func (f *hostFlags) loaderOf(ctx context.Context, cfg enforce.Config) (_ *survey
 		host, err = enforce.NewHost(cfg)
 	}
 	if err == nil {
-		err = survey.CheckBound(ctx, host)
+		err = survey.CheckBound(ctx, host) // it also reads the lock, so a bad one is said once
 	}
 	if err != nil {
 		return nil, err
@@ -94,17 +93,8 @@ func (f *hostFlags) loaderFor(host *enforce.Host, cfg enforce.Config) *survey.Lo
 	return &survey.Loader{Host: host, About: about, Profile: cfg, Grants: f.grants}
 }
 
-// config returns the chosen profile with the flags applied. It is still described.
+// config returns the chosen profile with the flags applied. It is still described, and its lock unread.
 func (f *hostFlags) config() (enforce.Config, error) {
-	cfg, err := f.configWithUnreadLock()
-	if err == nil && cfg.Lock != "" {
-		_, err = lockfile.Read(cfg.Lock) // a bad lock is said once, and not for each skill
-	}
-	return cfg, err
-}
-
-// configWithUnreadLock is for the commands that write or compare locks, and load by none.
-func (f *hostFlags) configWithUnreadLock() (enforce.Config, error) {
 	cfg, err := f.profile()
 	if err != nil {
 		return cfg, err

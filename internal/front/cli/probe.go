@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/read/lockfile"
 )
 
 type probeFlags struct {
@@ -51,6 +52,9 @@ func (f *probeFlags) run(command *cobra.Command, _ []string) error {
 		return exit(exitUsage, err)
 	}
 	r, err := newRunner(command.Context(), runner.Config{Profile: cfg})
+	if err == nil && cfg.Lock != "" {
+		_, err = lockfile.Read(cfg.Lock) // no load will
+	}
 	if err != nil {
 		return exit(exitUsage, err)
 	}

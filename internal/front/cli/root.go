@@ -13,7 +13,7 @@ import (
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "skillhold",
-		Short: "Refuse agent skills that the host cannot hold to what they declare",
+		Short: "Use agent skills without trusting them",
 		Long: `skillhold shows what an agent skill would do, and runs it held to what you approve.
 What the host cannot hold a skill to is refused, by name.`,
 		Example: `  skillhold draft skills/pdf

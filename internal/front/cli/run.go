@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +12,7 @@ import (
 	"github.com/skillhold/skillhold/enforce/runner"
 	"github.com/skillhold/skillhold/internal/front/report"
 	"github.com/skillhold/skillhold/internal/point/audit"
-	"github.com/skillhold/skillhold/registry"
+	"github.com/skillhold/skillhold/internal/review/survey"
 )
 
 // The statuses of run that are not the skill's. They are those of timeout(1).
@@ -89,15 +86,11 @@ func (f *runFlags) run(command *cobra.Command, args []string) error {
 		return exit(exitNotStarted, err)
 	}
 
-	ctx, err := log.guard(command.Context(), grant)
+	ctx, cancel, err := f.begin(command.Context(), log, grant)
 	if err != nil {
 		return exit(exitNotStarted, err)
 	}
-	if f.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, errTimedOut)
-		defer cancel()
-	}
+	defer cancel()
 	cmd := r.Entrypoint(ctx, grant, args[1:]...)
 	if f.exec {
 		cmd = r.Command(ctx, grant, args[1:]...)
@@ -115,6 +108,16 @@ func (f *runFlags) run(command *cobra.Command, args []string) error {
 	return f.explainEnd(command, err, cmd, log, relay)
 }
 
+// begin records the start, and returns a context that ends after --timeout, or when the log fails.
+func (f *runFlags) begin(ctx context.Context, log *auditLog, grant *enforce.Grant) (context.Context, context.CancelFunc, error) {
+	ctx, err := log.guard(ctx, grant)
+	if err != nil || f.timeout == 0 {
+		return ctx, func() {}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, errTimedOut)
+	return ctx, cancel, nil
+}
+
 func (f *runFlags) validate(command *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0 || command.ArgsLenAtDash() == 0:
@@ -129,98 +132,36 @@ func (f *runFlags) validate(command *cobra.Command, args []string) error {
 
 // admit returns a grant that the host has made and, where it must be asked, the user has approved.
 func (f *runFlags) admit(command *cobra.Command, path string, log *auditLog) (*runner.Runner, *enforce.Grant, error) {
-	cfg, err := f.config()
+	cfg, err := f.startingConfig()
 	if err != nil {
-		return nil, nil, err
-	}
-	if cfg.Registry, err = withoutPoints(cfg.Registry); err != nil {
 		return nil, nil, err
 	}
 	r, err := newRunner(command.Context(), runner.Config{Profile: cfg, Logger: log.logger, ReuseProbes: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	skill, grant, err := decideSkill(command, f.loaderFor(r.Host(), cfg), path)
-	if err != nil {
-		return nil, nil, errors.Unwrap(err) // without the status that check would have
+	if err := survey.CheckBound(command.Context(), r.Host()); err != nil {
+		return nil, nil, err
 	}
+	skill, err := decideSkill(command, f.loaderFor(r.Host(), cfg), path)
+	if err != nil {
+		return nil, nil, err
+	}
+	grant := skill.grant
 	stderr := command.ErrOrStderr()
-	if err := (report.Text{Colour: wantsColour(stderr)}).WriteSkill(stderr, &skill); err != nil {
+	if err := (report.Text{Colour: wantsColour(stderr)}).WriteSkill(stderr, &skill.Skill); err != nil {
 		return nil, nil, err
 	}
 	if grant == nil {
 		audit.Event{Outcome: audit.NotStarted, Skill: skill.Name, Reason: string(skill.Verdict)}.Record(command.Context(), log.logger)
 		return nil, nil, fmt.Errorf("%s is %s, and was not started", skill.Path, skill.Verdict)
 	}
+	if !f.exec && skill.manifest.Entrypoint == "" {
+		return nil, nil, fmt.Errorf("%s names no entrypoint, so give the whole command: skillhold run --exec %s -- PROGRAM [ARGS...]", skill.Path, shellWord(path))
+	}
 	log.warnIfWritable(stderr, grant)
 	if !f.yes && cfg.Allow == nil {
 		err = confirm(command.InOrStdin(), stderr, grant)
 	}
 	return r, grant, err
-}
-
-// withoutPoints keeps a profile's kinds, and drops its points: the operator's word holds no process.
-func withoutPoints(described *registry.Registry) (*registry.Registry, error) {
-	kinds := new(registry.Registry)
-	for _, kind := range described.Kinds() {
-		t, err := described.Type(kind)
-		if err == nil {
-			kinds, err = kinds.WithKind(kind, t)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return kinds, nil
-}
-
-// explainEnd turns the end of a skill that ran into run's own. The denials come last, where they are seen.
-func (f *runFlags) explainEnd(command *cobra.Command, err error, cmd *runner.Cmd, log *auditLog, relay *relay) error {
-	stderr := command.ErrOrStderr()
-	status, fatal, problem := f.readEnd(err)
-	interrupted := fatal != nil && relay.took(fatal)
-	if failure := log.close(); failure != nil {
-		status, problem = exitRefused, failure
-	} else if interrupted || fatal == syscall.SIGPIPE {
-		problem = nil // no grant would have helped
-	}
-	if problem != nil {
-		printError(stderr, problem)
-	}
-	// How it ended is the first line. Any others are of the clean-up, and always worth saying.
-	if _, ended := errors.AsType[*runner.ExitError](err); ended && strings.Contains(err.Error(), "\n") {
-		_, more, _ := strings.Cut(err.Error(), "\n")
-		printError(stderr, errors.New(more))
-	}
-	writeDiscarded(stderr, cmd.Discarded())
-	if cmd.Observe {
-		writeDenials(stderr, cmd.Denials())
-	} else if status != 0 && problem != nil {
-		fmt.Fprintln(stderr, "Without --no-observe, run names what the skill was denied.")
-	}
-	if interrupted {
-		relay.dieWith(fatal)
-	}
-	if status == 0 {
-		return nil
-	}
-	return exit(status, nil)
-}
-
-// readEnd returns run's status, the signal that ended the skill, and what to say of it.
-func (f *runFlags) readEnd(err error) (status int, fatal os.Signal, problem error) {
-	ended, ok := errors.AsType[*runner.ExitError](err)
-	switch {
-	case err == nil:
-		return 0, nil, nil
-	case !ok:
-		return exitRefused, nil, fmt.Errorf("the skill succeeded, but: %w", err)
-	case errors.Is(err, errTimedOut):
-		return exitTimedOut, nil, fmt.Errorf("the skill was ended after --timeout %s", f.timeout)
-	}
-	status = ended.Code
-	if signal, ok := ended.Signal.(syscall.Signal); ok {
-		status = exitSignalBase + int(signal)
-	}
-	return status, ended.Signal, fmt.Errorf("the skill failed: %w", ended)
 }

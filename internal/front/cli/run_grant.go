@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -41,15 +40,11 @@ func writeGrant(w io.Writer, grant *enforce.Grant) {
 	}
 }
 
-// confirm asks only at a terminal: anything else on standard input is the skill's.
+// confirm shows a grant, and asks.
 func confirm(stdin io.Reader, stderr io.Writer, grant *enforce.Grant) error {
 	writeGrant(stderr, grant)
-	yes, asked := ask(stdin, stderr, "Run it?")
-	switch {
-	case !asked:
-		return errors.New("cannot ask whether to run the skill, as standard input is not a terminal: pass --yes, or use a profile with an allow list")
-	case !yes:
-		return errors.New("the skill was not started")
+	if err := ask(stdin, stderr, "Run it?"); err != nil {
+		return fmt.Errorf("the skill was not started: %w", err)
 	}
 	return nil
 }

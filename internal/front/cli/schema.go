@@ -26,10 +26,8 @@ Name the saved file in a "$schema" key, and an editor completes and checks as yo
 			case "lock":
 				schema = []byte(lockfile.Schema)
 			}
-			if _, err := command.OutOrStdout().Write(schema); err != nil {
-				return exit(exitUnreadable, err)
-			}
-			return nil
+			_, err := command.OutOrStdout().Write(schema)
+			return exitIf(exitUnreadable, err)
 		},
 	}
 }

@@ -64,7 +64,7 @@ func (f *serveFlags) run(command *cobra.Command, skills []string) error {
 
 	c, err := f.begin(ctx, skills, log)
 	if err != nil && ctx.Err() != nil {
-		return exitIf(log.close())
+		return exitIf(exitRefused, log.close())
 	} else if err != nil {
 		return exit(exitUsage, err)
 	}
@@ -75,27 +75,16 @@ func (f *serveFlags) run(command *cobra.Command, skills []string) error {
 	if found := c.Close(); found != nil {
 		printError(command.ErrOrStderr(), found)
 	}
-	return exitIf(errors.Join(err, log.close()))
-}
-
-func exitIf(err error) error {
-	if err == nil {
-		return nil
-	}
-	return exit(exitRefused, err)
+	return exitIf(exitRefused, errors.Join(err, log.close()))
 }
 
 func (f *serveFlags) begin(ctx context.Context, skills []string, log *auditLog) (*conversation.Conversation, error) {
 	f.host = cmp.Or(f.host, "workspace")
-	profile, err := f.config()
+	profile, err := f.startingConfig()
 	if err != nil {
 		return nil, err
 	}
 	profile.Base = append(profile.Base, f.grants...)
-	profile.Registry, err = withoutPoints(profile.Registry)
-	if err != nil {
-		return nil, err
-	}
 	if info, err := os.Stat(f.audit); err == nil && info.Mode().IsRegular() {
 		// In a variable, no character of a path is a pattern.
 		profile.ReadOnly = append(profile.ReadOnly, "${SKILLHOLD_AUDIT}")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,17 +21,21 @@ func wantsColour(w io.Writer) bool {
 	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(w)
 }
 
-// ask puts a question to which anything but yes is no. It asks only at a terminal.
-func ask(stdin io.Reader, stderr io.Writer, question string) (yes, asked bool) {
+// ask puts a question, and returns nil only for yes. It asks only at a terminal, since
+// anything else on standard input may be a skill's.
+func ask(stdin io.Reader, stderr io.Writer, question string) error {
 	terminal, ok := stdin.(*os.File)
 	if !ok || !isTerminal(terminal) {
-		return false, false
+		return errors.New("cannot ask you, as standard input is not a terminal: pass --yes")
 	}
 	fmt.Fprint(stderr, question+" [y/N] ")
 	// A terminal gives one line at a read, so what is typed ahead stays for the next reader.
 	answer, _ := bufio.NewReader(terminal).ReadString('\n')
 	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes", true
+	if answer != "y" && answer != "yes" {
+		return errors.New("you declined")
+	}
+	return nil
 }
 
 // progressEvery is also how long a check runs before it shows any progress.
@@ -39,17 +44,20 @@ const progressEvery = 200 * time.Millisecond
 // progress keeps a count on one line of a terminal.
 type progress struct {
 	w     io.Writer
-	now   func() time.Time
 	last  time.Time
 	width int
 }
 
+// newProgress returns one that shows nothing unless w is a terminal.
 func newProgress(w io.Writer) *progress {
-	return &progress{w: w, now: time.Now, last: time.Now()}
+	if !isTerminal(w) {
+		w = io.Discard
+	}
+	return &progress{w: w, last: time.Now()}
 }
 
 func (p *progress) update(done int) {
-	if now := p.now(); now.Sub(p.last) >= progressEvery {
+	if now := time.Now(); now.Sub(p.last) >= progressEvery {
 		p.last = now
 		p.width, _ = fmt.Fprintf(p.w, "\rchecked %d skills...", done)
 	}
