@@ -81,11 +81,13 @@ func (b *Base) unseenFiles(reached []string) []result.Problem {
 	return problems
 }
 
+// pluginsOf returns the folders of the plugins that some files make, sorted.
 func pluginsOf(names []string) (folders []string) {
 	for _, name := range names {
 		if folder, found := pluginOwning(name); found {
 			folders = append(folders, folder)
 		}
 	}
+	slices.Sort(folders)
 	return slices.Compact(folders)
 }

@@ -2,8 +2,8 @@ package diff
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/skillhold/skillhold/internal/read/gitrepo"
 	"github.com/skillhold/skillhold/internal/read/skillfile"
@@ -67,30 +67,27 @@ func (p pair) addUses(skill *Skill, before, after Side) {
 // selectScripts adds to a selection all the files of each skill that has changed,
 // or whose plugin has. It returns the folders of the other skills.
 func (b *Base) selectScripts(s *gitrepo.Selection, names []string) map[string]bool {
-	skills, plugins, all := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	// A skill reaches its own folder, or all of its plugin.
+	reaches, reached := map[string]string{}, map[string]bool{}
 	for _, name := range names {
 		if skillfile.IsManifest(path.Base(name)) {
-			skills[path.Dir(name)], all[path.Dir(name)] = true, true
-		}
-		if plugin, _, found := strings.Cut("./"+name, "/.claude-plugin/"); found {
-			plugins[path.Clean(plugin)], all[path.Clean(plugin)] = true, true
+			skill := path.Dir(name)
+			reaches[skill] = b.pluginOrOwn(skill)
+			reached[reaches[skill]] = true
 		}
 	}
-	// A skill may call any file of its plugin, even another skill's.
-	changed := map[string]bool{}
-	for _, name := range b.tree.Changed(b.repo.Top, all) {
+	// Another skill's script may be called, but not its manifest.
+	changed, hasChangedScript := map[string]bool{}, map[string]bool{}
+	for _, name := range b.tree.Changed(b.repo.Top, reached) {
 		for _, folder := range foldersOf(name) {
-			changed[folder] = skills[folder] || plugins[folder] && !skillfile.IsManifest(path.Base(name)) || changed[folder]
+			changed[folder] = true
+			hasChangedScript[folder] = hasChangedScript[folder] || !skillfile.IsManifest(path.Base(name))
 		}
 	}
 	unchanged, needed := map[string]bool{}, map[string]bool{}
-	for skill := range skills {
-		folders := foldersOf(skill + "/file")
-		plugin := slices.IndexFunc(folders, func(folder string) bool { return plugins[folder] })
-		unchanged[skill] = !changed[skill] && (plugin < 0 || !changed[folders[plugin]])
-		if !unchanged[skill] {
-			needed[folders[max(plugin, 0)]] = true
-		}
+	for skill, folder := range reaches {
+		unchanged[skill] = !changed[skill] && !hasChangedScript[folder]
+		needed[folder] = needed[folder] || !unchanged[skill]
 	}
 	for _, name := range names {
 		if slices.ContainsFunc(foldersOf(name), func(folder string) bool { return needed[folder] }) {
@@ -98,6 +95,21 @@ func (b *Base) selectScripts(s *gitrepo.Selection, names []string) map[string]bo
 		}
 	}
 	return unchanged
+}
+
+// pluginOrOwn returns the plugin that a skill's folder is in, by the work tree or else
+// by the commit. Outside a plugin it returns that folder.
+func (b *Base) pluginOrOwn(skill string) string {
+	root := skillfile.PluginRoot(filepath.Join(b.repo.Top, filepath.FromSlash(skill)))
+	if plugin, inside := gitrepo.Rel(b.repo.Top, root); root != "" && inside && isWithin(skill, plugin) {
+		return plugin
+	}
+	for _, folder := range foldersOf(skill + "/file") {
+		if _, found := slices.BinarySearch(b.plugins, folder); found {
+			return folder
+		}
+	}
+	return skill
 }
 
 // foldersOf returns the folders that hold a file, the nearest first.
