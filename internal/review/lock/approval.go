@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -178,15 +179,27 @@ func (r *Reviewer) addPlugin(a *Approval, named bool) error {
 	return nil
 }
 
+const searchedAtOnce = 64 << 10
+
 func mentions(file, word string) (bool, error) {
 	in, _, err := tree.OpenRegular(file)
 	if err != nil {
 		return false, err
 	}
 	defer in.Close()
-	const longestScript = 16 << 20
-	text, err := io.ReadAll(io.LimitReader(in, longestScript))
-	return bytes.Contains(text, []byte(word)), err
+	text := bufio.NewReaderSize(in, searchedAtOnce)
+	for {
+		part, err := text.Peek(searchedAtOnce)
+		switch {
+		case bytes.Contains(part, []byte(word)):
+			return true, nil
+		case errors.Is(err, io.EOF):
+			return false, nil
+		case err != nil:
+			return false, err
+		}
+		_, _ = text.Discard(len(part) - len(word)) // the word may lie across two parts
+	}
 }
 
 func (a *Approval) grant(capabilities ...string) {

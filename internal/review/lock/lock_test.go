@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -137,6 +138,25 @@ func TestAGrantOnThePluginFollowsThePluginsBytes(t *testing.T) {
 			writeFiles(t, plugin, map[string]string{marker: "{}", "lib/tool.py": "other"})
 			_, err = newHost(t).Load(t.Context(), m, enforce.WithLock(file))
 			assert.Equal(t, "changed", refusalCode(t, err), approval.Entry.Grants)
+		})
+	}
+}
+
+func TestThePluginIsRecordedWhereverAFileNamesIt(t *testing.T) {
+	const word = "CLAUDE_PLUGIN_ROOT"
+	for _, c := range []struct {
+		name, script, plugin string
+	}{
+		{"nowhere", strings.Repeat("#", searchedAtOnce) + word[1:], ""},
+		{"across two reads", strings.Repeat("#", searchedAtOnce-1) + word, "../.."},
+		{"far into a file", strings.Repeat("#", 17<<20) + word, "../.."},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			plugin := t.TempDir()
+			writeFiles(t, plugin, map[string]string{".claude-plugin/plugin.json": "{}", "skills/s/skill.yaml": "name: s", "skills/s/job.txt": c.script})
+			m, err := manifest.Read(afero.NewOsFs(), filepath.Join(plugin, "skills", "s"))
+			require.NoError(t, err)
+			assert.Equal(t, c.plugin, prepare(t, filepath.Join(t.TempDir(), "lock"), m)[0].Entry.Plugin)
 		})
 	}
 }
