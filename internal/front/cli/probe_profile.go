@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"go.yaml.in/yaml/v4"
@@ -27,6 +28,9 @@ type machineProfile struct {
 	Name            string                   `yaml:"name"`
 	Rule            enforce.Rule             `yaml:"rule,omitempty"`
 	RequireDeclared bool                     `yaml:"require_declared,omitempty"`
+	Components      string                   `yaml:"components,omitempty"`
+	Exclude         []string                 `yaml:"exclude,omitempty"`
+	Lock            string                   `yaml:"lock,omitempty"`
 	Kinds           map[string]selector.Type `yaml:"kinds,omitempty"`
 	Points          []profilePoint           `yaml:"points"`
 	Variables       map[string]string        `yaml:"variables,omitempty"`
@@ -82,6 +86,7 @@ func given(list []string) *[]string {
 func writeProbeProfile(w io.Writer, cfg enforce.Config, live *registry.Registry, found runner.Report) error {
 	p := machineProfile{
 		Version: profile.Version, Name: cfg.Name + ", " + cmp.Or(found.Tier, "no") + " tier", Rule: cfg.Rule, RequireDeclared: cfg.RequireDeclared,
+		Exclude: cfg.Exclude, Lock: filepath.ToSlash(cfg.Lock),
 		Kinds: ownKinds(live), Points: heldPoints(live, found),
 		Variables: cfg.Variables, Env: cfg.Env, Tools: given(cfg.Tools), Path: cfg.Path,
 		Allow: given(cfg.Allow), Forbid: slices.Clone(cfg.Forbid), ForbidTogether: cfg.ForbidTogether,
@@ -91,6 +96,9 @@ func writeProbeProfile(w io.Writer, cfg enforce.Config, live *registry.Registry,
 			Memory: cfg.Limits.Memory, Processes: cfg.Limits.Processes, CPU: int64(cfg.Limits.CPU.Seconds()),
 			FileSize: cfg.Limits.FileSize, Tmp: cfg.Limits.Tmp,
 		},
+	}
+	if cfg.RefuseComponents {
+		p.Components = "refuse"
 	}
 	if cfg.Proxy.SecretEnv != "" {
 		p.Forbid = appendNew(p.Forbid, "env:read:"+cfg.Proxy.SecretEnv)
