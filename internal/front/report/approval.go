@@ -38,7 +38,14 @@ func (t Text) WriteApproval(w io.Writer, a *lock.Approval) error {
 		out.WriteString("  It declares that it needs nothing.\n")
 	}
 	list("It declares:", a.Entry.Capabilities)
-	list("The lock will also grant:", a.Entry.Grants)
+	var grants []string
+	for _, grant := range a.Entry.Grants {
+		if strings.HasPrefix(grant, "?") {
+			grant += " (optional: the skill loads without it)"
+		}
+		grants = append(grants, grant)
+	}
+	list("The lock will also grant:", grants)
 	var withheld []string
 	for _, use := range a.Withheld {
 		withheld = append(withheld, use.Capability+": "+use.Reason)

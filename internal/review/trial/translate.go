@@ -3,7 +3,10 @@ package trial
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -60,9 +63,10 @@ func (t *Trial) translate(ctx context.Context, report observe.Report) (uses []dr
 	used[kinds.Exec] = t.programs(ctx, used[kinds.Exec], used[kinds.Write])
 	for kind, selectors := range used {
 		for _, selector := range selectors {
-			add(kind, selector, draft.Used, "")
+			add(kind, selector, draft.Used, t.whyUseless(kind, selector))
 		}
 	}
+	unknown = t.newPaths(used[kinds.Write])
 	// Nothing shows which variables a process reads.
 	for _, c := range t.Grant.Capabilities() {
 		if c.Kind == kinds.Env && c.Origin == enforce.FromCaller {
@@ -88,6 +92,26 @@ func (t *Trial) translate(ctx context.Context, report observe.Report) (uses []dr
 		unknown = append(unknown, plain.Plural(lost, "more use")+" of the trial, past the limit")
 	}
 	return uses, unknown
+}
+
+// whyUseless says why no grant would give a later run what the trial had, if none would.
+func (t *Trial) whyUseless(kind, name string) string {
+	isPrivate := within(name, []string{"/var/tmp", "/dev/shm"}) && !t.holds(name) && !t.Grant.Allows(kinds.Read, name)
+	if kind == kinds.Exec && isPrivate {
+		return "a program in this private folder starts only where any command is granted: build it in /tmp or $TMPDIR"
+	}
+	return ""
+}
+
+// newPaths says what one run cannot show of the paths that it made: run will make each beforehand, by that name.
+func (t *Trial) newPaths(written []string) (unknown []string) {
+	for _, name := range written {
+		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
+			unknown = append(unknown, "whether the command makes "+t.portable(kinds.Write, name)+
+				" under that name in each run, and accepts that it exists: if not, declare the folder above")
+		}
+	}
+	return unknown
 }
 
 func (t *Trial) holds(name string) bool { return within(name, t.Folders) }
