@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/gitconfig"
@@ -150,8 +151,8 @@ func (w *Watch) isHarmless(line gitconfig.Line, repository string) bool {
 	switch {
 	case line.Kind != gitconfig.Setting:
 		return line.Kind != gitconfig.NotUnderstood
-	case strings.Contains(line.Value, "::") || strings.HasPrefix(line.Value, "-"):
-		return false // an address can name a helper program, or pass for an option
+	case strings.Contains(line.Value, "::") || strings.HasPrefix(line.Value, "-") || strings.ContainsFunc(line.Value, unicode.IsControl):
+		return false // an address can name a helper program, pass for an option, or add a line to what a helper is told
 	case line.Section == "core" && line.Key == "worktree": // as a submodule has
 		folder, ok := resolveFrom(repository, line.Value)
 		return ok && w.writes(folder) && !w.keeps(folder) && strings.Contains(repository, "/.git/modules/")

@@ -1,12 +1,8 @@
-// Package gitconfig reads git's configuration files, in their plain forms only. A line
-// in any other form is marked as not understood, so that a caller never trusts it.
+// Package gitconfig reads git's configuration files as git does. What git would refuse
+// is marked as not understood, so that a caller never trusts it.
 package gitconfig
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-)
+import "strings"
 
 // MaxSize is the most that a caller should read of one file.
 const MaxSize = 1 << 20
@@ -22,94 +18,177 @@ const (
 	Setting
 )
 
-// Line is one line, with those that a backslash joins to it.
+// Line is a header, a setting with the lines that backslashes join to it, or a line that has
+// neither. What follows a header, if only a line break, is a Line of its own.
 type Line struct {
-	Text string // as it stands, with its line break
+	Text string // as it stands
 	Kind Kind
-	// Section and Key are in lower case. Below a header that was not understood, no line is.
+	// Section and Key are in lower case. Below a header that was not understood, no setting is.
 	Section, Subsection, Key, Value string
 }
 
-var (
-	header  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[([A-Za-z0-9-]+)(?: "([^"\\\x00]*)")?\]$`) })
-	setting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Za-z][A-Za-z0-9-]*)[ \t]*(?:=(.*))?$`) })
-)
-
-// Parse returns every line of a file. Their texts add up to it.
+// Parse returns every line of a file. Their texts add up to it. Unlike git it reads on
+// after a mistake, since what follows will count once that is corrected.
 func Parse(text string) []Line {
 	var lines []Line
 	var section, subsection string
+	s := scanner{rest: strings.TrimPrefix(text, "\ufeff")}
 	for text != "" {
-		end := endOfLine(text)
-		line := Line{Text: text[:end]}
-		text = text[end:]
-		bare := line.Text
-		if len(lines) == 0 {
-			bare = strings.TrimPrefix(bare, "\ufeff")
-		}
-		bare = strings.Trim(bare, " \t\r\n")
+		var line Line
+		s.skip(" \t\r")
 		switch {
-		case strings.Contains(bare, "\n") || strings.HasSuffix(bare, `\`):
-			// Git joins nothing to a comment, so a header may hide in here.
-			section, subsection = "", ""
-		case bare == "" || bare[0] == '#' || bare[0] == ';':
+		case s.isAt("\n#;"):
 			line.Kind = Blank
-		case bare[0] == '[':
-			section, subsection = "", ""
-			if parts := header().FindStringSubmatch(bare); parts != nil {
-				line.Kind, section, subsection = Header, strings.ToLower(parts[1]), parts[2]
+		case s.last == '[':
+			section, subsection = s.header()
+			if section != "" {
+				line.Kind = Header
 			}
 		default:
-			line.readSetting(bare, section)
+			key, value, ok := s.setting()
+			if ok && section != "" {
+				line.Kind, line.Key, line.Value = Setting, key, value
+			}
 		}
-		line.Section, line.Subsection = section, subsection
-		lines = append(lines, line)
+		if line.Kind != Header {
+			s.endLine()
+		}
+		line.Text, line.Section, line.Subsection = text[:len(text)-len(s.rest)], section, subsection
+		lines, text = append(lines, line), s.rest
 	}
 	return lines
 }
 
-func endOfLine(text string) (end int) {
-	for line := range strings.Lines(text) {
-		end += len(line)
-		if !strings.HasSuffix(strings.TrimRight(line, "\r\n"), `\`) {
-			break
+// scanner gives a line break for CRLF, and for the end of the text.
+type scanner struct {
+	rest string
+	last byte
+}
+
+func (s *scanner) next() byte {
+	switch {
+	case s.rest == "":
+		s.last = '\n'
+	case strings.HasPrefix(s.rest, "\r\n"):
+		s.last, s.rest = '\n', s.rest[2:]
+	default:
+		s.last, s.rest = s.rest[0], s.rest[1:]
+	}
+	return s.last
+}
+
+func (s *scanner) isAt(set string) bool { return strings.IndexByte(set, s.last) >= 0 }
+
+// skip reads up to the next byte that is not in the set.
+func (s *scanner) skip(set string) {
+	for s.next(); s.isAt(set); {
+		s.next()
+	}
+}
+
+func (s *scanner) endLine() {
+	for s.last != '\n' {
+		s.next()
+	}
+}
+
+const (
+	letters   = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	nameBytes = letters + "0123456789-"
+)
+
+// word reads, from the last byte on, those that are in the set.
+func (s *scanner) word(set string) string {
+	var word []byte
+	for ; s.isAt(set); s.next() {
+		word = append(word, s.last)
+	}
+	return strings.ToLower(string(word))
+}
+
+// header reads on from a bracket. The section is empty after a mistake.
+func (s *scanner) header() (section, subsection string) {
+	s.next()
+	section, subsection, hasDot := strings.Cut(s.word(nameBytes+"."), ".")
+	if s.isAt(" \t\r") {
+		s.skip(" \t\r")
+		quoted, ok := s.quoted()
+		if !ok || hasDot {
+			return "", ""
 		}
+		subsection = quoted
+		s.next()
 	}
-	return end
+	if s.last != ']' {
+		return "", ""
+	}
+	return section, subsection
 }
 
-func (l *Line) readSetting(bare, section string) {
-	parts := setting().FindStringSubmatch(bare)
-	if parts == nil || section == "" {
-		return
+// quoted reads a subsection. To git a NUL in one ends the name of each setting below it.
+func (s *scanner) quoted() (string, bool) {
+	if s.last != '"' {
+		return "", false
 	}
-	if value, ok := unquote(parts[2]); ok {
-		l.Kind, l.Key, l.Value = Setting, strings.ToLower(parts[1]), value
-	}
-}
-
-func unquote(text string) (string, bool) {
-	var value strings.Builder
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == 0, c == '\\' && (i+1 == len(text) || text[i+1] != '"' && text[i+1] != '\\'):
+	var text []byte
+	for s.next() != '"' {
+		if s.last == '\\' {
+			s.next()
+		}
+		if s.isAt("\n\x00") {
 			return "", false
-		case c == '\\':
-			i++
-			value.WriteByte(text[i])
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '#' || c == ';'):
-			i = len(text)
-		default:
-			value.WriteByte(c)
 		}
+		text = append(text, s.last)
 	}
-	return strings.TrimSpace(value.String()), !quoted
+	return string(text), true
 }
 
-// Quote returns a value as it is written in a file. It must have no line break.
+// setting reads on from the first byte of a key.
+func (s *scanner) setting() (key, value string, ok bool) {
+	if !s.isAt(letters) {
+		return "", "", false
+	}
+	key = s.word(nameBytes)
+	s.word(" \t")
+	if s.last != '=' {
+		return key, "", s.last == '\n'
+	}
+	value, ok = s.value()
+	return key, value, ok && !strings.Contains(value, "\x00")
+}
+
+var escapes = map[byte]string{'\n': "", 't': "\t", 'b': "\b", 'n': "\n", '\\': `\`, '"': `"`}
+
+// value drops the spaces at either end that are outside quotes.
+func (s *scanner) value() (string, bool) {
+	var value []byte
+	kept, isQuoted := 0, false
+	for s.next() != '\n' {
+		switch {
+		case !isQuoted && s.isAt("#;"):
+			return string(value[:kept]), true
+		case !isQuoted && s.isAt(" \t\r"):
+			if len(value) > 0 {
+				value = append(value, s.last)
+			}
+			continue
+		case s.last == '"':
+			isQuoted = !isQuoted
+		case s.last == '\\':
+			escaped, known := escapes[s.next()]
+			if !known {
+				return "", false
+			}
+			value = append(value, escaped...)
+		default:
+			value = append(value, s.last)
+		}
+		kept = len(value)
+	}
+	return string(value[:kept]), !isQuoted
+}
+
+// Quote returns a value as it is written in a file.
 func Quote(value string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + `"`
 }
