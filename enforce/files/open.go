@@ -63,6 +63,11 @@ func (fsys *FS) openFile(name string, flag int, perm fs.FileMode) (*file, error)
 	if err != nil {
 		return nil, err
 	}
+	if flag == os.O_RDONLY && p.path != name { // the short way, now that its links have been followed
+		if opened := openWithoutLinks(p.path); opened != nil {
+			return fsys.remember(&file{owner: fsys, name: name, os: opened})
+		}
+	}
 	root, last, err := p.reach()
 	if err != nil {
 		return nil, err
