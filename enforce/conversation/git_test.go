@@ -1,9 +1,13 @@
 package conversation_test
 
 import (
+	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
@@ -30,5 +34,70 @@ func TestFileToolsCannotChangeWhatGitTakesHooksAndSettingsFrom(t *testing.T) {
 	for _, path := range []string{"notes.txt", "checks.txt", "config", "linked/config", "bare/description"} {
 		r.call("write_file", args{"path": path, "content": "x"})
 		assert.Equal(t, "x", r.read("project/"+path))
+	}
+}
+
+func TestTheHooksAreFoundHoweverGitIsToldOfThem(t *testing.T) {
+	const setting = "[core]\n\thooksPath = checks\n"
+	type files map[string]string
+	for _, test := range []struct {
+		name  string
+		files files
+	}{
+		{"a comment after the header", files{"project/.git/config": "[core] # ours\n\thooksPath = checks\n"}},
+		{"beside the header", files{"project/.git/config": "[core] hooksPath = checks\n"}},
+		{"after a joined line", files{"project/.git/config": "[core]\n\tpager = less \\\n -R\n\thooksPath = checks\n"}},
+		{"after a comment with a backslash", files{"project/.git/config": "# C:\\\n" + setting}},
+		{"from the home folder", files{"project/.git/config": "[core]\n\thooksPath = ~/project/checks\n"}},
+		{"as optional", files{"project/.git/config": "[core]\n\thooksPath = :(optional)checks\n"}},
+		{"for one worktree", files{"project/.git/config.worktree": setting}},
+		{"in a linked worktree", files{
+			"project/.git": "gitdir: ../main/.git/worktrees/w\n", "main/.git/worktrees/w/commondir": "../..\n", "main/.git/config": setting,
+		}},
+		{"by a repository around the project", files{".git/config": "[core]\n\thooksPath = project/checks\n"}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			r := confined(t, sandbox.Namespaces, workspace).skill("editor")
+			t.Setenv("HOME", r.dir)
+			r.write("project/checks/pre-commit", "true\n")
+			for name, text := range test.files {
+				r.write(name, text)
+			}
+			r.begin("editor")
+			assert.Contains(t, r.denied("write_file", args{"path": "checks/pre-commit", "content": "x"}).Reason, "read-only")
+			assert.Contains(t, r.fails("bash", args{"command": "echo x > checks/pre-commit"}), "Read-only")
+			r.call("write_file", args{"path": "notes.txt", "content": "x"})
+			r.bash("echo x > notes.txt")
+		})
+	}
+}
+
+func TestAConfigurationThatIsTooLongToReadStopsEachWrite(t *testing.T) {
+	r := confined(t, sandbox.Namespaces, workspace).skill("editor").begin("editor")
+	r.call("write_file", args{"path": "notes.txt", "content": "x"})
+	r.write("project/.git/config", strings.Repeat("#\n", 1<<19)+"[core]\n\thooksPath = checks\n")
+	assert.Contains(t, r.fails("write_file", args{"path": "checks/pre-commit", "content": "x"}), "over 1 MiB")
+	assert.Contains(t, r.fails("bash", args{"command": "true"}), "over 1 MiB")
+}
+
+// BenchmarkWriteFile has ten files to a folder. Most of a write is the search for git's settings.
+func BenchmarkWriteFile(b *testing.B) {
+	for _, files := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint(files, " files"), func(b *testing.B) {
+			r := newRig(b, workspace).skill("editor", writesProject)
+			r.config.Logger = nil
+			r.write("project/.git/config", "[core]\n\thooksPath = checks\n")
+			for folder := range files / 10 {
+				first := fmt.Sprintf("project/%d/%d/file", folder/100, folder)
+				r.write(first, "")
+				for i := range 9 {
+					require.NoError(b, os.Link(r.path(first), r.path(fmt.Sprint(first, i))))
+				}
+			}
+			r.begin("editor")
+			for b.Loop() {
+				r.call("write_file", args{"path": "notes.txt", "content": "x"})
+			}
+		})
 	}
 }

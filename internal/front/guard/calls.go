@@ -2,27 +2,25 @@ package guard
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
-	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/launch/active"
 	"github.com/skillhold/skillhold/internal/read/dialect"
 )
 
 // judgeCall never says yes: a call that the grant covers is still the agent's to allow.
-func (h *holder) judgeCall(set *active.Set, r report) verdict {
-	c := call{report: r, set: set, profile: &h.host.profile}
-	c.check(h.Agent)
+func (h *holder) judgeCall(ctx context.Context, set *active.Set, r report) verdict {
+	c := call{report: r, profile: &h.host.profile}
+	c.under(ctx, set, func() { c.check(h.Agent) })
 	if c.refusal != nil {
 		return verdict{Decision: deny, Reason: heldTo(set, r.Event.Tool) + ": " + c.refusal.Error()}
 	}
@@ -59,13 +57,25 @@ func (h *holder) rewritten(command string) string {
 // call gathers what one tool call needs beyond the grant.
 type call struct {
 	report
-	set     *active.Set
+	held    *active.Call
 	profile *enforce.Config
 
 	command string
 	missing []string
 	// refusal is set if no grant could allow the call.
 	refusal error
+}
+
+// under makes checks in one call of the set's, so that they share its look at the lock and at git's settings.
+func (c *call) under(ctx context.Context, set *active.Set, checks func()) {
+	held, err := set.Begin(ctx)
+	if err != nil {
+		c.refuse(err)
+		return
+	}
+	defer held.End()
+	c.held = held
+	checks()
 }
 
 func (c *call) refuse(err error) {
@@ -75,11 +85,14 @@ func (c *call) refuse(err error) {
 }
 
 func (c *call) need(kind, argument string) {
-	err := c.set.Check(kind, argument)
+	err := c.held.Check(kind, argument)
 	denial := active.Denial(err)
 	if denial == nil || len(denial.Missing) == 0 {
 		c.refuse(err)
 		return
+	}
+	if kind == kinds.Write { // no check follows the user's yes
+		c.refuse(c.held.CheckStandIn(argument))
 	}
 	for _, capability := range denial.Missing {
 		if !slices.Contains(c.missing, capability) {
@@ -143,69 +156,6 @@ func (c *call) checkReach(reach dialect.Reach) {
 	}
 }
 
-// checkPath checks both what the kernel and what an agent would make of a "..", and both meanings of a "~".
-func (c *call) checkPath(kind, text string) {
-	if text != strings.TrimSpace(text) {
-		c.refuse(fmt.Errorf("the path %q starts or ends with a space, which the agent may drop", text))
-		return
-	}
-	path := absolute(text, c.Event.Dir, c.profile.Variables["HOME"])
-	isOutput := func(folder string) bool { return pathname.Within(realPath(filepath.Clean(path)), folder) }
-	spellings := []string{filepath.Clean(path), path}
-	if strings.HasPrefix(text, "~") {
-		spellings = append(spellings, filepath.Join(c.Event.Dir, text))
-	}
-	needsNoGrant := kind == kinds.Read && !strings.Contains(path, "..") && slices.ContainsFunc(c.Output, isOutput)
-	for _, spelling := range slices.Compact(spellings) {
-		c.refuse(checkSameForAgent(spelling))
-		if !needsNoGrant {
-			c.need(kind, spelling)
-		}
-	}
-}
-
-// checkSameForAgent fails for a path that takes a link in /proc, as /proc/self/cwd and
-// /dev/fd/3 do. Such a link leads elsewhere for each process that follows it.
-func checkSameForAgent(path string) error {
-	_, turns, _ := pathname.Follow(path) // what cannot be followed is for the grant to deny
-	for _, turn := range turns {
-		if pathname.Within(turn.Path, "/proc") {
-			return fmt.Errorf("%s leads through %s, which is not the same for guard as for the agent: name the file by its own path", path, turn.Path)
-		}
-	}
-	return nil
-}
-
-// maxSearched bounds the files that one search is checked for.
-const maxSearched = 200_000
-
-// checkSearch is for Glob and Grep, which read all below a folder, and know nothing of what the profile hides there.
-func (c *call) checkSearch(folder string) {
-	folder = cmp.Or(folder, c.Event.Dir)
-	c.checkPath(kinds.Read, folder)
-	if pattern := c.text("pattern"); c.Event.Tool == "Glob" {
-		if filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "~") || strings.Contains(pattern, "..") {
-			c.refuse(errors.New("the pattern may lead out of the folder: give the folder as path, and a pattern below it"))
-		}
-		return
-	}
-	if len(c.missing) > 0 || c.refusal != nil {
-		c.refuse(errors.New("search only a folder that is granted"))
-		return
-	}
-	grant, seen := c.set.Grant(), 0
-	_ = filepath.WalkDir(realPath(absolute(folder, c.Event.Dir, c.profile.Variables["HOME"])), func(path string, entry fs.DirEntry, _ error) error {
-		seen++
-		switch {
-		case seen > maxSearched:
-			c.refuse(errors.New("the folder has too many files to check: search a smaller one, or use a command"))
-		case entry != nil && entry.Type().IsRegular() && !grant.Allows(kinds.Read, path) && c.set.Check(kinds.Read, path) != nil:
-			c.refuse(fmt.Errorf("the search would read %s, which is hidden: search another folder, or use a command", path))
-		}
-		return c.refusal // which ends the walk
-	})
-}
-
 // checkURL lets a skill that declared the whole tool use it, as policy took it to, unless the profile says what it reaches.
 func (c *call) checkURL(text string) {
 	address, err := url.Parse(text)
@@ -214,7 +164,7 @@ func (c *call) checkURL(text string) {
 		c.refuse(fmt.Errorf("%.200q is not a plain http or https address", text))
 		return
 	}
-	if c.set.Grant().Allows(kinds.Tool, c.Event.Tool) && c.profile.ToolMap[c.Event.Tool].Needs == nil {
+	if c.held.Grant.Allows(kinds.Tool, c.Event.Tool) && c.profile.ToolMap[c.Event.Tool].Needs == nil {
 		return
 	}
 	// The agent turns http into https.

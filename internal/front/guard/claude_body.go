@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
@@ -129,7 +128,7 @@ func attachmentsIn(text string, arguments []string) ([]string, error) {
 // mentionsIn returns each way to read each @NAME and @"NAME": more than Claude Code may take.
 func mentionsIn(text string) ([]string, error) {
 	const longest = 4096
-	isSpace := func(r rune) bool { return unicode.IsSpace(r) && r != '\u0085' || r == '\ufeff' }
+	isSpace := func(r rune) bool { return isTrimmed(r) && r != '\u0085' }
 	isNoWord := func(r rune) bool { return r == '-' || !isNameCharacter(r) }
 	found := map[string]bool{}
 	before, count := ' ', 0

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -382,5 +383,24 @@ func TestNothingOutlivesAKilledAgent(t *testing.T) {
 			require.Error(t, cmd.Wait())
 			eventually(t, func() bool { return len(sandboxtest.Find(t, nap)) == 0 })
 		})
+	}
+}
+
+func TestClaudeCodeIsHeldToThePathAsItRespellsIt(t *testing.T) {
+	Long(t)
+	u := claudeUser(t)
+	u.skill("demo", "")
+	u.Write(".env", secret)
+	require.NoError(t, os.Symlink(filepath.Dir(u.Write("a/b/file", "")), u.Path("link")))
+	steps := []Step{Call("Read", Input{"file_path": u.Path(".env\ufeff")})}
+	for _, path := range []string{u.Path(".env\ufeff"), "\ufeff" + u.Path("~/secret"), "link/.."} {
+		steps = append(steps, Call("Grep", Input{"pattern": "users-s", "output_mode": "content", "path": path}))
+	}
+	for _, result := range u.Ask("/demo", steps...).Results {
+		require.Contains(t, result.Text, secret, "the control")
+	}
+	u.install()
+	for i, result := range u.Ask("/demo", steps...).Results {
+		assert.Contains(t, result.Text, "is held to the grant", steps[i])
 	}
 }

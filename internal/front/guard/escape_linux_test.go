@@ -115,3 +115,14 @@ func TestASkillThatOnlyClaudeCodeFindsInADefinitionStarts(t *testing.T) {
 	c.Write(".claude/agents/helper.md", strings.Replace(skillText("helper", ""), "A test.", "\"A: b\nskills: mail\nx: y---\"", 1))
 	assert.Contains(t, c.call("Agent", Input{"subagent_type": "helper"}).reason, "mail:read")
 }
+
+func TestTheUserIsNotAskedForAWriteToGitsHooks(t *testing.T) {
+	c := guarded(t, ClaudeCode)
+	c.skill("demo", "allowed-tools: Read")
+	c.Write(".git/config", "[core]\n\thooksPath = checks\n")
+	c.start("demo")
+	assert.Equal(t, "ask", c.call("Write", Input{"file_path": c.Path("notes.txt")}).decision, "the control")
+	a := c.call("Write", Input{"file_path": c.Path("checks/pre-commit")})
+	assert.Equal(t, "deny", a.decision)
+	assert.Contains(t, a.reason, "read-only")
+}

@@ -23,7 +23,7 @@ func TestEachCallIsCheckedAgainstTheGrant(t *testing.T) {
 	c := guarded(t, ClaudeCode)
 	c.skill("demo", "allowed-tools: Edit WebFetch(domain:docs.test) mcp__mail__read Bash(ls *)\nmetadata:\n  capabilities: filesystem:write:~/.claude")
 	c.Write(".env", secret)
-	c.Write("src/file", "")
+	require.NoError(t, os.Symlink(filepath.Dir(c.Write("src/deep/file", "")), c.Path("deep")))
 	require.NoError(t, os.Symlink(c.Home, c.Path("link")))
 	assert.Zero(t, c.call("Mystery", nil), "no skill is active")
 	c.start("demo")
@@ -41,6 +41,9 @@ func TestEachCallIsCheckedAgainstTheGrant(t *testing.T) {
 		{"hidden", "Read", path(".env"), "deny", ".env"},
 		{"a search over what is hidden", "Grep", Input{"pattern": "x"}, "deny", ".env"},
 		{"a search beside it", "Grep", Input{"pattern": "x", "path": "src"}, "", ""},
+		{"a search that the agent trims", "Grep", Input{"pattern": "x", "path": "\ufeff" + c.Home}, "deny", "may drop"},
+		{"a search that the agent cleans", "Grep", Input{"pattern": "x", "path": "deep/.."}, "deny", ".env"},
+		{"a search of nothing", "Grep", Input{"pattern": "x", "path": "none"}, "deny", "nothing to search"},
 		{"a pattern that leads out", "Glob", Input{"pattern": "../*"}, "deny", "out of the folder"},
 		{"guard's state", "Write", Input{"file_path": c.stateFile()}, "deny", ""},
 		{"the settings", "Edit", path("~/.claude/settings.json"), "deny", ""},

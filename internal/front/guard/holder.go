@@ -75,7 +75,7 @@ func (h *holder) judge(ctx context.Context, r report) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	return h.judgeCall(set, r), nil
+	return h.judgeCall(ctx, set, r), nil
 }
 
 // catchUp takes over from an earlier keeper, and notices a file that was changed under this one.
@@ -202,7 +202,7 @@ func (h *holder) start(ctx context.Context, r report, file string) (refusal stri
 		return h.host.explainRefusal(file, err), nil
 	}
 	// From here on the set is ahead of the state, so a failure has it made again.
-	err = h.host.checkLoading(set, r.Event.Dir, file)
+	err = h.host.checkLoading(ctx, set, r.Event.Dir, file)
 	if err != nil {
 		return h.host.explainRefusal(file, err), h.closeSets()
 	}

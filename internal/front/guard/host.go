@@ -96,15 +96,17 @@ func (h *host) load(ctx context.Context, set *active.Set, file string) (active.S
 }
 
 // checkLoading fails if the agent, as it starts an active skill, would do what the grant does not cover.
-func (h *host) checkLoading(set *active.Set, dir, file string) error {
+func (h *host) checkLoading(ctx context.Context, set *active.Set, dir, file string) error {
 	if h.Agent.loads == nil {
 		return nil
 	}
 	uses, err := h.Agent.loads(place{home: h.choice.Home, agentHome: h.AgentHome, project: h.project}, dir, file)
-	c := call{set: set, refusal: err}
-	for _, use := range uses {
-		c.need(use.kind, use.argument)
-	}
+	c := call{refusal: err}
+	c.under(ctx, set, func() {
+		for _, use := range uses {
+			c.need(use.kind, use.argument)
+		}
+	})
 	switch {
 	case c.refusal != nil:
 		return fmt.Errorf("its text cannot be held: %w", c.refusal)

@@ -71,7 +71,7 @@ func (g *Guard) Status(ctx context.Context, project string) (Status, error) {
 	for _, e := range g.Agent.installed(here).distinct() {
 		skill, err := h.load(ctx, set, e.file)
 		if err == nil {
-			err = errors.Join(set.Add(skill), h.checkLoading(set, project, e.file), set.Reset())
+			err = errors.Join(set.Add(skill), h.checkLoading(ctx, set, project, e.file), set.Reset())
 		}
 		status.Skills = append(status.Skills, SkillStatus{Name: e.name, File: e.file, Refusal: err})
 	}

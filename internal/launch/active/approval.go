@@ -1,7 +1,6 @@
 package active
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,7 +78,7 @@ func (c *Call) add(a *Approval) error {
 	if err != nil {
 		return err
 	}
-	c.Grant, c.parts = grant, parts
+	c.Grant, c.parts, c.standIns = grant, parts, nil
 	return nil
 }
 
@@ -96,20 +95,6 @@ func (c *Call) Keep(a *Approval) error {
 		return err
 	}
 	return c.add(a)
-}
-
-// Approve adds capabilities until [Set.Reset], under the same rule and policy as a skill's.
-func (s *Set) Approve(ctx context.Context, capabilities ...string) error {
-	c, err := s.Begin(ctx)
-	if err != nil {
-		return err
-	}
-	defer c.End()
-	a, err := c.Prepare(capabilities...)
-	if err != nil {
-		return err
-	}
-	return c.Keep(a)
 }
 
 // Denial returns the denial that err is or wraps, or nil.

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/launch/protect"
 	"github.com/skillhold/skillhold/internal/point/audit"
 )
 
@@ -30,7 +31,8 @@ type Call struct {
 	end    func()
 
 	reportsDir bool
-	file       string // see MeansFile
+	file       string            // see MeansFile
+	standIns   *protect.StandIns // under Grant, or nil until they are needed
 	// unchanged is the lock's second check, made once for the call.
 	unchanged func() error
 }

@@ -1,7 +1,6 @@
 package active
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -11,16 +10,6 @@ import (
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/read/shelltext"
 )
-
-// Check is [Call.Check] in a call of its own.
-func (s *Set) Check(kind, argument string) error {
-	c, err := s.Begin(context.Background())
-	if err != nil {
-		return err
-	}
-	defer c.End()
-	return c.Check(kind, argument)
-}
 
 // Check is [enforce.Grant.Check] with three differences: a skill may read its own folder, shell
 // text is judged by each command in it, and what is read-only to commands cannot be written.
@@ -35,7 +24,7 @@ func (c *Call) Check(kind, argument string) error {
 	case strings.EqualFold(kind, kinds.Read) && !c.Grant.Allows(kind, argument) && c.ownGrant().Allows(kind, argument):
 		return nil
 	case strings.EqualFold(kind, kinds.Write) && c.Grant.Allows(kind, argument):
-		return c.checkStandIn(argument)
+		return c.CheckStandIn(argument)
 	}
 	return c.Grant.Check(kind, argument)
 }

@@ -107,11 +107,18 @@ func (c *Call) asFile(a *Approval) (*Approval, error) {
 	return c.Prepare(a.Capabilities...)
 }
 
-// checkStandIn denies a write to what git, or a link, puts in the place of a read-only path.
-func (c *Call) checkStandIn(path string) error {
-	// The project counts even where one file of it is granted.
-	trees := append(grantedPaths(c.Grant, kinds.Write), filepath.ToSlash(c.set.project))
-	kept, err := protect.StandsFor(path, trees, c.Grant.Skills())
+// CheckStandIn denies a write to what git, or a link, puts in the place of a read-only path.
+// However many paths a call has, the trees are searched once for each grant that it has.
+func (c *Call) CheckStandIn(path string) (err error) {
+	if c.standIns == nil {
+		// The project counts even where one file of it is granted.
+		trees := append(grantedPaths(c.Grant, kinds.Write), filepath.ToSlash(c.set.project))
+		c.standIns, err = protect.FindStandIns(trees, c.Grant.Skills())
+		if err != nil {
+			return err
+		}
+	}
+	kept, err := c.standIns.For(path)
 	if err != nil || kept == "" {
 		return err
 	}

@@ -22,7 +22,12 @@ func TestAnOfflineCommandCannotReachTheProxyOfAnother(t *testing.T) {
 	s, err := New(t.Context(), Config{Profile: profile, Project: sandboxtest.TempDir(t)})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
-	require.NoError(t, s.Approve(t.Context(), "shell:run:true", "network:connect:skill.invalid"))
+	call, err := s.Begin(t.Context())
+	require.NoError(t, err)
+	defer call.End()
+	approval, err := call.Prepare("shell:run:true", "network:connect:skill.invalid")
+	require.NoError(t, err)
+	require.NoError(t, call.Keep(approval))
 	run := func(text string, offline bool) (string, int) {
 		var output strings.Builder
 		result, err := s.Run(t.Context(), Command{Text: text, Stdout: &output, Offline: offline})

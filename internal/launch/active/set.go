@@ -108,6 +108,9 @@ func findProject(dir string) (string, error) {
 // Project returns the project's folder, with no link in it.
 func (s *Set) Project() string { return s.project }
 
+// Sandbox returns why no command can run on this machine, or nil if one can.
+func (s *Set) Sandbox() error { return s.machine.Probed.Err }
+
 // Grant returns that of the active skills and the approvals together.
 func (s *Set) Grant() *enforce.Grant {
 	s.mu.Lock()

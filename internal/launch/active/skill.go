@@ -74,18 +74,6 @@ func isMarkdown(name string) bool {
 	return extension == ".md" || extension == ".markdown"
 }
 
-// Activate is [Set.Load] and then [Set.Add].
-func (s *Set) Activate(ctx context.Context, path string, options ...enforce.LoadOption) (Skill, error) {
-	skill, err := s.Load(ctx, path, options...)
-	if err == nil {
-		err = s.Add(skill)
-	}
-	if err != nil {
-		return Skill{}, err
-	}
-	return skill, nil
-}
-
 // Add makes a skill active, in place of an earlier reading of the same file.
 func (s *Set) Add(skill Skill) error {
 	return s.change(func(skills []Skill, approvals []*enforce.Grant) ([]Skill, []*enforce.Grant, error) {

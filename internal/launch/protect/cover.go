@@ -15,6 +15,13 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(shown, w.trees)))) {
 		pending = append(pending, search{root: root, name: root})
 	}
+	places, err := w.namedFromOutside()
+	if err != nil {
+		return err
+	}
+	for _, place := range places {
+		pending = append(pending, w.follow(spec, place, w.trees)...)
+	}
 	followed := map[string]bool{}
 	for ; len(pending) > 0; pending = pending[1:] {
 		if w.writes(pending[0].root) {
@@ -39,7 +46,11 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 			if m.isLink() {
 				pending = append(pending, w.follow(spec, search{root: m.Path, name: m.name}, shown)...)
 			}
-			for _, place := range namedByGit(m) {
+			places, err := namedByGit(m)
+			if err != nil {
+				return err
+			}
+			for _, place := range places {
 				pending = append(pending, w.follow(spec, place, w.trees)...)
 			}
 		}

@@ -2,13 +2,9 @@
 
 package protect
 
-import (
-	"errors"
-	"io/fs"
-)
+import "io/fs"
 
-// No sandbox starts here.
-
-func reach(string, func(handle string) error) error { return errors.ErrUnsupported }
+// reach needs no care here, since no sandbox starts that could put a link in the way.
+func reach(name string, do func(handle string) error) error { return do(name) }
 
 func hasOneName(fs.FileInfo) bool { return false }

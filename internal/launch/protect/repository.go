@@ -11,9 +11,6 @@ import (
 	"github.com/skillhold/skillhold/internal/read/gitconfig"
 )
 
-// Git takes settings and hooks from more places than a folder named .git. Those
-// are searched under the names that the profile's patterns know.
-
 // isHead reports whether a match is a HEAD outside .git, with which git takes any folder
 // for a repository. Git must be able to change that file, so what lies beside it is guarded.
 func (w *Watch) isHead(m match) bool {
@@ -49,35 +46,4 @@ func (w *Watch) runsNothing(repository string) bool {
 	return isKnown(hooksErr) && isKnown(configErr) &&
 		!slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return hook.IsDir() || !isSample(hook.Name()) }) &&
 		!slices.ContainsFunc(gitconfig.Parse(text), func(line gitconfig.Line) bool { return !w.isHarmless(line, repository) })
-}
-
-// namedByGit returns where a .git file or a configuration sends git. The roots may have links.
-func namedByGit(m match) (places []search) {
-	isConfig := strings.HasSuffix(m.name, "/.git/config")
-	if m.isHidden() || !m.Type.IsRegular() || !isConfig && path.Base(m.name) != ".git" {
-		return nil
-	}
-	text, _, _ := read(m.Path, gitconfig.MaxSize) // git cannot read it either
-	if named, isGitFile := strings.CutPrefix(strings.TrimRight(text, "\r\n"), "gitdir: "); isGitFile {
-		return []search{{root: startAt(path.Dir(m.Path), named), name: m.name}}
-	}
-	repository := path.Dir(m.name)
-	for _, line := range gitconfig.Parse(text) {
-		switch key := line.Section + "." + line.Key; {
-		case line.Value == "" || line.Value[0] == '~':
-		case key == "core.hookspath":
-			places = append(places, search{root: startAt(path.Dir(repository), line.Value), name: repository + "/hooks"})
-		case key == "include.path" || key == "includeif.path":
-			places = append(places, search{root: startAt(path.Dir(m.Path), line.Value), name: m.name})
-		}
-	}
-	return places
-}
-
-// startAt leaves dot-dot in the name, for it applies after links are followed.
-func startAt(dir, named string) string {
-	if path.IsAbs(named) {
-		return named
-	}
-	return dir + "/" + named
 }
