@@ -25,8 +25,12 @@ func (s *skill) compareReadings(doc *document.Document, head []byte, keys granti
 	if theirs.Likely == own && len(theirs.Possible) == 0 && slices.Equal(likely, s.rules) {
 		return
 	}
+	others := map[string]*document.Node{} // looked up once, as there may be a reading for each field
+	for _, key := range keys.others {
+		others[key] = own.Get(key)
+	}
 	for _, reading := range append(theirs.Possible, theirs.Likely) {
-		if s.refuseMoreTools(reading.Field(keys.tools)) || s.refuseOtherValues(own, reading, keys.others) {
+		if s.refuseMoreTools(reading.Field(keys.tools)) || s.refuseOtherValues(others, reading, keys.others) {
 			return
 		}
 	}
@@ -87,9 +91,9 @@ func (s *skill) hasEveryTool() bool {
 	return s.declared(Declaration{Kind: kinds.Tool, Selector: "*"}) != nil
 }
 
-func (s *skill) refuseOtherValues(own, reading *document.Node, keys []string) (refused bool) {
+func (s *skill) refuseOtherValues(own map[string]*document.Node, reading *document.Node, keys []string) (refused bool) {
 	for _, key := range keys {
-		field, ours := reading.Field(key), own.Get(key)
+		field, ours := reading.Field(key), own[key]
 		// The repair makes text of a list or map, which is then ignored.
 		spoilt := field.Key != nil && field.Value.Kind == document.Scalar && ours != nil && ours.Kind != document.Scalar
 		if field.Key == nil || spoilt || document.Digest(field.Value) == document.Digest(ours) {

@@ -117,6 +117,7 @@ func (p *jsonParser) value() *Node {
 
 func (p *jsonParser) array() *Node {
 	n, mark := p.open(List, p.line, p.column())
+	n.Flow = true
 	p.pos++
 	for first := true; p.more(']', first); first = false {
 		p.addItem(p.value())
@@ -126,6 +127,7 @@ func (p *jsonParser) array() *Node {
 
 func (p *jsonParser) object() *Node {
 	n, mark := p.open(Map, p.line, p.column())
+	n.Flow = true
 	p.pos++
 	for first := true; p.more('}', first); first = false {
 		if p.peek() != '"' {

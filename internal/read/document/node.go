@@ -37,7 +37,7 @@ type Node struct {
 	// Guessed is set on a scalar with bytes that were not UTF-8, and were read as
 	// Windows-1252. That will do for prose, but not for the name of a resource.
 	Guessed bool
-	// Flow is set on a YAML list or map that was written in brackets or braces.
+	// Flow is set on a list or map that was written in brackets or braces, as all are in JSON.
 	Flow bool
 	// Line and Column count from 1, in characters. An opening quote is included.
 	Line, Column int
