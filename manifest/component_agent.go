@@ -91,7 +91,7 @@ func (s *skill) readAgentServers(n *document.Node) {
 		return
 	}
 	for _, server := range append([]*document.Node{n}, n.Items...) {
-		if server.Kind == document.Scalar {
+		if server.Kind == document.Scalar && s.exact(server) {
 			s.declareText(kinds.Tool+":"+dialect.MCPPrefix+strings.TrimSpace(server.Text)+dialect.MCPSeparator+"*", s.at(server), false, "")
 		}
 		s.readServers("MCP server", server)

@@ -135,9 +135,12 @@ func (s *skill) readCommandText(name, content *document.Node) {
 		s.declare(d)
 	}
 	for _, setting := range inner.Settings {
-		s.note(content, setting.What, setting.Digest)
+		s.note(content, setting.What, setting.Digest).Restricts = setting.Restricts
 	}
-	commands, _ := claudecode.ReadInline(strings.NewReader(content.Text)) // a string of a document is within the limit
+	commands, err := claudecode.ReadInline(strings.NewReader(content.Text))
+	if err != nil {
+		s.fail(s.at(content), &flaw{code.LimitExceeded, err.Error(), "move the commands to a script"})
+	}
 	for _, inline := range commands {
 		s.note(content, "an inline command of "+document.Quote(name.Text)+": "+document.Quote(inline.Command), "inline", inline.Command)
 	}

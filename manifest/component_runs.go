@@ -114,10 +114,12 @@ func (s *skill) readServer(what string, server document.Field) {
 	if !s.isObject(server.Value, what) {
 		return
 	}
-	if n := server.Value; addressOf(n) == nil || n.Get("command") != nil || n.Get("headersHelper") != nil {
+	n := server.Value
+	isRemote := n.Get("url") != nil || n.Get("httpUrl") != nil
+	if !isRemote || n.Get("command") != nil || n.Get("headersHelper") != nil {
 		s.runs(server.Key, what)
 	}
-	s.readLaunch(server.Value, what, server.Key.Text)
+	s.readLaunch(n, what, server.Key.Text)
 }
 
 func (s *skill) readMonitors(root *document.Node) {
@@ -134,8 +136,6 @@ func (s *skill) runs(n *document.Node, what string) {
 	s.declare(Declaration{Kind: kinds.Hook, Reason: what, Position: s.at(n)})
 }
 
-func addressOf(n *document.Node) *document.Node { return cmp.Or(n.Get("url"), n.Get("httpUrl")) }
-
 // readLaunch reads how a hook or a server is started or reached. The context is
 // whatever else its meaning depends on.
 func (s *skill) readLaunch(n *document.Node, what string, context ...string) {
@@ -148,10 +148,12 @@ func (s *skill) readLaunch(n *document.Node, what string, context ...string) {
 	for _, argument := range s.itemsOf(n.Get("args"), `"args"`) {
 		words = append(words, argument.Text)
 	}
-	if address := addressOf(n); address != nil && s.isScalar(address, "url") && address.Text != "" {
-		host := hostOf(address.Text)
-		words = append(words, host)
-		s.declareText(kinds.Connect+":"+host, s.at(address), false, what)
+	for _, key := range []string{"url", "httpUrl"} { // an agent may take either
+		if address := n.Get(key); address != nil && s.isScalar(address, key) && s.exact(address) && address.Text != "" {
+			host := hostOf(address.Text)
+			words = append(words, host)
+			s.declareText(kinds.Connect+":"+host, s.at(address), false, what)
+		}
 	}
 	for _, key := range []string{"url", "httpUrl", "args", "env", "headers"} {
 		s.declareVariablesIn(n.Get(key), what)
@@ -183,7 +185,7 @@ func hostOf(address string) string {
 	return parsed.Host
 }
 
-var variableUse = regexp.MustCompile(`\$\{([A-Z_][A-Za-z0-9_]*)(?:\}|:-)`)
+var variableUse = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)(?:\}|:-)`)
 
 // declareVariablesIn declares the user's variables that the agent fills into a value.
 func (s *skill) declareVariablesIn(n *document.Node, what string) {
@@ -191,7 +193,7 @@ func (s *skill) declareVariablesIn(n *document.Node, what string) {
 		return
 	}
 	for _, match := range variableUse.FindAllStringSubmatch(n.Text, -1) {
-		if name := match[1]; dialect.Variable(name) == name && name != dialect.PluginRoot && name != dialect.PluginData {
+		if name := match[1]; dialect.Variable(name) == name && !slices.Contains(dialect.Placeholders, name) {
 			s.declareText(kinds.Env+":"+name, s.at(n), false, what)
 		}
 	}

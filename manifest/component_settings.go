@@ -55,17 +55,13 @@ func (s *skill) readPermissions(permissions *document.Node) {
 		return
 	}
 	for _, rule := range s.itemsOf(permissions.Get("allow"), `"permissions.allow"`) {
-		if s.isScalar(rule, "a rule") {
+		if s.isScalar(rule, "a rule") && s.exact(rule) {
 			s.declareSettingsRule(rule)
 		}
 	}
 	for _, folder := range s.itemsOf(permissions.Get("additionalDirectories"), `"permissions.additionalDirectories"`) {
-		if s.isScalar(folder, "a folder") && folder.Text != "" {
-			path := folder.Text
-			if !strings.ContainsAny(path[:1], "/~$") {
-				path = projectDir + "/" + strings.TrimPrefix(path, "./")
-			}
-			s.declareText(kinds.Read+":"+path, s.at(folder), false, "an additional directory")
+		if s.isScalar(folder, "a folder") && s.exact(folder) && folder.Text != "" {
+			s.declareText(kinds.Read+":"+fromProject(folder.Text), s.at(folder), false, "an additional directory")
 		}
 	}
 	s.readMode(permissions.Get("defaultMode"))
@@ -78,6 +74,15 @@ func (s *skill) readPermissions(permissions *document.Node) {
 			s.noteUnread(field, "permissions")
 		}
 	}
+}
+
+// fromProject anchors a relative path. One of Windows stays as it is, so that a
+// host elsewhere refuses it, and does not take it for a name in the project.
+func fromProject(path string) string {
+	if strings.ContainsAny(path[:1], "/~$") || strings.Contains(path, `\`) || hasDrive(path) {
+		return path
+	}
+	return projectDir + "/" + strings.TrimPrefix(path, "./")
 }
 
 // declareSettingsRule takes each entry whole, to its last parenthesis. The agent writes

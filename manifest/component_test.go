@@ -54,6 +54,12 @@ func TestWhatAComponentDeclares(t *testing.T) {
 			"network:connect:a.test", `the MCP server "x": "a.test"`},
 		{"a remote server with a helper", manifest.MCPComponent, `{"x": {"url": "https://${HOST}/mcp", "headersHelper": "./h"}}`,
 			"hook:run|network:connect:*|env:read:HOST", `the MCP server "x": "./h *"`},
+		{"a server with two addresses", manifest.MCPComponent, `{"x": {"url": "https://a.test", "httpUrl": "https://b.test"}}`,
+			"network:connect:a.test|network:connect:b.test", `the MCP server "x": "a.test b.test"`},
+		{"a variable in lower case", manifest.MCPComponent, `{"x": {"url": "https://a.test/${npm_token}/${user_config.key}", "args": ["${extensionPath}"]}}`,
+			"network:connect:a.test|env:read:npm_token", `the MCP server "x": "${extensionPath} a.test"`},
+		{"folders on Windows, which are not the project's", manifest.SettingsComponent, `{"permissions": {"additionalDirectories": ["C:/Users", "..\\docs", "./docs"]}}`,
+			`filesystem:read:C:/Users|filesystem:read:..\docs|filesystem:read:${PROJECT_DIR}/docs`, ""},
 		{"a language server", manifest.LSPComponent, `{"go": {"command": "gopls"}}`, "hook:run", `the language server "go": "gopls"`},
 		{"a monitor", manifest.MonitorsComponent, `[{"name": "m", "command": "tail -f x"}]`, "hook:run", `the monitor "m": "tail -f x"`},
 		{"a plugin's own hooks", manifest.PluginComponent, `{"name": "p", "hooks": ` + stopHook + "}", "hook:run", `the hook on "Stop": "./a.sh"`},
@@ -95,6 +101,13 @@ func TestAMalformedComponentHasAFindingWithItsPlace(t *testing.T) {
 		{"skills that no search finds", manifest.PluginComponent, `{"skills": "./node_modules/x"}`, "invalid-manifest@1:12"},
 		{"tools that Claude Code does not find", manifest.AgentComponent, "---\ndescription: a --- b\ntools: Read\n---\n", "invalid-manifest@3:1"},
 		{"a mode that only Claude Code finds", manifest.AgentComponent, "---\ntools: Read\nx: \"a: b\npermissionMode: auto\ny: --- \"\n---\n", "invalid-manifest@4:1"},
+		{"a rule in Windows-1252", manifest.SettingsComponent, "{\"permissions\": {\"allow\": [\"Read(caf\xe9)\"]}}", "invalid-manifest@1:28 repaired@1:37"},
+		{"a folder in Windows-1252", manifest.SettingsComponent, "{\"permissions\": {\"additionalDirectories\": [\"\xe9\"]}}", "invalid-manifest@1:44 repaired@1:45"},
+		{"an address in Windows-1252", manifest.MCPComponent, "{\"x\": {\"url\": \"https://\xe9.test\"}}", "invalid-manifest@1:15 repaired@1:24"},
+		{"a server's name in Windows-1252", manifest.AgentComponent, "---\nmcpServers: [\xe9]\n---\n", "invalid-manifest@2:14 repaired@2:14"},
+		{"too many inline commands", manifest.PluginComponent, `{"commands": {"c": {"content": "` + strings.Repeat(" !`a`", 10_001) + `"}}}`, "limit-exceeded@1:32"},
+		{"too many settings", manifest.SettingsComponent, `{"enabledMcpjsonServers": [` + strings.Repeat("1,", 10_000) + "1]}", "limit-exceeded@1:20028"},
+		{"too long a path", manifest.PluginComponent, `{"hooks": "` + strings.Repeat("a", 1025) + `"}`, "limit-exceeded@1:11"},
 		{"too deep", manifest.SettingsComponent, strings.Repeat("[", 65), "limit-exceeded@1:65"},
 		{"too large", manifest.MCPComponent, strings.Repeat(" ", 1<<20+1), "limit-exceeded@1:1"},
 	} {
@@ -106,6 +119,13 @@ func TestAMalformedComponentHasAFindingWithItsPlace(t *testing.T) {
 			assert.Equal(t, c.want, codes(invalid.Findings))
 		})
 	}
+}
+
+func TestACommandInAManifestKeepsWhatItDisallows(t *testing.T) {
+	m, err := readComponentText(t, manifest.PluginComponent, `{"commands": {"c": {"content": "---\ndisallowed-tools: Bash\n---\n"}}}`)
+	require.NoError(t, err)
+	require.Len(t, m.Settings, 1)
+	assert.True(t, m.Settings[0].Restricts)
 }
 
 func TestWhereComponentsAreFound(t *testing.T) {

@@ -16,13 +16,12 @@ func (s *skill) readEntrypoint(n *document.Node) {
 	text := strings.TrimSpace(n.Text)
 	clean := path.Clean(strings.ReplaceAll(text, `\`, "/"))
 	first, _, _ := strings.Cut(clean, "/")
-	hasDrive := len(first) >= 2 && first[1] == ':'
 	switch hidden := hiddenCharacter("entrypoint", text, text); {
 	case !isText(n):
 		s.wrongType(n, `"entrypoint"`, "text", hint)
 	case hidden != nil:
 		s.fail(s.at(n), hidden)
-	case first == "" || first == ".." || first == "~" || hasDrive:
+	case first == "" || first == ".." || first == "~" || hasDrive(first):
 		s.invalid(n, "entrypoint "+document.Quote(text)+" is outside the skill's folder", hint)
 	case clean == ".":
 		s.invalid(n, "entrypoint "+document.Quote(text)+" names no file", hint)
@@ -32,3 +31,5 @@ func (s *skill) readEntrypoint(n *document.Node) {
 		s.Entrypoint = clean
 	}
 }
+
+func hasDrive(path string) bool { return len(path) >= 2 && path[1] == ':' }

@@ -37,7 +37,10 @@ func readMarkdown(r reader, source string) {
 		s.block(open, source[open.start:])
 	}
 	if strings.Contains(source, "!`") || strings.Contains(source, "```!") {
-		inline, _ := claudecode.ReadInline(strings.NewReader(source)) // its limit is above MaxBytes
+		inline, err := claudecode.ReadInline(strings.NewReader(source))
+		if err != nil {
+			r.unknown(1, "inline commands, which are too many to follow")
+		}
 		for _, command := range inline {
 			if !inlineBlocks[command.Line] {
 				s.snippet(command.Command, command.Line)
