@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/shelltext"
 )
 
 const commandHint = "declare each command by itself, as literal words with at most a final \" *\""
@@ -103,17 +104,21 @@ func queryCommand(text string) (Resource, error) {
 	return resource, nil
 }
 
-// maxCommandLength is the longest argument that Linux passes to a shell. It also
-// keeps the parser's recursion far from the end of the stack.
-const maxCommandLength = 128 << 10
+const (
+	maxCommandLength = 128 << 10 // the longest argument that Linux passes to a shell
+	maxFrames        = 10_000    // of the parser's stack, which holds some hundreds of levels of nesting
+)
 
 func parseShell(text string) (*syntax.File, error) {
 	if len(text) > maxCommandLength {
 		return nil, malformed("the command is over 128 KiB long", "put it in a script")
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser().Parse(shelltext.Shallow(text, maxFrames), "")
 	if err == nil {
 		return file, nil
+	}
+	if errors.Is(err, shelltext.ErrTooDeep) {
+		return nil, malformed("the command is nested too deeply", "put it in a script")
 	}
 	// A stray operator is as unresolvable as one in its place.
 	return nil, &Error{

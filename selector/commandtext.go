@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/base/plain"
 )
 
 // Words returns a command's program and arguments without their quotes. Leading
@@ -87,7 +89,7 @@ func quoteWord(word string, isProgram bool) string {
 		// A first word that starts as NAME[ would be read as an array's element.
 		subscripted := isProgram && i == 0 && strings.HasPrefix(word[len(run):], activeBracket)
 		if run != "" && (subscripted || needsQuotes(run, isProgram)) {
-			run = "'" + strings.ReplaceAll(run, "'", `'\''`) + "'"
+			run = plain.ShellWord(run)
 		}
 		text.WriteString(run)
 	}

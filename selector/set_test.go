@@ -171,4 +171,14 @@ func TestDeeplyNestedCommandsAreRefusedSafely(t *testing.T) {
 		assert.False(t, allows(described(), set, selector.Command, strings.Repeat(unit, 60_000)), unit)
 		assert.False(t, allows(described(), set, selector.Command, strings.Repeat(unit, 2_000_000)), unit)
 	}
+	// Unbounded, this takes the parser half a gigabyte of stack.
+	_, err := described().Query(selector.Command, "$(("+strings.Repeat("(", 120<<10))
+	assert.ErrorContains(t, err, "nested too deeply")
+
+	nested, err := described().Query(selector.Command, strings.Repeat("a $(", 200)+strings.Repeat("b ", 8<<10)+strings.Repeat(")", 200))
+	require.NoError(t, err)
+	assert.Equal(t, selector.Any, nested.Form())
+	for _, operator := range []string{" && a", " | a", "; a"} {
+		assert.True(t, allows(described(), set, selector.Command, "a"+strings.Repeat(operator, 20_000)), "a long chain is not deep")
+	}
 }

@@ -2,13 +2,13 @@ package script
 
 import (
 	"errors"
-	"runtime"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/shelltext"
 )
 
 // shell follows one shell: a script, or all the blocks of a document.
@@ -44,28 +44,13 @@ func newShell(r reader) *shell {
 	return &shell{reader: r, variables: map[string]value{}, functions: map[string]bool{}}
 }
 
-var errTooDeep = errors.New("too deep")
-
-// shallowInput ends the input once the parser, which has no limit of its own,
-// has called itself too often.
-type shallowInput struct{ *strings.Reader }
-
-func (in shallowInput) Read(p []byte) (int, error) {
-	const framesPerLevel, lookEvery = 16, 8 << 10
-	var frame [1]uintptr
-	done := int(in.Size()) - in.Len()
-	if done/lookEvery != (done+len(p))/lookEvery && runtime.Callers(framesPerLevel*maxDepth, frame[:]) > 0 {
-		return 0, errTooDeep
-	}
-	return in.Reader.Read(p)
-}
-
 func (s *shell) parse(source string) (*syntax.File, error) {
 	if s.parser == nil {
 		s.parser = syntax.NewParser()
 	}
-	// $_ is the shell's own, and has no known value.
-	return s.parser.Parse(shallowInput{strings.NewReader(strings.ReplaceAll(source, hole, "${_}"))}, "")
+	const framesPerLevel = 16
+	source = strings.ReplaceAll(source, hole, "${_}") // $_ is the shell's own, and has no known value
+	return s.parser.Parse(shelltext.Shallow(source, framesPerLevel*maxDepth), "")
 }
 
 // read follows a text. Where that is not shell as a whole, it takes each line that is.
@@ -75,7 +60,7 @@ func (s *shell) read(source string) {
 		s.statements(parsed.Stmts)
 		return
 	}
-	if errors.Is(err, errTooDeep) {
+	if errors.Is(err, shelltext.ErrTooDeep) {
 		s.unknown(1, "code that is nested too deeply")
 		return
 	}

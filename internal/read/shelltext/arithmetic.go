@@ -61,7 +61,7 @@ func (r *reader) readTarget(target syntax.ArithmExpr, reads bool) {
 }
 
 func (r *reader) readOperand(word *syntax.Word) {
-	if value, ok := fixed(word); ok && integer.MatchString(value) || isNumber(word.Parts) {
+	if value, ok := fixed(word); ok && integer().MatchString(value) || isNumber(word.Parts) {
 		return
 	}
 	name, reference := r.variableIn(word)

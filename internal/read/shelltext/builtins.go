@@ -1,10 +1,8 @@
 package shelltext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -45,15 +43,6 @@ func (r *reader) readBuiltin(call *syntax.CallExpr, name string, args []*syntax.
 	return read != nil && read(r, call, args)
 }
 
-func matcher(pattern string) func(*syntax.Word) bool {
-	// Every run of the binary would pay for compiling it at start-up.
-	whole := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
-	return func(word *syntax.Word) bool {
-		value, ok := fixed(word)
-		return ok && whole().MatchString(value)
-	}
-}
-
 func only(pattern string) builtinReader {
 	matches := matcher(pattern)
 	return func(_ *reader, _ *syntax.CallExpr, args []*syntax.Word) bool {
@@ -86,7 +75,7 @@ var (
 	isDashV        = matcher(`-v`)
 	isDashN        = matcher(`-n`)
 	// A format's %n sets the variable that an argument names.
-	setsVariable = regexp.MustCompile(`%[^a-zA-Z%]*[hjlLtz]*n`)
+	setsVariable = lazily(`%[^a-zA-Z%]*[hjlLtz]*n`)
 )
 
 func (*reader) readSet(_ *syntax.CallExpr, args []*syntax.Word) bool {
@@ -107,7 +96,7 @@ func (r *reader) readPrintf(call *syntax.CallExpr, args []*syntax.Word) bool {
 		return true
 	}
 	format, ok := fixed(args[0])
-	if !ok || !ended && strings.HasPrefix(format, "-v") || setsVariable.MatchString(strings.ReplaceAll(format, "%%", "")) {
+	if !ok || !ended && strings.HasPrefix(format, "-v") || setsVariable().MatchString(strings.ReplaceAll(format, "%%", "")) {
 		r.refuse(call, `printf can set a variable whose name holds a command; give it a literal format, as in printf '%s\n' "$x"`)
 	}
 	return true

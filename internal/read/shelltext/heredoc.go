@@ -1,7 +1,6 @@
 package shelltext
 
 import (
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -10,10 +9,10 @@ import (
 // Bash cuts a here-document out by lines, joins and unindents them, and only then looks
 // for expansions. The parser does all that in one pass. Only text on which both agree is taken.
 
-var delimiter = regexp.MustCompile(`^(?:([\w.-]+)|\\([\w.-]+)|'([\w.-]+)'|"([\w.-]+)")$`)
+var delimiter = lazily(`^(?:([\w.-]+)|\\([\w.-]+)|'([\w.-]+)'|"([\w.-]+)")$`)
 
 func (r *reader) readHereDocument(redirect *syntax.Redirect) {
-	match := delimiter.FindStringSubmatch(r.source(redirect.Word))
+	match := delimiter().FindStringSubmatch(r.source(redirect.Word))
 	switch {
 	case match == nil:
 		r.refuse(redirect.Word, "shells differ on where it ends; use a plain word such as EOF")

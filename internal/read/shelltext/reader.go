@@ -1,7 +1,6 @@
 package shelltext
 
 import (
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -57,7 +56,7 @@ func (r *reader) readFile(file *syntax.File) {
 	}
 }
 
-var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
+var plainName = lazily(`^[A-Za-z_][A-Za-z0-9_-]*$`)
 
 // define notes a function that nothing can keep from being defined. A call of any
 // other might start the program of that name. An error skips the rest of its line.
@@ -66,7 +65,7 @@ func (r *reader) define(statement *syntax.Stmt) bool {
 	if !ok || statement.Background || len(statement.Redirs) > 0 || statement.Pos().Col() != 1 {
 		return false
 	}
-	if function.Name == nil || !plainName.MatchString(function.Name.Value) {
+	if function.Name == nil || !plainName().MatchString(function.Name.Value) {
 		return false
 	}
 	// The parser takes "| next" or "&& next" for part of the body. To bash it comes after the definition.
@@ -155,27 +154,27 @@ func (r *reader) checkLiteral(literal *syntax.Lit, openers ...string) {
 }
 
 // makesSyntax matches a choice that ends in $, and a sequence such as {A..z}, which has a backslash and a backquote in it.
-var makesSyntax = regexp.MustCompile(`\$[,}]|\{(?:[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])`)
+var makesSyntax = lazily(`\$[,}]|\{(?:[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])`)
 
 // checkBraces refuses a brace expansion that could make shell syntax, since bash expands its result again.
 func (r *reader) checkBraces(word *syntax.Word) {
 	text := unquoted(word)
-	if braces.MatchString(text) && makesSyntax.MatchString(text) {
+	if braces().MatchString(text) && makesSyntax().MatchString(text) {
 		r.refuse(word, "bash expands what these braces give; write the words out")
 	}
 }
 
-var descriptor = regexp.MustCompile(`^([0-9]+-?|-)$`)
+var descriptor = lazily(`^([0-9]+-?|-)$`)
 
 func (r *reader) readRedirect(redirect *syntax.Redirect) {
-	if redirect.N != nil && !descriptor.MatchString(redirect.N.Value) {
+	if redirect.N != nil && !descriptor().MatchString(redirect.N.Value) {
 		r.refuse(redirect.N, "it sets a variable; name the descriptor by its number")
 	}
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 		r.readHereDocument(redirect)
 	case syntax.DplIn, syntax.DplOut:
-		if !descriptor.MatchString(redirect.Word.Lit()) {
+		if !descriptor().MatchString(redirect.Word.Lit()) {
 			r.refuse(redirect, "bash expands this word twice; write > FILE 2>&1")
 		}
 	default:
@@ -189,7 +188,7 @@ func (r *reader) readParameter(p *syntax.ParamExp) {
 	case p.Param == nil:
 		r.refuse(p, "it names no variable")
 		return
-	case p.Param.Value == "$" && pidBeforeBracket.MatchString(r.text[min(int(p.Pos().Offset()), len(r.text)):]):
+	case p.Param.Value == "$" && pidBeforeBracket().MatchString(r.text[min(int(p.Pos().Offset()), len(r.text)):]):
 		r.refuse(p, "bash may take the second $ and the bracket after it for an expansion; write ${$}")
 	case p.Excl && (p.Names == 0 || !syntax.ValidName(p.Param.Value)) && (!whole || p.Exp != nil || p.Repl != nil || p.Slice != nil):
 		r.refuse(p, "it takes a variable's name from another, and such a name can hold a command")
@@ -245,14 +244,14 @@ func (r *reader) readInsideBraces(word *syntax.Word) {
 }
 
 var (
-	pidBeforeBracket = regexp.MustCompile(`^(?:\$(?:\\\n)*){2}[({[]`)
-	inertEscapes     = regexp.MustCompile(`^(?:[\w ,.:-]|\\[enrt])+$`)
+	pidBeforeBracket = lazily(`^(?:\$(?:\\\n)*){2}[({[]`)
+	inertEscapes     = lazily(`^(?:[\w ,.:-]|\\[enrt])+$`)
 	isPlainTransform = matcher(`[QEUuL]`)
 )
 
 // couldBeSyntax is for a $'...' whose value bash leaves unquoted. Even an empty one joins its neighbours.
 func couldBeSyntax(quoted *syntax.SglQuoted) bool {
-	return quoted.Dollar && !inertEscapes.MatchString(quoted.Value)
+	return quoted.Dollar && !inertEscapes().MatchString(quoted.Value)
 }
 
 func isWholeArray(index syntax.ArithmExpr) bool {

@@ -7,9 +7,8 @@
 package shelltext
 
 import (
+	"errors"
 	"fmt"
-	"io"
-	"runtime"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -98,7 +97,7 @@ func reprint(text string) (string, *syntax.File, error) {
 
 var (
 	errTooLong = &UnclearError{Reason: fmt.Sprintf("the command is over %d KiB long: write it to a file first", MaxBytes>>10)}
-	errTooDeep = &UnclearError{Reason: "the command is nested or chained too deeply: split it into several"}
+	errNested  = &UnclearError{Reason: "the command is nested or chained too deeply: split it into several"}
 )
 
 func parse(text string) (*syntax.File, error) {
@@ -106,34 +105,20 @@ func parse(text string) (*syntax.File, error) {
 		return nil, errTooLong
 	}
 	// A carriage return is a space to the parser, and a letter to bash.
+	if strings.Contains(text, "\r\n") {
+		return nil, &UnclearError{"\r\n", `shells differ on a carriage return; end each line with \n alone`}
+	}
 	if i := strings.IndexFunc(text, isControl); i >= 0 {
 		return nil, &UnclearError{text[i : i+1], `shells differ on a control character; write it as an escape, such as $'\r'`}
 	}
-	source := &shallowReader{text: strings.NewReader(text)}
-	file, err := syntax.NewParser().Parse(source, "")
-	if source.stopped || err == nil && tooDeep(file) {
-		return nil, errTooDeep
+	file, err := syntax.NewParser().Parse(Shallow(text, maxFrames), "")
+	if errors.Is(err, ErrTooDeep) || err == nil && tooDeep(file) {
+		return nil, errNested
 	}
 	if err != nil {
 		return nil, &UnclearError{Reason: "it is not valid shell: " + err.Error()}
 	}
 	return file, checkComments(text)
-}
-
-// shallowReader stops a parser that has recursed too far. The parser has no limit
-// of its own, but asks for each kilobyte from wherever it has got to.
-type shallowReader struct {
-	text    io.Reader
-	stopped bool
-}
-
-func (s *shallowReader) Read(p []byte) (int, error) {
-	var beyond [1]uintptr
-	s.stopped = s.stopped || runtime.Callers(maxFrames, beyond[:]) > 0
-	if s.stopped {
-		return 0, errTooDeep
-	}
-	return s.text.Read(p)
 }
 
 // checkComments refuses a comment that ends in a backslash. The parser joins the

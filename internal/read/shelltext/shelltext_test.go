@@ -1,6 +1,7 @@
 package shelltext
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -167,6 +168,7 @@ func TestLimits(t *testing.T) {
 		{"depth", strings.Repeat("(\n", 5000) + ":" + strings.Repeat("\n)", 5000), "too deeply"},
 		{"depth that never closes", strings.Repeat("(", 90<<10), "too deeply"},
 		{"depth of substitutions", strings.Repeat(`"$(`, 30<<10), "too deeply"},
+		{"line ends of Windows", "ls\r\nls\r\n", `end each line with \n alone`},
 		{"syntax", "echo 'a", "not valid shell"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -195,4 +197,26 @@ func FuzzRead(f *testing.F) {
 			assert.NotEmpty(t, command.Spellings)
 		}
 	})
+}
+
+// BenchmarkGrowth shows by its two sizes that the cost is linear.
+func BenchmarkGrowth(b *testing.B) {
+	for _, c := range []struct{ name, start, piece string }{
+		{"commands", "", "grep -c a \"$f\" | sort >out\n"},
+		{"words", "echo", " $$ {a,b} \"$x\""},
+		{"arithmetic", "", "x=$((x + y * 2))\n"},
+		{"here-documents", "", "cat <<EOF\n$x\nEOF\n"},
+		{"functions and traps", "", "f() { g; }\ntrap 'f' EXIT\n"},
+		{"comments", "", "a \\\n\tb # c\n"},
+	} {
+		for _, size := range []int{8 << 10, 80 << 10} {
+			text := c.start + strings.Repeat(c.piece, size/len(c.piece))
+			b.Run(fmt.Sprint(c.name, "/", size), func(b *testing.B) {
+				for b.Loop() {
+					_, err := Read(text)
+					require.NoError(b, err)
+				}
+			})
+		}
+	}
 }

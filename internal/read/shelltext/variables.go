@@ -1,7 +1,6 @@
 package shelltext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,24 +35,24 @@ const steersReason = "that variable changes what the shell or a program goes on 
 var (
 	// steering matches the variables that decide which file a name is, that hold code,
 	// or that bash fills or evaluates by itself. Each program has more of its own.
-	steering = regexp.MustCompile(`^(?:PATH|ENV|BASH\w*|LD_\w*|PS[0-4]|PROMPT_COMMAND|SHELL|SHELLOPTS|POSIXLY_CORRECT|EXECIGNORE|GCONV_PATH|LOCPATH|TEXTDOMAIN\w*` +
+	steering = lazily(`^(?:PATH|ENV|BASH\w*|LD_\w*|PS[0-4]|PROMPT_COMMAND|SHELL|SHELLOPTS|POSIXLY_CORRECT|EXECIGNORE|GCONV_PATH|LOCPATH|TEXTDOMAIN\w*` +
 		`|S?RANDOM|SECONDS|LINENO|HISTCMD|OPTIND|OPTARG|MAILCHECK|REPLY|PWD|OLDPWD|DIRSTACK|FUNCNAME|FUNCNEST|PIPESTATUS|GROUPS|MAPFILE|SKILLHOLD_\w*` +
 		`|GIT_(?:CONFIG|SSH|EXEC|EXTERNAL|PROXY|TEMPLATE)\w*|\w*(?:PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|NODE_OPTIONS|PERL5OPT|RUBYOPT)$`)
 	// In some locales a quote or a backslash can be half of a character.
-	locale     = regexp.MustCompile(`^(?:LANG|LC_ALL|LC_CTYPE)$`)
+	locale     = lazily(`^(?:LANG|LC_ALL|LC_CTYPE)$`)
 	safeLocale = matcher(`C|POSIX|\w+\.(?i:utf-?8)`)
 	isNoPager  = matcher(`|cat|true`)
 )
 
 // steers reports whether setting a variable could make a granted command run another.
 func steers(name string, value *syntax.Word) bool {
-	if locale.MatchString(name) {
+	if locale().MatchString(name) {
 		return value == nil || !safeLocale(value)
 	}
 	if strings.HasSuffix(name, "PAGER") || strings.HasSuffix(name, "EDITOR") {
 		return value == nil || !isNoPager(value)
 	}
-	return steering.MatchString(name)
+	return steering().MatchString(name)
 }
 
 func (r *reader) assign(node syntax.Node, name string, kind valueKind) *variable {
@@ -99,7 +98,7 @@ func (r *reader) readLoopVariable(loop *syntax.WordIter) {
 		kind = computed
 	}
 	for _, item := range loop.Items {
-		if !sequence.MatchString(item.Lit()) {
+		if !sequence().MatchString(item.Lit()) {
 			kind = max(kind, kindOf(item))
 		}
 	}
@@ -133,9 +132,9 @@ func (r *reader) readDeclaration(declaration *syntax.DeclClause) {
 }
 
 var (
-	integer  = regexp.MustCompile(`^[-+]?[0-9]\w*(#\w*)?$`)
-	sequence = regexp.MustCompile(`^\{-?[0-9]+\.\.-?[0-9]+(\.\.-?[0-9]+)?\}$`)
-	digits   = regexp.MustCompile(`^-?[0-9]*$`)
+	integer  = lazily(`^[-+]?[0-9]\w*(#\w*)?$`)
+	sequence = lazily(`^\{-?[0-9]+\.\.-?[0-9]+(\.\.-?[0-9]+)?\}$`)
+	digits   = lazily(`^-?[0-9]*$`)
 )
 
 func kindOf(word *syntax.Word) valueKind {
@@ -146,7 +145,7 @@ func kindOf(word *syntax.Word) valueKind {
 	switch {
 	case !ok:
 		return computed
-	case digits.MatchString(value):
+	case digits().MatchString(value):
 		return number
 	}
 	return words

@@ -3,6 +3,7 @@ package shelltext
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -25,7 +26,7 @@ func isKnown(word *syntax.Word) bool {
 		}
 	}
 	text := unquoted(word)
-	return !strings.HasPrefix(text, "~") && !braces.MatchString(text)
+	return !strings.HasPrefix(text, "~") && !braces().MatchString(text)
 }
 
 // unquoted joins what a word has outside its quotes and expansions.
@@ -39,7 +40,7 @@ func unquoted(word *syntax.Word) string {
 	return text.String()
 }
 
-var braces = regexp.MustCompile(`(?s)\{.*(,|\.\.).*\}`)
+var braces = lazily(`(?s)\{.*(,|\.\.).*\}`)
 
 // fixed returns the one argument that a word is sure to become. Escapes stay in
 // it, so a word that has one never passes for the name of a builtin or an option.
@@ -68,4 +69,18 @@ func fixed(word *syntax.Word) (value string, ok bool) {
 func (r *reader) isOneArgument(word *syntax.Word) bool {
 	_, quoted := word.Parts[0].(*syntax.DblQuoted)
 	return quoted && len(word.Parts) == 1 && !strings.Contains(r.source(word), "@")
+}
+
+// lazily compiles a pattern at its first use. Most programs that link this package never read a script.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// matcher tells whether a word is fixed, and matches a pattern whole.
+func matcher(pattern string) func(*syntax.Word) bool {
+	whole := lazily(`^(?:` + pattern + `)$`)
+	return func(word *syntax.Word) bool {
+		value, ok := fixed(word)
+		return ok && whole().MatchString(value)
+	}
 }
