@@ -35,22 +35,26 @@ func (c *configReader) cutouts(section string, texts []string, resolver selector
 		return nil
 	}
 	var entries []cutout
-	var earlier []string
+	var samples []resolvedCutout
+	var patterns []string
 	for _, text := range texts {
 		entry, err := parseCutout(text)
 		var sample resolvedCutout
 		if err == nil {
 			sample, err = entry.resolve(withStandIns(resolver, unbound(&resolver, entry.path())), map[string]string{})
 		}
-		if err == nil && entry.isException {
-			err = checkException(sample, earlier)
-		}
 		if err != nil {
 			c.fail(section, text, err)
 			continue
 		}
 		entry.position = c.positions[entryKey{section, text}]
-		entries, earlier = append(entries, entry), append(earlier, sample.pattern(sample.fixed))
+		entries, samples, patterns = append(entries, entry), append(samples, sample), append(patterns, sample.pattern(sample.fixed))
+	}
+	all := mask.New(patterns)
+	for i, sample := range samples {
+		if err := sample.checkException(all.First(i)); err != nil {
+			c.fail(section, sample.text, err)
+		}
 	}
 	return entries
 }
@@ -78,20 +82,6 @@ func parseCutout(text string) (cutout, error) {
 }
 
 func (c cutout) path() string { return strings.TrimPrefix(c.text, "!") }
-
-func checkException(exception resolvedCutout, earlier []string) error {
-	if len(earlier) == 0 {
-		return errors.New("an exception lifts only the entries before it, and there is none: move it down")
-	}
-	folder := exception.fixed
-	if len(exception.globs) == 0 {
-		folder = pathname.Parent(folder)
-	}
-	if pattern, covered := mask.New(earlier).Covers(folder, true); covered {
-		return fmt.Errorf("it lies in a folder that an earlier entry covers whole, so it can match nothing: end that entry in %s/*", path.Base(pattern))
-	}
-	return nil
-}
 
 // resolvedCutout is a cutout with its variables filled in.
 type resolvedCutout struct {
@@ -133,6 +123,24 @@ func (c cutout) resolve(resolver *selector.Resolver, starts map[string]string) (
 		}
 	}
 	return r, nil
+}
+
+// checkException refuses an exception that can lift none of the entries before it.
+func (r resolvedCutout) checkException(earlier mask.Set) error {
+	if !r.isException {
+		return nil
+	}
+	if earlier.Empty() {
+		return errors.New("an exception lifts only the entries before it, and there is none: move it down")
+	}
+	folder := r.fixed
+	if len(r.globs) == 0 {
+		folder = pathname.Parent(folder)
+	}
+	if pattern, covered := earlier.Covers(folder, true); covered {
+		return fmt.Errorf("it lies in a folder that an earlier entry covers whole, so it can match nothing: end that entry in %s/*", path.Base(pattern))
+	}
+	return nil
 }
 
 // pattern spells the entry for package mask, starting at fixed.
@@ -193,10 +201,11 @@ func (l *load) patterns(section string, entries []cutout) ([]string, error) {
 // is a link. To find such links at every depth would cost each load a whole walk, so
 // nearest has the patterns without their **, by the folder that they start in.
 func linkTargets(patterns []string, nearest map[string][]string) (targets []string) {
+	all := mask.New(patterns)
 	for _, folder := range slices.Sorted(maps.Keys(nearest)) {
 		matches, _ := mask.Find(folder, mask.New(nearest[folder])) // what the host cannot search, no skill can
 		for _, match := range matches {
-			if match.Type == fs.ModeSymlink && mask.New(patterns).CoversNow(match.Path) {
+			if match.Type == fs.ModeSymlink && all.CoversNow(match.Path) {
 				targets = append(targets, mask.Literal(followed(match.Path)))
 			}
 		}

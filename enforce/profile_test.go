@@ -152,3 +152,48 @@ func TestAProfileHasAtMostAThousandKinds(t *testing.T) {
 	_, err = enforce.ParseProfile("host.yaml", append(text, "  more:read: none\n"...))
 	assert.ErrorContains(t, err, `host.yaml:3:3: "kinds" has too many entries`)
 }
+
+func TestAProfileHasLimits(t *testing.T) {
+	for _, c := range []struct{ name, text, says string }{
+		{"size", "# " + strings.Repeat("a", 1<<20), "limit of 1 MiB"},
+		{"depth", "base: " + strings.Repeat("[", 65), "limit of 64 levels"},
+		{"values", "base: [" + strings.Repeat("a,", 100_000) + "]", "limit of 100,000"},
+		{"hidden paths", "hide: [" + strings.Repeat("/a,", 1001) + "]", "hide has over 1000 entries"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			cfg, err := enforce.ParseProfile("p.yaml", []byte("version: 1\n"+c.text))
+			if err == nil {
+				_, err = enforce.NewHost(cfg)
+			}
+			assert.ErrorContains(t, err, c.says)
+		})
+	}
+}
+
+// BenchmarkProfileGrowth shows by its two sizes that the cost is linear.
+func BenchmarkProfileGrowth(b *testing.B) {
+	for _, c := range []struct {
+		key, piece string
+		count      int
+	}{
+		{"undeclared", "- env:read:V%d", 1000},
+		{"forbid", "- filesystem:read:/srv/%d", 1000},
+		{"tool_map", "T%d: {needs: [mail:read]}", 1000},
+		{"hide", `- "~/%[1]d/*"` + "\n  " + `- "!~/%[1]d/a"`, 50},
+	} {
+		for _, count := range []int{c.count, 10 * c.count} {
+			data := []byte("version: 1\nextends: skillhold\n" + c.key + ":\n")
+			for i := range count {
+				data = fmt.Appendf(data, "  "+c.piece+"\n", i)
+			}
+			b.Run(fmt.Sprint(c.key, "/", count), func(b *testing.B) {
+				for b.Loop() {
+					cfg, err := enforce.ParseProfile("p.yaml", data)
+					require.NoError(b, err)
+					_, err = enforce.NewHost(cfg)
+					require.NoError(b, err)
+				}
+			})
+		}
+	}
+}

@@ -88,7 +88,10 @@ var escaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
 func Literal(path string) string { return escaper.Replace(path) }
 
 // Empty reports whether the set has no pattern.
-func (s Set) Empty() bool { return len(s.parts) == 0 }
+func (s Set) Empty() bool { return len(s.start) == 0 }
+
+// First returns the set of only the first n patterns.
+func (s Set) First(n int) Set { return Set{parts: s.parts, start: s.start[:n]} }
 
 // Covers returns the pattern that matches a clean, absolute path, or a folder above it.
 func (s Set) Covers(path string, isFolder bool) (pattern string, covered bool) {
