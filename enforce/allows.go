@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -42,7 +43,7 @@ func (g *Grant) whyWithheld(kind string, t selector.Type, argument string, found
 
 // shellForBash reads the tool Bash as what it is: any command.
 func shellForBash(kind, argument string) (string, string) {
-	if kind == kinds.Tool && argument == shellTool {
+	if kind == kinds.Tool && argument == dialect.Shell {
 		return kinds.Shell, "*"
 	}
 	return kind, argument

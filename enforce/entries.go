@@ -5,17 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
-)
-
-// The kinds that the decision treats specially.
-const (
-
-	// shellTool is the shell's name as a tool: tool:call:Bash is shell:run:*.
-	shellTool = dialect.Shell
-
-	skillDirVariable = dialect.SkillDir
 )
 
 // entryKey names one entry of a Config: its key in a profile, and its text.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
 )
 
@@ -68,7 +69,7 @@ func (g *Grant) Variables() map[string]string {
 		return nil
 	}
 	variables := map[string]string{}
-	leftOut := []string{skillDirVariable}
+	leftOut := []string{dialect.SkillDir}
 	for i := range g.items {
 		it := &g.items[i]
 		if it.Status != Granted {

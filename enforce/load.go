@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/internal/base/code"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/manifest"
 	"github.com/skillhold/skillhold/selector"
 )
@@ -163,11 +164,11 @@ func (l *load) base() []manifest.Declaration {
 func (l *load) apply(m *manifest.Manifest, options []LoadOption) (asked []manifest.Declaration, ownVariables bool, err error) {
 	dir := m.Dir
 	if dir == "" {
-		dir = l.resolver.Variables[skillDirVariable]
+		dir = l.resolver.Variables[dialect.SkillDir]
 	}
 	for _, option := range options {
 		l.baseOnly = l.baseOnly || option.baseOnly
-		if option.variable == skillDirVariable {
+		if option.variable == dialect.SkillDir {
 			dir = option.value
 		} else if option.variable != "" {
 			if !ownVariables {

@@ -106,7 +106,7 @@ func (p *profileDecoder) note(section string, node *document.Node) {
 
 // entries is texts, for a list whose entries a later error may point at.
 func (p *profileDecoder) entries(section string, list *document.Node) []string {
-	for _, node := range listItems(list) {
+	for _, node := range list.AsItems() {
 		p.note(section, node)
 	}
 	return texts(list)
@@ -120,7 +120,7 @@ func (p *profileDecoder) registry(root *document.Node) *registry.Registry {
 		}
 	}
 	var points []registry.Point
-	for _, node := range listItems(root.Get("points")) {
+	for _, node := range root.Get("points").AsItems() {
 		point := registry.Point{
 			Name:     node.Get("name").AsText(),
 			Boundary: registry.Boundary(node.Get("boundary").AsText()),
@@ -143,7 +143,7 @@ func (p *profileDecoder) registry(root *document.Node) *registry.Registry {
 }
 
 func (p *profileDecoder) decodeNamedEntries(root *document.Node, cfg *Config) {
-	for _, set := range listItems(root.Get("forbid_together")) {
+	for _, set := range root.Get("forbid_together").AsItems() {
 		cfg.ForbidTogether = append(cfg.ForbidTogether, p.entries("forbid_together", set))
 	}
 	cfg.Skills = map[string][]string{}
@@ -217,11 +217,4 @@ func mapOf[V any](node *document.Node, decode func(*document.Node) V) map[string
 		values[field.Key.Text] = decode(field.Value)
 	}
 	return values
-}
-
-func listItems(node *document.Node) []*document.Node {
-	if node == nil {
-		return nil
-	}
-	return node.Items
 }

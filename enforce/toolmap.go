@@ -136,7 +136,7 @@ func (m toolMap) broughtBy(kind string, resources []selector.Resource) []manifes
 		switch {
 		case len(m) == 0:
 		case kind == kinds.Shell && resource.Form() == selector.Any:
-			brought = slices.Concat(brought, m.find(shellTool).brings, m.find(kinds.Shell).brings)
+			brought = slices.Concat(brought, m.find(dialect.Shell).brings, m.find(kinds.Shell).brings)
 		case kind == kinds.Shell:
 			brought = append(brought, m.find(kinds.Shell).brings...)
 		case kind == kinds.Tool && resource.Form() == selector.Closed:

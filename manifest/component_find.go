@@ -163,12 +163,13 @@ func (f *finder) take(owner string, found file, t ComponentType, err error) {
 	if !asked && !leadsOn || !f.firstSight(found.path, t) {
 		return
 	}
-	// What an excluded manifest names need not be excluded itself.
-	if asked = asked && (f.skip == nil || !f.skip(shown, isFolder)); !asked && !leadsOn {
+	asked = asked && (f.skip == nil || !f.skip(shown, isFolder))
+	if !asked && !leadsOn { // what an excluded manifest names need not be excluded itself
 		return
 	}
 	if isFolder && (t == CommandComponent || t == AgentComponent || t == BinComponent) {
-		if err = f.list(found.path, t); err == nil {
+		err = f.list(found.path, t)
+		if err == nil {
 			return
 		}
 	}

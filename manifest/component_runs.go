@@ -15,9 +15,6 @@ import (
 // This file reads what an agent starts by itself, outside any check of tools:
 // hooks, servers and monitors. Each of those that runs here declares hook:run.
 
-// proseKeys change nothing about what a hook or a server does.
-var proseKeys = []string{"description", "statusMessage", "title", "note", "$comment"}
-
 // readHooksFile takes the events with or without a "hooks" around them.
 func (s *skill) readHooksFile(root *document.Node) {
 	isWrapped := root.Get("hooks") != nil
@@ -162,13 +159,6 @@ func (s *skill) readLaunch(n *document.Node, what string, context ...string) {
 		what += ": " + document.Quote(strings.Join(words, " "))
 	}
 	s.note(n, what, append(context, document.Digest(n, proseKeys...))...)
-}
-
-func (s *skill) isScalar(n *document.Node, key string) bool {
-	if n.Kind != document.Scalar {
-		s.wrongType(n, document.Quote(key), "text", "put it in quotes")
-	}
-	return n.Kind == document.Scalar
 }
 
 // hostOf returns the host and port of an address, or a star where a variable chooses them.

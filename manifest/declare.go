@@ -119,12 +119,6 @@ func (s *skill) isCapabilityText(n *document.Node) bool {
 	return s.exact(n)
 }
 
-// isText reports whether n is a scalar that nobody would take for a number or a boolean.
-func isText(n *document.Node) bool {
-	_, isNumber := n.Number()
-	return n.Kind == document.Scalar && !isNumber && !n.IsBool()
-}
-
 func (s *skill) readCapabilityObject(object *document.Node) {
 	if s.refuseEntryNearMiss(object) {
 		return

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	_ "embed" // for the schema
 	"slices"
-	"sync"
 	"unicode"
 
 	"github.com/skillhold/skillhold/internal/base/code"
@@ -14,9 +13,7 @@ import (
 //go:embed manifest.schema.json
 var schemaSource string
 
-var nativeSchema = sync.OnceValue(func() *document.Schema {
-	return document.NewSchema("urn:skillhold:manifest:1", schemaSource)
-})
+var nativeSchema = document.NewSchema("urn:skillhold:manifest:1", schemaSource)
 
 // Schema returns the JSON Schema (draft-07) that a native manifest is
 // checked against, for editors and other tools. The caller owns the result.
@@ -38,7 +35,7 @@ func (s *skill) readNative(file string, data []byte) {
 	if s.refuseEntryNearMisses(root.Get("capabilities")) {
 		return // the schema would only say that a key is missing
 	}
-	if problems := nativeSchema().Validate(root); len(problems) > 0 {
+	if problems := nativeSchema.Validate(root); len(problems) > 0 {
 		for _, problem := range problems {
 			s.failProblem(&problem)
 		}
@@ -93,10 +90,7 @@ func (s *skill) readNativeName(n *document.Node) {
 
 // refuseEntryNearMisses reports whether an entry of list misspells its key "capability".
 func (s *skill) refuseEntryNearMisses(list *document.Node) (refused bool) {
-	if list == nil {
-		return false
-	}
-	for _, entry := range list.Items {
+	for _, entry := range list.AsItems() {
 		refused = s.refuseEntryNearMiss(entry) || refused
 	}
 	return refused

@@ -81,24 +81,12 @@ func (s *skill) invalid(n *document.Node, message, hint string) {
 	s.fail(s.at(n), &flaw{code.InvalidManifest, message, hint})
 }
 
-func (s *skill) wrongType(n *document.Node, what, wanted, hint string) {
-	s.invalid(n, what+" must be "+wanted+", not "+n.Describe(), hint)
-}
-
 func (s *skill) failProblem(p *document.Problem) {
 	f := flaw{code.InvalidManifest, p.Message, p.Hint}
 	if p.Limit {
 		f.code = code.LimitExceeded
 	}
 	s.fail(Position{s.file, p.Line, p.Column}, &f)
-}
-
-// exact reports whether n's text is surely what its author wrote.
-func (s *skill) exact(n *document.Node) bool {
-	if n.Guessed {
-		s.invalid(n, document.Quote(n.Text)+" is not UTF-8, and the encoding of a permission is never guessed", "save the file as UTF-8")
-	}
-	return !n.Guessed
 }
 
 func (s *skill) checkedName(n *document.Node) string {

@@ -67,14 +67,6 @@ func (s *skill) readGAIA(doc *document.Document, block *document.Node) {
 	}
 }
 
-// isMap reports whether n is a map, and refuses anything else but null.
-func (s *skill) isMap(n *document.Node, name string) bool {
-	if n.Kind != document.Map && n.Kind != document.Null {
-		s.wrongType(n, document.Quote(name), "a map", `write its fields as "key: value" lines, indented below it`)
-	}
-	return n.Kind == document.Map
-}
-
 // texts yields the entries of a vendor's list, which may also be written as one string.
 func (s *skill) texts(doc *document.Document, list *document.Node, block, key string) iter.Seq2[string, Position] {
 	return func(yield func(string, Position) bool) {

@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/shelltext"
 )
 
@@ -41,7 +42,7 @@ func (r *Resolver) resolveCommand(text string) (Resolution, error) {
 	if resource.form == Prefix && withoutAssignments(resource.key.name) == "" {
 		return Resolution{}, unresolvable("assignments and a star stand for any command", "name the program before the star")
 	}
-	if slices.Contains(variables.used, skillDirVariable) {
+	if slices.Contains(variables.used, dialect.SkillDir) {
 		resource.route = r.respell(text, resource)
 	}
 	resolution := single(resource)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/dialect"
 )
 
 // spelledPath is a path selector with its variables expanded.
@@ -154,7 +155,7 @@ func (e *expansion) anchor(first string, absolute bool) (string, error) {
 	case absolute:
 		return first, nil
 	case first == ".":
-		first = "$" + skillDirVariable
+		first = "$" + dialect.SkillDir
 	case first == "~":
 		first = "$HOME"
 	case !mentionsVariable(first):

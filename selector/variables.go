@@ -10,8 +10,6 @@ import (
 	"github.com/skillhold/skillhold/internal/read/dialect"
 )
 
-const skillDirVariable = dialect.SkillDir
-
 // expansion looks up the variables of one selector, and remembers which.
 type expansion struct {
 	resolver *Resolver
@@ -25,9 +23,10 @@ func (e *expansion) lookup(name string) (string, error) {
 	if !slices.Contains(e.used, name) {
 		e.used = append(e.used, name)
 	}
-	if name == skillDirVariable && e.asNamed {
+	if name == dialect.SkillDir && e.asNamed {
 		return pathname.Clean(filepath.ToSlash(e.resolver.SkillDir)), nil
-	} else if name == skillDirVariable {
+	}
+	if name == dialect.SkillDir {
 		return e.resolver.skillFolder()
 	}
 	value, bound := e.resolver.Variables[name]

@@ -1,6 +1,7 @@
 package claudecode
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,6 +31,21 @@ func TestInlineCommands(t *testing.T) {
 	}
 	_, err := ReadInline(strings.NewReader(strings.Repeat(" ", MaxFileBytes+1)))
 	assert.ErrorIs(t, err, ErrTooLarge)
+	_, err = ReadInline(strings.NewReader(strings.Repeat(" !`a`", maxCommands+1)))
+	assert.ErrorIs(t, err, ErrTooLarge)
+}
+
+// BenchmarkInline shows by its two sizes that the cost is linear.
+func BenchmarkInline(b *testing.B) {
+	for _, lines := range []int{500, 5000} {
+		text := strings.Repeat("Prose with `code`, and !`date`.\n```!\nls\n```\n", lines)
+		b.Run(strconv.Itoa(lines), func(b *testing.B) {
+			for b.Loop() {
+				_, err := ReadInline(strings.NewReader(text))
+				require.NoError(b, err)
+			}
+		})
+	}
 }
 
 func FuzzInline(f *testing.F) {

@@ -1,7 +1,6 @@
 package claudecode
 
 import (
-	"iter"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/read/dialect"
@@ -10,38 +9,29 @@ import (
 
 // Rules returns the rules in a list of tools, or in one string of them.
 func Rules(tools *document.Node) []string {
-	if tools == nil {
-		return nil
-	}
-	var rules []string
-	for rule := range split(tools.Text) {
-		rules = append(rules, rule)
-	}
-	for _, item := range tools.Items {
-		for rule := range split(item.Text) {
-			rules = append(rules, rule)
-		}
+	rules := appendRules(nil, tools.AsText())
+	for _, item := range tools.AsItems() {
+		rules = appendRules(rules, item.Text)
 	}
 	return rules
 }
 
-// split cuts at commas and spaces, also in an entry of a list, but not at a tab or
-// a line break. Parentheses do not nest: the first that closes ends an argument.
-func split(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		start, inArgument := 0, false
-		for i := 0; i <= len(text); i++ {
-			switch {
-			case i == len(text), !inArgument && (text[i] == ',' || text[i] == ' '):
-				if rule := strings.TrimFunc(text[start:i], isSpace); rule != "" && !yield(rule) {
-					return
-				}
-				start = i + 1
-			case text[i] == '(', text[i] == ')':
-				inArgument = text[i] == '('
+// appendRules cuts at commas and spaces, also in an entry of a list, but not at a tab
+// or a line break. Parentheses do not nest: the first that closes ends an argument.
+func appendRules(rules []string, text string) []string {
+	start, inArgument := 0, false
+	for i := 0; i <= len(text); i++ {
+		switch {
+		case i == len(text), !inArgument && (text[i] == ',' || text[i] == ' '):
+			if rule := strings.TrimFunc(text[start:i], isSpace); rule != "" {
+				rules = append(rules, rule)
 			}
+			start = i + 1
+		case text[i] == '(', text[i] == ')':
+			inArgument = text[i] == '('
 		}
 	}
+	return rules
 }
 
 // NamesTool reports whether a rule is for one of Claude Code's tools, or an MCP

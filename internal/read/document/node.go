@@ -73,6 +73,14 @@ func (n *Node) AsText() string {
 	return n.Text
 }
 
+// AsItems returns a list's items, or none if n is nil or no list.
+func (n *Node) AsItems() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.Items
+}
+
 // AsFields returns a map's fields, or none if n is nil or no map.
 func (n *Node) AsFields() []Field {
 	if n == nil {

@@ -38,13 +38,11 @@ type blob struct {
 // Tree lists a commit. It includes each submodule that is checked out and has
 // the commit that it was at.
 func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
-	t := &Tree{files: map[string]blob{}, links: map[string]string{}, submodules: map[string]string{}}
-	links := map[string]blob{}
-	t.linkBlobs = links
-	if err := r.list(ctx, commit, "", t, links); err != nil {
+	t := &Tree{files: map[string]blob{}, links: map[string]string{}, linkBlobs: map[string]blob{}, submodules: map[string]string{}}
+	if err := r.list(ctx, commit, "", t); err != nil {
 		return nil, err
 	}
-	return t, readBlobs(ctx, links, func(name string, content io.Reader) error {
+	return t, readBlobs(ctx, t.linkBlobs, func(name string, content io.Reader) error {
 		const longestTarget = 4096
 		target, err := io.ReadAll(io.LimitReader(content, longestTarget))
 		t.links[name] = string(target)
@@ -52,7 +50,7 @@ func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
 	})
 }
 
-func (r *Repo) list(ctx context.Context, commit, prefix string, t *Tree, links map[string]blob) error {
+func (r *Repo) list(ctx context.Context, commit, prefix string, t *Tree) error {
 	out, err := output(r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", commit))
 	if err != nil {
 		return err
@@ -66,11 +64,11 @@ func (r *Repo) list(ctx context.Context, commit, prefix string, t *Tree, links m
 		}
 		switch mode, id := fields[0], fields[2]; mode {
 		case modeLink:
-			links[prefix+name] = blob{r, id}
+			t.linkBlobs[prefix+name] = blob{r, id}
 		case modeSubmodule:
 			t.submodules[prefix+name] = id
 			if sub := r.submodule(name); sub != nil && sub.git(ctx, "cat-file", "-e", id).Run() == nil {
-				if err := sub.list(ctx, id, prefix+name+"/", t, links); err != nil {
+				if err := sub.list(ctx, id, prefix+name+"/", t); err != nil {
 					return err
 				}
 			}

@@ -6,7 +6,6 @@ import (
 	_ "embed" // for the schema
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/read/document"
@@ -18,14 +17,15 @@ const Version = 1
 // DefaultFile is the profile that a described check picks up unasked.
 const DefaultFile = "skillhold.yaml"
 
+// WholeConversation is the grant_lifetime under which a grant outlasts the user's next message.
+const WholeConversation = "conversation"
+
 // Schema is the JSON Schema of a profile.
 //
 //go:embed profile.schema.json
 var Schema string
 
-var schema = sync.OnceValue(func() *document.Schema {
-	return document.NewSchema("urn:skillhold:profile:1", Schema)
-})
+var schema = document.NewSchema("urn:skillhold:profile:1", Schema)
 
 // Parse returns the tree of a profile that the schema accepts.
 func Parse(name string, data []byte) (*document.Node, error) {
@@ -59,7 +59,7 @@ func check(root *document.Node) []document.Problem {
 			return []document.Problem{at(field.Key, fmt.Sprintf("%q has no value, which could mean nothing or everything", key), "write [] for nothing, or remove the key")}
 		}
 	}
-	return append(guessed(root), schema().Validate(root)...)
+	return append(guessed(root), schema.Validate(root)...)
 }
 
 // guessed finds text whose encoding was a guess. A profile has no prose.
