@@ -204,7 +204,7 @@ func BenchmarkGrowth(b *testing.B) {
 	for _, c := range []struct{ name, start, piece string }{
 		{"commands", "", "grep -c a \"$f\" | sort >out\n"},
 		{"words", "echo", " $$ {a,b} \"$x\""},
-		{"arithmetic", "", "x=$((x + y * 2))\n"},
+		{"arithmetic", "", "x=$((x * 2 + 1))\n"},
 		{"here-documents", "", "cat <<EOF\n$x\nEOF\n"},
 		{"functions and traps", "", "f() { g; }\ntrap 'f' EXIT\n"},
 		{"comments", "", "a \\\n\tb # c\n"},
