@@ -11,6 +11,9 @@ import (
 // compareCutouts compares two lists of hide or read_only by their text, and so
 // takes a pattern that was only respelt for one that was dropped.
 func (p *Profile) compareCutouts(key string, old, fresh []string) {
+	if slices.Equal(old, fresh) || p.tooLong(key, len(old), len(fresh)) {
+		return
+	}
 	for _, entry := range missing(old, fresh) {
 		switch {
 		case isException(entry):

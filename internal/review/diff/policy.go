@@ -5,10 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
-	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/manifest"
-	"github.com/skillhold/skillhold/registry"
-	"github.com/skillhold/skillhold/selector"
 )
 
 // comparePolicies compares what two hosts are willing to grant.
@@ -18,10 +15,10 @@ func (p *Profile) comparePolicies(old, fresh enforce.Config) {
 	before, after := newEntryReader(old, standIns), newEntryReader(fresh, standIns)
 	compareGrants := func(key string, oldEntries, freshEntries []string) {
 		was, is := before.read(oldEntries), after.read(freshEntries)
-		for _, entry := range is.uncovered(was, grantCovers) {
+		for _, entry := range is.uncovered(was.asGrants()) {
 			p.loosen("%s: adds %s", key, entry)
 		}
-		for _, entry := range was.uncovered(is, grantCovers) {
+		for _, entry := range was.uncovered(is.asGrants()) {
 			p.tighten("%s: no longer covers all of %s", key, entry)
 		}
 	}
@@ -31,18 +28,13 @@ func (p *Profile) comparePolicies(old, fresh enforce.Config) {
 	}
 	p.compareSwitch("allow", old.Allow == nil, fresh.Allow == nil, "is removed, so there is no ceiling", "is added, as a ceiling")
 	was, is := before.read(old.Forbid), after.read(fresh.Forbid)
-	for _, entry := range was.uncovered(is, banCovers) {
+	for _, entry := range was.uncovered(is.asBans()) {
 		p.loosen("forbid: no longer covers all of %s", entry)
 	}
-	for _, entry := range is.uncovered(was, banCovers) {
+	for _, entry := range is.uncovered(was.asBans()) {
 		p.tighten("forbid: adds %s", entry)
 	}
-	for _, set := range unimplied(old.ForbidTogether, fresh.ForbidTogether) {
-		p.loosen("forbid_together: no longer keeps apart %s", set)
-	}
-	for _, set := range unimplied(fresh.ForbidTogether, old.ForbidTogether) {
-		p.tighten("forbid_together: adds %s", set)
-	}
+	p.compareKeptApart(old.ForbidTogether, fresh.ForbidTogether)
 	compareGrants("base", old.Base, fresh.Base)
 	for _, name := range keysOfBoth(old.Skills, fresh.Skills) {
 		compareGrants("skills."+name, old.Skills[name], fresh.Skills[name])
@@ -57,90 +49,26 @@ func (p *Profile) comparePolicies(old, fresh enforce.Config) {
 	p.compareSwitch("sandbox.git_identity", old.Sandbox.GitIdentity, fresh.Sandbox.GitIdentity, "becomes true", "becomes false")
 }
 
-// entry is a profile's capability. One that cannot be resolved has a nil set, and
-// covers only its own spelling.
-type entry struct {
-	manifest.Declaration
-	typ     selector.Type
-	pattern selector.Resource
-	set     *selector.Set
-}
-
-type entries []entry
-
-type entryReader struct {
-	kinds    *registry.Registry
-	resolver selector.Resolver
-}
-
-func newEntryReader(cfg enforce.Config, standIns map[string]string) entryReader {
-	variables := merged(standIns, cfg.Variables)
-	return entryReader{cfg.Registry, selector.Resolver{SkillDir: standIns[skillDirVariable], Variables: variables, Path: cfg.Path}}
-}
-
-func (r entryReader) read(texts []string) entries {
-	all := make(entries, len(texts))
-	for i, text := range texts {
-		e := &all[i]
-		var err error
-		if e.Declaration, err = manifest.ParseCapability(text); err != nil {
-			e.Kind = text
-			continue
-		}
-		e.typ, _ = r.kinds.Type(e.Kind) // an unknown kind has no pattern
-		if e.pattern, err = r.resolver.Pattern(e.typ, e.Selector); err == nil {
-			e.set = selector.NewSet(e.pattern)
-		}
+// tooLong takes for a loosening a changed list that would cost too much to compare entry by entry.
+func (p *Profile) tooLong(key string, old, fresh int) bool {
+	const longest = 1000
+	if max(old, fresh) > longest {
+		p.loosen("%s: has over %d entries, so the two cannot be compared", key, longest)
 	}
-	return all
+	return max(old, fresh) > longest
 }
 
-func (all entries) uncovered(others entries, covers func(outer, inner entry) bool) []string {
-	var texts []string
-	for _, inner := range all {
-		if !slices.ContainsFunc(others, func(outer entry) bool { return outer.String() == inner.String() || covers(outer, inner) }) {
-			texts = append(texts, inner.String())
-		}
+func (p *Profile) compareKeptApart(old, fresh [][]string) {
+	const key = "forbid_together"
+	if slices.EqualFunc(old, fresh, slices.Equal) || p.tooLong(key, len(slices.Concat(old...)), len(slices.Concat(fresh...))) {
+		return
 	}
-	return texts
-}
-
-func (e entry) contains(inner entry) bool {
-	// A question mark would match the other glob's star, as if it were a letter.
-	if strings.Contains(e.Selector, "?") && strings.Contains(inner.Selector, "*") {
-		return false
+	for _, set := range unimplied(old, fresh) {
+		p.loosen("%s: no longer keeps apart %s", key, set)
 	}
-	return e.set.Covers(inner.pattern)
-}
-
-// grantCovers: whoever may write may read.
-func grantCovers(outer, inner entry) bool {
-	return (outer.Kind == inner.Kind || outer.Kind == kinds.Write && inner.Kind == kinds.Read) && outer.contains(inner)
-}
-
-// banCovers: forbidding read forbids write, and a host without a port is every port.
-func banCovers(outer, inner entry) bool {
-	if outer.Kind != inner.Kind && (outer.Kind != kinds.Read || inner.Kind != kinds.Write) {
-		return false
+	for _, set := range unimplied(fresh, old) {
+		p.tighten("%s: adds %s", key, set)
 	}
-	if outerHost, everyPort := outer.atOtherPort(); everyPort {
-		innerHost, _ := inner.atOtherPort()
-		return selector.NewSet(outerHost).Covers(innerHost)
-	}
-	_, everyPort := inner.atOtherPort()
-	return outer.contains(inner) && (!everyPort || outer.pattern.Form() == selector.Any)
-}
-
-// atOtherPort moves an entry for a host to an unlikely port, and reports whether
-// it forbids that one too.
-func (e entry) atOtherPort() (host selector.Resource, forbidden bool) {
-	if e.typ != selector.Host {
-		return host, false
-	}
-	moved := strings.TrimRight(e.pattern.String(), "0123456789") + "1"
-	host, _ = new(selector.Resolver).Pattern(selector.Host, moved) // the zero Resource overlaps nothing
-	_, forbidden = e.set.Overlap(host)
-	return host, forbidden && moved != e.pattern.String()
 }
 
 // unimplied returns the sets of kinds that others would let meet: those of which

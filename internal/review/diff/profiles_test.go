@@ -2,6 +2,7 @@ package diff
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -142,6 +143,29 @@ func TestDoubtIsAWidening(t *testing.T) {
 	assert.True(t, compareFiles(file("typo: 1"), file("")).Widened)
 	assert.True(t, compareFiles(file(""), file("typo: 1")).Widened)
 	assert.False(t, compareFiles(file("typo: 1"), file("typo: 1")).Widened)
+	assert.False(t, compareFiles(file("hide: [/a]"), file("hide: [/a"+strings.Repeat(", /b", 999)+"]")).Widened)
+	assert.True(t, compareFiles(file("hide: [/a]"), file("hide: [/a"+strings.Repeat(", /b", 1000)+"]")).Widened)
+	assert.False(t, compareFiles(file(""), file("forbid_together: ["+strings.Repeat("[mail:read, llm:invoke], ", 500)+"]")).Widened)
+	assert.True(t, compareFiles(file(""), file("forbid_together: ["+strings.Repeat("[mail:read, llm:invoke], ", 501)+"]")).Widened)
+}
+
+func BenchmarkLongPolicies(b *testing.B) {
+	for _, length := range []int{200, 2000} {
+		policy := func(side string) *profileFile {
+			var allow, forbid string
+			for i := range length {
+				allow += fmt.Sprintf("filesystem:read:/%s/%d, ", side, i)
+				forbid += fmt.Sprintf("network:connect:%s%d.test, ", side, i)
+			}
+			return file("allow: [" + allow + "]\nforbid: [" + forbid + "]")
+		}
+		old, fresh := policy("old"), policy("new")
+		b.Run(fmt.Sprint(length), func(b *testing.B) {
+			for b.Loop() {
+				require.Len(b, compareFiles(old, fresh).Loosens, 2*length)
+			}
+		})
+	}
 }
 
 // Once merged, such a profile would stop every check that takes it from the base.
