@@ -56,6 +56,14 @@ func TestDamageIsAnError(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestABaselineOverTheLimitIsRefused(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "baseline.json")
+	require.NoError(t, writeFile(name, nil))
+	require.NoError(t, os.Truncate(name, maxBytes+1))
+	_, err := Read(name, nil)
+	assert.ErrorContains(t, err, "over 64 MiB")
+}
+
 func TestWritingReplacesTheFileWhole(t *testing.T) {
 	dir := t.TempDir()
 	name, before := filepath.Join(dir, "baseline.json"), filepath.Join(dir, "before")

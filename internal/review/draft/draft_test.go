@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/read/script"
 )
 
 func skillFile(front, commands string) string {
@@ -80,6 +83,29 @@ func TestNoLinkLeadsTheReaderOutOfASkill(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{"exec:run:ls s/real.txt:1", "s/out.sh:1: a link that leads nowhere, or out of the skill"}, listed(Read(readManifest(t, "s"))))
+}
+
+func TestWhatIsPastALimitIsNamed(t *testing.T) {
+	for _, c := range []struct {
+		limit, extension, text string
+		copies                 int
+	}{
+		{"20,000", ".json", "", maxEntries},
+		{"32 MiB", ".py", strings.Repeat("#", script.MaxBytes), maxBytes/script.MaxBytes + 16},
+	} {
+		t.Run(c.limit, func(t *testing.T) {
+			inFolder(t, "s/SKILL.md", skillFile("", ""), "original", c.text)
+			for i := range c.copies {
+				if i%1000 == 999 { // some systems allow no more links to one file
+					require.NoError(t, errors.Join(os.Remove("original"), os.WriteFile("original", []byte(c.text), 0o644)))
+				}
+				require.NoError(t, os.Link("original", fmt.Sprint("s/", i, c.extension)))
+			}
+			unknown := Read(readManifest(t, "s")).Unknown
+			require.Len(t, unknown, 1)
+			assert.Equal(t, "the files past the limit of "+c.limit, unknown[0].What)
+		})
+	}
 }
 
 func TestWhatCoversAUse(t *testing.T) {

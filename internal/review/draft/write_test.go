@@ -88,6 +88,13 @@ func TestAnUnsafeEditIsRefused(t *testing.T) {
 	}
 }
 
+func TestAManifestOverTheLimitIsNotWritten(t *testing.T) {
+	inFolder(t, "s/SKILL.md", skillFile("", ""))
+	m := readManifest(t, "s")
+	require.NoError(t, os.Truncate(m.Path, maxManifestBytes+1))
+	assert.ErrorContains(t, Write(m, []manifest.Declaration{{Kind: "env:read", Selector: "TZ"}}), "over the limit of 16 MiB")
+}
+
 func TestALinkedManifestIsNotWritten(t *testing.T) {
 	inFolder(t, "shared.md", "---\nname: s\n---\n", "s/other", "")
 	if err := os.Symlink("../shared.md", "s/SKILL.md"); err != nil {
