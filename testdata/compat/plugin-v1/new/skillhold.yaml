@@ -1,0 +1,4 @@
+version: 1
+extends: skillhold
+exclude: [vendor]
+forbid: [env:read:EDITOR]

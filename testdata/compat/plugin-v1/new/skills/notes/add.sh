@@ -1,0 +1,2 @@
+echo "$TZ" "$TOKEN" "$EDITOR" >/
+eval "$1"
