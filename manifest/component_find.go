@@ -148,7 +148,7 @@ func (f *finder) place(owner, path string, t ComponentType) (exists bool) {
 	if f.wanted != nil && !f.wanted(t) {
 		return true
 	}
-	mode, err := f.fsys.Type(path)
+	mode, err := f.typeOf(path)
 	if pathname.IsMissing(err) {
 		return false
 	}
@@ -230,7 +230,10 @@ func (f *finder) list(dir string, t ComponentType) error {
 	isOne := func(name string) bool {
 		return t == BinComponent || isMarkdown(name) && (t == AgentComponent || !skillfile.IsManifest(name) || isUnwalked)
 	}
-	entries, err := f.fsys.List(nil, dir, isOne, f.buffer)
+	entries, err := f.fsys.List(nil, dir, func(name string) bool { return isOne(name) || isWanted(name) }, f.buffer)
+	if err == nil {
+		f.keepListing(dir, entries)
+	}
 	for _, entry := range entries {
 		isFolder := entry.Type.IsDir()
 		if isFolder && t != BinComponent || !isFolder && isOne(entry.Name) && !errors.Is(entry.Err, fs.ErrNotExist) {

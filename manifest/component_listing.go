@@ -45,16 +45,25 @@ func isInPlace(name string) bool {
 	return slices.ContainsFunc(placeNames, func(part string) bool { return strings.EqualFold(name, part) })
 }
 
-// listing returns at least those entries of a folder that [isInPlace] picks.
+// listing returns at least those entries of a folder that [isWanted] picks.
 func (f *finder) listing(dir string) ([]tree.Entry, error) {
 	if entries, ok := f.listings[dir]; ok {
 		return entries, nil
 	}
-	entries, err := f.fsys.List(nil, dir, isInPlace, f.buffer)
+	entries, err := f.fsys.List(nil, dir, isWanted, f.buffer)
 	if err == nil {
 		f.keepListing(dir, entries)
 	}
 	return entries, err
+}
+
+// typeOf returns the type of the file that a path leads to, from its folder's listing if that has it.
+func (f *finder) typeOf(path string) (fs.FileMode, error) {
+	dir, name := f.fsys.Split(path)
+	if entry, ok := tree.Lookup(f.listings[dir], name); ok {
+		return entry.Type, entry.Err
+	}
+	return f.fsys.Type(path)
 }
 
 // locate returns a folder's path on disk and its identity, which is empty if it has none.
@@ -66,7 +75,8 @@ func (f *finder) locate(dir string) folder {
 	at.path = dir
 	above, name := f.fsys.Split(dir)
 	parent := f.folders[above]
-	if parent.id != "" && slices.Contains(f.listings[above], tree.Entry{Name: name, Type: fs.ModeDir}) { // and so no link
+	entry, _ := tree.Lookup(f.listings[above], name)
+	if parent.id != "" && entry.Type.IsDir() && !entry.Linked {
 		at.onDisk, at.id = f.fsys.OnDiskBelow(parent.onDisk, name, dir), parent.id+name+"/"
 	} else {
 		at.onDisk = f.fsys.OnDisk(dir)

@@ -49,6 +49,8 @@ type walk struct {
 	claims  *claims
 	folders int
 	steps   []step
+	// listed has what the last search for components listed, which are the folders that come next.
+	listed map[string][]tree.Entry
 }
 
 func (s *search) newWalk() walk {
@@ -68,7 +70,7 @@ func isSkillFile(entry tree.Entry) bool {
 
 func (w *walk) visit(f folder) {
 	w.folders++
-	entries, err := w.list(f.path)
+	entries, err := w.listOnce(f.path)
 	if err != nil {
 		w.steps = append(w.steps, step{err: err})
 		return
@@ -79,7 +81,7 @@ func (w *walk) visit(f folder) {
 		components.keepFolder(f)
 		components.keepListing(f.path, entries)
 		isPlugin = components.folder(f.path)
-		w.steps = append(w.steps, components.found...)
+		w.steps, w.listed = append(w.steps, components.found...), components.listings
 	} else {
 		isPlugin = w.isPlugin(f.path, entries)
 	}
@@ -111,6 +113,13 @@ func (w *walk) visit(f folder) {
 		w.steps = append(w.steps, own)
 	}
 	w.descend(f, below[before:])
+}
+
+func (w *walk) listOnce(dir string) ([]tree.Entry, error) {
+	if entries, ok := w.listed[dir]; ok {
+		return entries, nil
+	}
+	return w.list(dir)
 }
 
 func (w *walk) hasSkillMD(dir string) bool {

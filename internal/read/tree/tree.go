@@ -110,6 +110,16 @@ func (f FS) List(entries []Entry, dir string, wanted func(name string) bool, scr
 	return entries, nil
 }
 
+// Lookup finds a name in what [FS.List] has returned.
+func Lookup(entries []Entry, name string) (Entry, bool) {
+	for _, kind := range []fs.FileMode{0, fs.ModeDir} { // which sort apart
+		if i, ok := slices.BinarySearchFunc(entries, Entry{Name: name, Type: kind}, compareAsPaths); ok {
+			return entries[i], true
+		}
+	}
+	return Entry{}, false
+}
+
 func listFiles(files fs.FS, entries []Entry, dir string, wanted func(string) bool) ([]Entry, error) {
 	all, err := fs.ReadDir(files, dir)
 	for _, entry := range all {
