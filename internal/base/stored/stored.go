@@ -10,15 +10,13 @@ import (
 )
 
 // Replace leaves either the old file or the whole new one. An existing file keeps
-// its mode, and a new one gets mode. It refuses a link, which it would undo: a
-// caller that means to follow one resolves it first.
+// its mode, and under root its owner. A new one gets mode. It refuses a link, which it
+// would undo: a caller that means to follow one resolves it first.
 func Replace(name string, data []byte, mode fs.FileMode) error {
-	info, err := os.Lstat(name)
-	if err == nil {
-		if !info.Mode().IsRegular() {
-			return errors.New("it is not a regular file")
-		}
-		mode = info.Mode().Perm()
+	old, err := os.Lstat(name)
+	exists := err == nil
+	if exists && !old.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
 	}
 	draft, err := os.CreateTemp(filepath.Dir(name), ".skillhold-*")
 	if err != nil {
@@ -26,6 +24,10 @@ func Replace(name string, data []byte, mode fs.FileMode) error {
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.Write(data)
+	if exists {
+		mode = old.Mode().Perm()
+		err = errors.Join(err, keepOwner(draft, old))
+	}
 	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
