@@ -86,7 +86,7 @@ func (r *Resolver) findProgram(name string) (Resource, error) {
 		}
 	}
 	return Resource{}, unresolvable(fmt.Sprintf("there is no program %s in %s", name, strings.Join(r.Path, ", ")),
-		"install it, add its folder to path in the host's profile, or mark the capability optional")
+		"install it, or add its folder to path in the host's profile; a skill loads without it only if it is optional")
 }
 
 // programPattern keeps the name of a program that is not installed: a policy
