@@ -241,7 +241,7 @@ func (v *view) privateStanding(action Action, e end, makes bool) Standing {
 	switch {
 	case e.gap == "" && action == Run && !v.runs(e.path):
 		return Covered
-	case e.gap == "" && action == Run && v.isTemporary(e.path):
+	case e.gap == "" && action == Run && (v.discards || v.isTemporary(e.path)):
 		return Permitted
 	case e.gap == "" || makes && e.gap == e.path:
 		return 0
