@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"runtime/debug"
 
@@ -20,11 +21,10 @@ What the host cannot hold a skill to is refused, by name.`,
   skillhold run --host workspace --exec skills/pdf -- python3 skills/pdf/fill.py
   skillhold guard install --agent claude-code
   skillhold check skills/`,
-		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("skillhold {{.Version}}\n")
+	addVersion(root)
 	addTask(root, "See what a skill would do, and run it confined:", newDraftCommand(), newExplainCommand(), newRunCommand(), newApproveCommand(), newProbeCommand())
 	addTask(root, "Guard the agent that you already use:", newGuardCommand())
 	addTask(root, "Check skills and plugins before a merge:", newCheckCommand(), newDiffCommand(), newCanCommand(), newHookCommand(), newInitCommand())
@@ -46,6 +46,19 @@ func addTask(root *cobra.Command, title string, commands ...*cobra.Command) {
 		command.GroupID = title
 	}
 	root.AddCommand(commands...)
+}
+
+// addVersion does without cobra's own flag, whose wording takes a template. With
+// templates the linker must keep every method, which is an eighth of the binary.
+func addVersion(root *cobra.Command) {
+	wanted := root.Flags().BoolP("version", "v", false, "version for skillhold")
+	root.RunE = func(*cobra.Command, []string) error {
+		if !*wanted {
+			return root.Help()
+		}
+		_, err := fmt.Fprintln(root.OutOrStdout(), "skillhold", version())
+		return err
+	}
 }
 
 func version() string {
