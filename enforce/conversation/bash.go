@@ -25,7 +25,7 @@ const (
 
 type bashInput struct {
 	Command string
-	Timeout int `json:"timeout_seconds"`
+	Timeout whole `json:"timeout_seconds"`
 }
 
 func (c *Conversation) bash(call *active.Call, in bashInput) (string, error) {

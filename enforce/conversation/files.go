@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/afero"
 
@@ -61,7 +61,7 @@ func (c *Conversation) withFile(call *active.Call, tool, kind, path string, work
 
 type readInput struct {
 	Path          string
-	Offset, Limit int
+	Offset, Limit whole
 }
 
 func (c *Conversation) readFile(call *active.Call, in readInput) (string, error) {
@@ -76,9 +76,13 @@ func (c *Conversation) readFile(call *active.Call, in readInput) (string, error)
 		}
 		lines := bufio.NewReaderSize(file, sniffSize)
 		if isBinary(lines) {
-			return "", fmt.Errorf("%q is not text; look at it with a program", path)
+			return "", fmt.Errorf("%q is not text, or is in UTF-16; look at it with a program", path)
 		}
-		return readLines(call.Context, lines, cmp.Or(in.Offset, 1), cmp.Or(in.Limit, math.MaxInt))
+		text, err := readLines(call.Context, lines, cmp.Or(int(in.Offset), 1), cmp.Or(int(in.Limit), math.MaxInt))
+		if !utf8.ValidString(text) {
+			text = joinLines(text, "[the file is not UTF-8, so \uFFFD stands for other bytes; write_file would lose them]")
+		}
+		return text, err
 	})
 }
 
@@ -166,24 +170,32 @@ func (c *Conversation) editFile(call *active.Call, in editInput) (string, error)
 		if err != nil {
 			return "", err
 		}
-		old, err := io.ReadAll(io.LimitReader(file, maxInput+1))
+		old, err := active.ReadAtMost(file, maxInput)
 		if err := errors.Join(err, file.Close()); err != nil {
-			return "", err
+			return "", fmt.Errorf("%q cannot be edited: %w", path, err)
 		}
-		times := bytes.Count(old, []byte(in.Old))
+		from, to := in.spelledAs(old)
+		times := bytes.Count(old, from)
 		switch {
-		case len(old) > maxInput || int64(len(old))+int64(times)*int64(len(in.New)-len(in.Old)) > maxInput:
-			return "", fmt.Errorf("%q is or would be over %d MiB long; change it with a program", path, maxInput>>20)
+		case int64(len(old))+int64(times)*int64(len(to)-len(from)) > maxInput:
+			return "", fmt.Errorf("%q would be over %d MiB long; change it with a program", path, maxInput>>20)
 		case times == 0:
 			return "", fmt.Errorf("old_string is not in %q; read the file, and copy the text exactly", path)
 		case times > 1 && !in.All:
 			return "", fmt.Errorf("old_string is in %q %d times; give more of the text around it, or set replace_all", path, times)
 		}
-		if err := replaceFile(fsys, path, bytes.ReplaceAll(old, []byte(in.Old), []byte(in.New))); err != nil {
+		if err := replaceFile(fsys, path, bytes.ReplaceAll(old, from, to)); err != nil {
 			return "", err
 		}
 		return fmt.Sprintf("Replaced %s in %s", plain.Plural(times, "occurrence"), plain.Text(path)), nil
 	})
 }
 
-func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+// spelledAs gives both texts the line ends of Windows, unless the file has the old text as it is.
+func (in editInput) spelledAs(file []byte) (from, to []byte) {
+	if bytes.Contains(file, []byte(in.Old)) {
+		return []byte(in.Old), []byte(in.New)
+	}
+	crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+	return []byte(crlf.Replace(in.Old)), []byte(crlf.Replace(in.New))
+}

@@ -149,7 +149,11 @@ type args map[string]any
 
 func (r *rig) try(ctx context.Context, name string, arguments args) (string, error) {
 	data, _ := json.Marshal(arguments)
-	return r.tools[slices.IndexFunc(r.tools, func(tool conversation.Tool) bool { return tool.Name == name })].Call(ctx, data)
+	return r.raw(ctx, name, string(data))
+}
+
+func (r *rig) raw(ctx context.Context, name, arguments string) (string, error) {
+	return r.tools[slices.IndexFunc(r.tools, func(tool conversation.Tool) bool { return tool.Name == name })].Call(ctx, json.RawMessage(arguments))
 }
 
 func (r *rig) call(name string, arguments args) string {

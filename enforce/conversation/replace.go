@@ -15,7 +15,7 @@ import (
 // replaceFile gives a file new content, and leaves the old where the disk is full.
 func replaceFile(fsys *files.FS, path string, content []byte) error {
 	file, err := fsys.OpenFile(path, os.O_WRONLY, 0)
-	if isMissing(err) {
+	if errors.Is(err, fs.ErrNotExist) {
 		return createFile(fsys, path, content)
 	} else if err != nil {
 		return err
@@ -34,7 +34,7 @@ func replaceFile(fsys *files.FS, path string, content []byte) error {
 
 func createFile(fsys *files.FS, path string, content []byte) error {
 	file, err := fsys.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if isMissing(err) {
+	if errors.Is(err, fs.ErrNotExist) {
 		folder, _ := filepath.Split(path)
 		if err := fsys.MkdirAll(folder, 0o777); err != nil {
 			return err

@@ -97,6 +97,9 @@ func (s *search) grepLines(name string, lines *bufio.Reader, matches *regexp.Reg
 	for number := 1; !s.full && s.call.Context.Err() == nil; {
 		part, err := lines.ReadSlice('\n')
 		line := strings.TrimRight(string(part), "\r\n")
+		if number == 1 {
+			line = strings.TrimPrefix(line, "\ufeff")
+		}
 		if len(part) > 0 && matches.MatchString(line) {
 			if len(line) > maxLineShow {
 				line = line[:maxLineShow] + "..."

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -61,6 +62,9 @@ func (c *Conversation) Tools() []Tool {
 		newTool(c, c.fetch, "fetch", "Get the text at an http or https address.", text("url", "The address")),
 	}
 }
+
+// whole is an integer as JSON Schema knows it, which may be written 2.0. The schema bounds it.
+type whole = float64
 
 // parameter is one property of a tool's schema.
 type parameter struct {
@@ -142,6 +146,9 @@ func newTool[Input any](c *Conversation, run func(*active.Call, Input) (string, 
 func decode[Input any](schema *jsonschema.Schema, arguments []byte, input *Input) error {
 	if len(arguments) > maxInput {
 		return fmt.Errorf("they are over %d MiB long", maxInput>>20)
+	}
+	if !utf8.Valid(arguments) { // the decoder would put other characters in a file
+		return errors.New("they are not UTF-8")
 	}
 	if trimmed := bytes.TrimSpace(arguments); len(trimmed) == 0 || string(trimmed) == "null" {
 		arguments = []byte("{}")

@@ -7,6 +7,8 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/launch/active"
 )
 
 // The events of a hook.
@@ -57,9 +59,9 @@ type task struct {
 }
 
 func readEvent(r io.Reader) (*event, error) {
-	data, err := readAtMost(r, maxEvent, "the hook's input")
+	data, err := active.ReadAtMost(r, maxEvent)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot read the hook's input: %w", err)
 	}
 	var e event
 	err = json.Unmarshal(data, &e)

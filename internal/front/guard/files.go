@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/skillhold/skillhold/internal/base/stored"
+	"github.com/skillhold/skillhold/internal/launch/active"
 	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
@@ -22,15 +22,11 @@ func readFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return readAtMost(file, maxFile, name)
-}
-
-func readAtMost(r io.Reader, limit int, what string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err == nil && len(data) > limit {
-		err = fmt.Errorf("%s is larger than %d MiB", what, limit>>20)
+	data, err := active.ReadAtMost(file, maxFile)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	return data, err
+	return data, nil
 }
 
 func readJSON[T any](name string, value *T) error {

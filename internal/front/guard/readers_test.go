@@ -2,7 +2,11 @@ package guard
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -20,6 +24,39 @@ func TestAHookThatIsKeptWaitingFails(t *testing.T) {
 	never, writer := io.Pipe()
 	defer writer.Close()
 	assert.ErrorContains(t, (&Guard{Agent: &codex}).Hook(ctx, never, io.Discard), "no answer")
+}
+
+func TestWhatIsTooLongIsRefused(t *testing.T) {
+	_, err := readEvent(rand.Reader) // it never ends
+	require.ErrorContains(t, err, "over 32 MiB")
+	file := filepath.Join(t.TempDir(), "settings.json")
+	require.NoError(t, os.WriteFile(file, make([]byte, maxFile+1), 0o600))
+	_, err = readFile(file)
+	require.ErrorContains(t, err, "over 4 MiB")
+	_, err = attachmentsIn(strings.Repeat("@a ", maxMentions+1), nil)
+	require.ErrorContains(t, err, "too many to check")
+}
+
+func BenchmarkReaders(b *testing.B) {
+	for _, lines := range []int{100, 1000} {
+		text := strings.Repeat("cat skills/a/notes.md | sort > @out\n", lines)
+		input := `{"hook_event_name": "PreToolUse", "session_id": "a", "cwd": "/", "tool_name": "Bash", "tool_input": {"command": ` + string(encode(text)) + "}}"
+		for _, reader := range []struct {
+			name string
+			read func() error
+		}{
+			{"event", func() error { _, err := readEvent(strings.NewReader(input)); return err }},
+			{"command", func() error { _, err := pathsIn(text, "/project", "/home"); return err }},
+			{"patch", func() error { _, err := patchPaths("*** Add File: a\n" + text); return err }},
+			{"attachments", func() error { _, err := attachmentsIn(text, nil); return err }},
+		} {
+			b.Run(fmt.Sprintf("%s/%d lines", reader.name, lines), func(b *testing.B) {
+				for b.Loop() {
+					require.NoError(b, reader.read())
+				}
+			})
+		}
+	}
 }
 
 func TestACommandsWordsAreFollowedToASkill(t *testing.T) {

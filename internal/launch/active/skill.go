@@ -2,7 +2,6 @@ package active
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -108,13 +107,11 @@ func (s *snapshot) Open(name string) (afero.File, error) {
 	}
 	defer file.Close()
 	if _, read := s.kept[name]; !read {
-		s.kept[name], err = io.ReadAll(io.LimitReader(file, maxSkillFile+1))
-	}
-	if err == nil && len(s.kept[name]) > maxSkillFile {
-		err = fmt.Errorf("it is over %d MiB long; move parts of it to files of their own", maxSkillFile>>20)
-	}
-	if err != nil {
-		return nil, &os.PathError{Op: "read", Path: name, Err: err}
+		data, err := ReadAtMost(file, maxSkillFile)
+		if err != nil {
+			return nil, &os.PathError{Op: "read", Path: name, Err: err}
+		}
+		s.kept[name] = data
 	}
 	copied := mem.NewFileHandle(mem.CreateFile(name))
 	_, err = copied.WriteAt(s.kept[name], 0)
