@@ -2,6 +2,7 @@ package modelcall
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"mime/multipart"
 	"regexp"
@@ -10,7 +11,7 @@ import (
 
 const (
 	maxParts      = 1000
-	maxFieldBytes = 8 << 10
+	maxModelBytes = 8 << 10
 )
 
 var errNotForm = &AmbiguousError{"it is not a plain multipart form"}
@@ -43,7 +44,7 @@ func ReadForm(body []byte, boundary string, check func(Use) error) error {
 			return err
 		}
 	}
-	return errNotForm
+	return &AmbiguousError{fmt.Sprintf("it has %d parts or more", maxParts)}
 }
 
 func isPlain(dispositions []string) bool {
@@ -58,9 +59,12 @@ func readField(part *multipart.Part, check func(Use) error) error {
 	case name == "":
 		return errNotForm
 	case name == "model":
-		model, err := io.ReadAll(io.LimitReader(part, maxFieldBytes))
+		model, err := io.ReadAll(io.LimitReader(part, maxModelBytes+1))
 		if err != nil {
 			return errNotForm
+		}
+		if len(model) > maxModelBytes {
+			return &AmbiguousError{fmt.Sprintf("the model's name is over %d KiB long", maxModelBytes>>10)}
 		}
 		return check(Use{Kind: Model, Value: string(model)})
 	case strings.Contains(name, "url") || (matters && name != "prompt" && name != "type"):

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestAFormIsReadInOneWayOrRefused(t *testing.T) {
@@ -37,4 +38,17 @@ func TestAFormIsReadInOneWayOrRefused(t *testing.T) {
 			assert.Equal(t, "m", strings.Join(models, " "))
 		})
 	}
+}
+
+func TestWhatIsPastALimitIsRefused(t *testing.T) {
+	allow := func(Use) error { return nil }
+	form := func(model string, parts int) []byte {
+		return []byte(strings.Repeat("--b\r\nContent-Disposition: form-data; name=model\r\n\r\n"+model+"\r\n", parts) + "--b--\r\n")
+	}
+	long := strings.Repeat("m", maxModelBytes)
+	require.NoError(t, ReadForm(form(long, 1), "b", allow))
+	require.ErrorContains(t, ReadForm(form(long+"m", 1), "b", allow), "over 8 KiB")
+	require.NoError(t, ReadForm(form("m", maxParts-1), "b", allow))
+	require.ErrorContains(t, ReadForm(form("m", maxParts), "b", allow), "1000 parts")
+	require.ErrorContains(t, Read([]byte(`{"allowed_domains": [`+strings.Repeat(`"a",`, maxDomains)+`"a"]}`), allow), "over 1000 domains")
 }

@@ -141,9 +141,13 @@ func FuzzRead(f *testing.F) {
 
 func BenchmarkRead(b *testing.B) {
 	turn := `{"role":"user","content":[{"type":"text","text":"` + strings.Repeat("word ", 90) + `"}]},`
-	body := []byte(`{"model":"m","messages":[` + strings.Repeat(turn, 128) + `{}]}`)
-	b.SetBytes(int64(len(body)))
-	for b.Loop() {
-		require.NoError(b, Read(body, func(Use) error { return nil }))
+	for _, kilobytes := range []int{64, 640} {
+		body := []byte(`{"model":"m","messages":[` + strings.Repeat(turn, 2*kilobytes) + `{}]}`)
+		b.Run(fmt.Sprint(kilobytes, "kB"), func(b *testing.B) {
+			b.SetBytes(int64(len(body)))
+			for b.Loop() {
+				require.NoError(b, Read(body, func(Use) error { return nil }))
+			}
+		})
 	}
 }
