@@ -3,6 +3,7 @@
 package mcpserver_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/skillhold/skillhold/internal/front/cli"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/testkit/need"
 	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
@@ -85,6 +87,51 @@ func TestSoakWithKilledClientsAndHosts(t *testing.T) {
 			stored, err := os.ReadFile(p.path("project/stored"))
 			assert.True(t, string(stored) == versions[0] || string(stored) == versions[1], "the file is torn: %d bytes, %v", len(stored), err)
 		})
+	}
+}
+
+// The server stores nothing of its own. What it reads again is the lock and the skills, and it adds to the log.
+func TestSoakWithDamagedState(t *testing.T) {
+	rounds := 2
+	if need.Long() {
+		rounds = 30
+	}
+	p := newPlace(t)
+	var output strings.Builder
+	approve := []string{"approve", "--yes", "--host", "workspace", "--var", "PROJECT_DIR=" + p.path("project"), "--lock", p.path("lock"), p.path("skills/notes")}
+	require.Zero(t, cli.Main(approve, strings.NewReader(""), &output, &output), &output)
+	const tornRecord = `{"time":"2026-`
+	random := rand.New(rand.NewPCG(1, 2))
+	for round := range rounds {
+		name := []string{"lock", "skills/notes/SKILL.md"}[round%2]
+		whole, err := os.ReadFile(p.path(name))
+		require.NoError(t, err)
+		p.write("audit.log", tornRecord)
+		c := p.connect(p.serve("--lock", p.path("lock"), "--audit", p.path("audit.log")), "", nil)
+		c.must("load_skill", "name", "notes")
+		c.must("bash", "command", p.sleep+" &")
+		p.awaitSleeping(true)
+
+		torn := string(whole[:random.IntN(len(whole)-2)])
+		p.write(name, torn)
+		text, failed := c.call("load_skill", "name", "notes")
+		assert.True(t, failed, "%s is %q, and yet: %s", name, torn, text)
+		text, _ = c.call("bash", "command", "cat "+p.path("secret.txt"))
+		assert.NotContains(t, text, "the secret")
+		require.NoError(t, c.Close())
+		p.awaitSleeping(false)
+
+		left, err := os.ReadFile(p.path(name))
+		require.NoError(t, err)
+		assert.Equal(t, torn, string(left), "what is left of it is kept")
+		p.write(name, string(whole))
+		log, err := os.ReadFile(p.path("audit.log"))
+		require.NoError(t, err)
+		records, found := strings.CutPrefix(string(log), tornRecord+"\n")
+		require.True(t, found && records != "", "%s", log)
+		for record := range strings.Lines(records) {
+			assert.True(t, json.Valid([]byte(record)), record)
+		}
 	}
 }
 
