@@ -63,6 +63,10 @@ func (b *Budget) Read(ctx context.Context, r io.Reader, size, limit int64) (data
 	if size >= 0 {
 		limit = size
 	}
+	if size > Free/4 && size < Free { // large enough to be worth recycling
+		data, err = fill(bufferFor(size+1), r, limit)
+		return data, func() {}, err
+	}
 	if size <= Free {
 		data, err = fill(make([]byte, 0, max(size+1, 512)), r, min(limit, Free))
 		if !errors.Is(err, ErrTooLarge) || limit <= Free {
