@@ -28,7 +28,10 @@ exec %[5]s "$1"
 // It also returns the file in which the agent expects the last working directory.
 func unwrap(wrapped string) (command, dirFile string, err error) {
 	unknown := errors.New("the agent wraps this command in a way that guard does not know")
-	script, err := syntax.NewParser().Parse(strings.NewReader(wrapped), "")
+	if strings.Contains(wrapped, "\r\n") { // even in quotes, parseShell would drop a part of the command
+		return "", "", errors.New(`a line of this command ends in a carriage return: write that as an escape, such as $'\r'`)
+	}
+	script, err := parseShell(wrapped)
 	if err != nil || len(script.Stmts) == 0 {
 		return "", "", unknown
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/base/plain"
+	"github.com/skillhold/skillhold/internal/read/shelltext"
 )
 
 func TestAHookThatIsKeptWaitingFails(t *testing.T) {
@@ -129,6 +130,7 @@ func FuzzText(f *testing.F) {
 	f.Add("for s in {a,b}; do cd skills/$s && cat SKILL.md; done")
 	f.Add("*** Begin Patch\n*** Add File: a\n @\"b\" [$c](d)")
 	f.Add("true && eval 'a '\"'\"'b' < /dev/null && pwd -P >| file")
+	f.Add("\r\r\r\r\n")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = pathsIn(strings.ReplaceAll(text, "/", "_"), dir, dir) // patterns stay in the folder
@@ -139,6 +141,10 @@ func FuzzText(f *testing.F) {
 		codexMention().FindAllString(text, -1)
 		if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
 			command, _, err := unwrap("true && eval " + plain.ShellWord(text) + " < /dev/null && pwd -P >| file")
+			if strings.Contains(text, "\r\n") {
+				require.ErrorContains(t, err, "carriage return")
+				return
+			}
 			require.NoError(t, err)
 			assert.Equal(t, text, command)
 		}
@@ -163,4 +169,19 @@ func FuzzSettings(f *testing.F) {
 		require.NoError(t, err)
 		assert.NotContains(t, string(s.bytes()), "'/skillhold' guard")
 	})
+}
+
+// To bash, the second command names one file, which a skill could bring as a link.
+func TestACarriageReturnDoesNotPartTheFilesThatArePrinted(t *testing.T) {
+	dir := t.TempDir()
+	files := []string{filepath.Join(dir, "SKILL.md")}
+	assert.True(t, onlyPrints("cat SKILL.md SKILL.md", files, dir, dir))
+	assert.False(t, onlyPrints("cat SKILL.md\rSKILL.md", files, dir, dir))
+}
+
+func TestDeepNestingTakesLittleStack(t *testing.T) {
+	_, err := parseShell(strings.Repeat("$(", 100) + "a" + strings.Repeat(")", 100))
+	require.NoError(t, err)
+	_, err = parseShell(strings.Repeat("$(", maxCommand/2))
+	assert.ErrorIs(t, err, shelltext.ErrTooDeep)
 }

@@ -9,10 +9,17 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/read/shelltext"
 )
 
 // maxCommand is the most that Linux passes to a shell.
 const maxCommand = 128 << 10
+
+func parseShell(text string) (*syntax.File, error) {
+	const maxFrames = 10_000 // some hundreds of levels of nesting
+	return syntax.NewParser().Parse(shelltext.Shallow(text, maxFrames), "")
+}
 
 // pathsIn returns each word of a command as a path, from each folder that the command
 // may be in. It fails where the command names a SKILL.md in a way that cannot be followed.
@@ -20,7 +27,7 @@ func pathsIn(command, dir, home string) ([]string, error) {
 	if len(command) > maxCommand || !strings.Contains(strings.ToLower(command+dir), "skill") {
 		return nil, nil
 	}
-	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	script, err := parseShell(command)
 	if err != nil {
 		return nil, doubtAbout(command)
 	}
@@ -172,8 +179,11 @@ func isSimple(word *syntax.Word) bool {
 
 // onlyPrints reports whether a command does nothing but print some of the files, or lines of them.
 func onlyPrints(command string, files []string, dir, home string) bool {
-	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil || len(files) == 0 || len(script.Stmts) != 1 || len(script.Stmts[0].Redirs) > 0 {
+	if len(files) == 0 || strings.Contains(command, "\r") { // a space to the parser, and a letter to bash
+		return false
+	}
+	script, err := parseShell(command)
+	if err != nil || len(script.Stmts) != 1 || len(script.Stmts[0].Redirs) > 0 {
 		return false
 	}
 	call, isCall := script.Stmts[0].Cmd.(*syntax.CallExpr)
