@@ -3,11 +3,11 @@ package manifest
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
@@ -175,14 +175,14 @@ func hostOf(address string) string {
 	return parsed.Host
 }
 
-var variableUse = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)(?:\}|:-)`)
+var variableUse = lazy.Regexp(`\$\{([A-Za-z_][A-Za-z0-9_]*)(?:\}|:-)`)
 
 // declareVariablesIn declares the user's variables that the agent fills into a value.
 func (s *skill) declareVariablesIn(n *document.Node, what string) {
 	if n == nil {
 		return
 	}
-	for _, match := range variableUse.FindAllStringSubmatch(n.Text, -1) {
+	for _, match := range variableUse().FindAllStringSubmatch(n.Text, -1) {
 		if name := match[1]; dialect.Variable(name) == name && !slices.Contains(dialect.Placeholders, name) {
 			s.declareText(kinds.Env+":"+name, s.at(n), false, what)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"mvdan.cc/sh/v3/pattern"
 
+	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/active"
 )
@@ -135,7 +136,7 @@ func compileGlob(glob string) (*regexp.Regexp, error) {
 	return regexp.Compile("(?:" + strings.Join(alternatives, ")|(?:") + ")")
 }
 
-var innermostBraces = regexp.MustCompile(`\{([^{}]*,[^{}]*)\}`)
+var innermostBraces = lazy.Regexp(`\{([^{}]*,[^{}]*)\}`)
 
 func expandBraces(glob string) ([]string, error) {
 	const most = 64
@@ -145,7 +146,7 @@ func expandBraces(glob string) ([]string, error) {
 	var done []string
 	for pending := []string{glob}; len(pending) > 0; pending = pending[1:] {
 		next := pending[0]
-		at := innermostBraces.FindStringSubmatchIndex(next)
+		at := innermostBraces().FindStringSubmatchIndex(next)
 		if at == nil {
 			done = append(done, next)
 			continue

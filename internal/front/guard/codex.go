@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/read/dialect"
 )
 
@@ -79,9 +78,7 @@ func codexPluginOf(file string) string {
 }
 
 // codexMention matches [$NAME](PATH) and $NAME.
-var codexMention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[\$[\w:-]+\]\s*\(([^)$]+)\)|\$([\w:-]+)`)
-})
+var codexMention = lazy.Regexp(`\[\$[\w:-]+\]\s*\(([^)$]+)\)|\$([\w:-]+)`)
 
 func codexMentions(p place, e *event) ([]string, error) {
 	if e.Name != promptSubmitted || !strings.Contains(e.Prompt, "$") {

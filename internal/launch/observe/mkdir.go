@@ -3,10 +3,10 @@ package observe
 import (
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/read/tree"
 )
@@ -60,13 +60,13 @@ func (m *makers) needsToMake(a sandbox.Attempt) bool {
 }
 
 var (
-	mkdirCall       = regexp.MustCompile(`\b(?:mkdir|makedirs|mkdirSync|copytree)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)`)
-	acceptsExisting = regexp.MustCompile(`exist_ok\s*=\s*True|recursive`)
+	mkdirCall       = lazy.Regexp(`\b(?:mkdir|makedirs|mkdirSync|copytree)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)`)
+	acceptsExisting = lazy.Regexp(`exist_ok\s*=\s*True|recursive`)
 )
 
 func hasBareMkdir(source string) bool {
 	const mostCalls = 100
-	return slices.ContainsFunc(mkdirCall.FindAllString(source, mostCalls), func(call string) bool { return !acceptsExisting.MatchString(call) })
+	return slices.ContainsFunc(mkdirCall().FindAllString(source, mostCalls), func(call string) bool { return !acceptsExisting().MatchString(call) })
 }
 
 // startOf returns the start of a regular file, or nothing.

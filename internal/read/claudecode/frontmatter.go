@@ -6,10 +6,10 @@ package claudecode
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
 
@@ -87,7 +87,7 @@ func parse(text string) *document.Node {
 }
 
 var (
-	keyAndValue = regexp.MustCompile(`^([a-zA-Z_-]+):[\s\pZ\x{feff}]+(.+)$`)
+	keyAndValue = lazy.Regexp(`^([a-zA-Z_-]+):[\s\pZ\x{feff}]+(.+)$`)
 	quoter      = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
 
@@ -99,7 +99,7 @@ func repair(text string) string {
 	for i, line := range lines {
 		rest := strings.TrimLeft(line, "\t")
 		lines[i] = strings.Repeat("  ", len(line)-len(rest)) + rest
-		if match := keyAndValue.FindStringSubmatch(line); match != nil && needsQuotes(match[2]) {
+		if match := keyAndValue().FindStringSubmatch(line); match != nil && needsQuotes(match[2]) {
 			lines[i] = match[1] + `: "` + quoter.Replace(match[2]) + `"`
 		}
 	}

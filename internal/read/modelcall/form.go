@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io"
 	"mime/multipart"
-	"regexp"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/lazy"
 )
 
 const (
@@ -18,8 +19,8 @@ var errNotForm = &AmbiguousError{"it is not a plain multipart form"}
 
 // Parsers agree on a part's name only if it is plain, comes first, and nothing later looks like another.
 var (
-	plainDisposition = regexp.MustCompile(`^form-data; ?name=("[\w.\[\]-]+"|[\w.-]+)(; ?filename\*?=("[^"]*"|[^\s;"]+))*$`)
-	nameParameter    = regexp.MustCompile(`(?i);\s*name\s*[*=]`)
+	plainDisposition = lazy.Regexp(`^form-data; ?name=("[\w.\[\]-]+"|[\w.-]+)(; ?filename\*?=("[^"]*"|[^\s;"]+))*$`)
+	nameParameter    = lazy.Regexp(`(?i);\s*name\s*[*=]`)
 )
 
 // ReadForm is [Read] for an upload, such as audio to transcribe. Of its fields only the
@@ -48,7 +49,7 @@ func ReadForm(body []byte, boundary string, check func(Use) error) error {
 }
 
 func isPlain(dispositions []string) bool {
-	return len(dispositions) == 1 && plainDisposition.MatchString(dispositions[0]) && len(nameParameter.FindAllString(dispositions[0], 2)) == 1
+	return len(dispositions) == 1 && plainDisposition().MatchString(dispositions[0]) && len(nameParameter().FindAllString(dispositions[0], 2)) == 1
 }
 
 func readField(part *multipart.Part, check func(Use) error) error {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/base/lazy"
 )
 
 // A builtinReader reads a builtin's arguments, and reports whether they leave it harmless.
@@ -75,7 +77,7 @@ var (
 	isDashV        = matcher(`-v`)
 	isDashN        = matcher(`-n`)
 	// A format's %n sets the variable that an argument names.
-	setsVariable = lazily(`%[^a-zA-Z%]*[hjlLtz]*n`)
+	setsVariable = lazy.Regexp(`%[^a-zA-Z%]*[hjlLtz]*n`)
 )
 
 func (*reader) readSet(_ *syntax.CallExpr, args []*syntax.Word) bool {

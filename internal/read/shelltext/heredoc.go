@@ -4,12 +4,14 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/base/lazy"
 )
 
 // Bash cuts a here-document out by lines, joins and unindents them, and only then looks
 // for expansions. The parser does all that in one pass. Only text on which both agree is taken.
 
-var delimiter = lazily(`^(?:([\w.-]+)|\\([\w.-]+)|'([\w.-]+)'|"([\w.-]+)")$`)
+var delimiter = lazy.Regexp(`^(?:([\w.-]+)|\\([\w.-]+)|'([\w.-]+)'|"([\w.-]+)")$`)
 
 func (r *reader) readHereDocument(redirect *syntax.Redirect) {
 	match := delimiter().FindStringSubmatch(r.source(redirect.Word))

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/base/lazy"
 )
 
 // reader walks one parsed text, and keeps the first part that is unclear.
@@ -56,7 +58,7 @@ func (r *reader) readFile(file *syntax.File) {
 	}
 }
 
-var plainName = lazily(`^[A-Za-z_][A-Za-z0-9_-]*$`)
+var plainName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_-]*$`)
 
 // define notes a function that nothing can keep from being defined. A call of any
 // other might start the program of that name. An error skips the rest of its line.
@@ -154,7 +156,7 @@ func (r *reader) checkLiteral(literal *syntax.Lit, openers ...string) {
 }
 
 // makesSyntax matches a choice that ends in $, and a sequence such as {A..z}, which has a backslash and a backquote in it.
-var makesSyntax = lazily(`\$[,}]|\{(?:[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])`)
+var makesSyntax = lazy.Regexp(`\$[,}]|\{(?:[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])`)
 
 // checkBraces refuses a brace expansion that could make shell syntax, since bash expands its result again.
 func (r *reader) checkBraces(word *syntax.Word) {
@@ -164,7 +166,7 @@ func (r *reader) checkBraces(word *syntax.Word) {
 	}
 }
 
-var descriptor = lazily(`^([0-9]+-?|-)$`)
+var descriptor = lazy.Regexp(`^([0-9]+-?|-)$`)
 
 func (r *reader) readRedirect(redirect *syntax.Redirect) {
 	if redirect.N != nil && !descriptor().MatchString(redirect.N.Value) {
@@ -244,8 +246,8 @@ func (r *reader) readInsideBraces(word *syntax.Word) {
 }
 
 var (
-	pidBeforeBracket = lazily(`^(?:\$(?:\\\n)*){2}[({[]`)
-	inertEscapes     = lazily(`^(?:[\w ,.:-]|\\[enrt])+$`)
+	pidBeforeBracket = lazy.Regexp(`^(?:\$(?:\\\n)*){2}[({[]`)
+	inertEscapes     = lazy.Regexp(`^(?:[\w ,.:-]|\\[enrt])+$`)
 	isPlainTransform = matcher(`[QEUuL]`)
 )
 

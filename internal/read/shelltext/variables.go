@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/base/lazy"
 )
 
 // valueKind is how much is known of a value. Of two, the greater is the less safe in arithmetic.
@@ -35,11 +37,11 @@ const steersReason = "that variable changes what the shell or a program goes on 
 var (
 	// steering matches the variables that decide which file a name is, that hold code,
 	// or that bash fills or evaluates by itself. Each program has more of its own.
-	steering = lazily(`^(?:PATH|ENV|BASH\w*|LD_\w*|PS[0-4]|PROMPT_COMMAND|SHELL|SHELLOPTS|POSIXLY_CORRECT|EXECIGNORE|GCONV_PATH|LOCPATH|TEXTDOMAIN\w*` +
+	steering = lazy.Regexp(`^(?:PATH|ENV|BASH\w*|LD_\w*|PS[0-4]|PROMPT_COMMAND|SHELL|SHELLOPTS|POSIXLY_CORRECT|EXECIGNORE|GCONV_PATH|LOCPATH|TEXTDOMAIN\w*` +
 		`|S?RANDOM|SECONDS|LINENO|HISTCMD|OPTIND|OPTARG|MAILCHECK|REPLY|PWD|OLDPWD|DIRSTACK|FUNCNAME|FUNCNEST|PIPESTATUS|GROUPS|MAPFILE|SKILLHOLD_\w*` +
 		`|GIT_(?:CONFIG|SSH|EXEC|EXTERNAL|PROXY|TEMPLATE)\w*|\w*(?:PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|NODE_OPTIONS|PERL5OPT|RUBYOPT)$`)
 	// In some locales a quote or a backslash can be half of a character.
-	locale     = lazily(`^(?:LANG|LC_ALL|LC_CTYPE)$`)
+	locale     = lazy.Regexp(`^(?:LANG|LC_ALL|LC_CTYPE)$`)
 	safeLocale = matcher(`C|POSIX|\w+\.(?i:utf-?8)`)
 	isNoPager  = matcher(`|cat|true`)
 )
@@ -132,9 +134,9 @@ func (r *reader) readDeclaration(declaration *syntax.DeclClause) {
 }
 
 var (
-	integer  = lazily(`^[-+]?[0-9]\w*(#\w*)?$`)
-	sequence = lazily(`^\{-?[0-9]+\.\.-?[0-9]+(\.\.-?[0-9]+)?\}$`)
-	digits   = lazily(`^-?[0-9]*$`)
+	integer  = lazy.Regexp(`^[-+]?[0-9]\w*(#\w*)?$`)
+	sequence = lazy.Regexp(`^\{-?[0-9]+\.\.-?[0-9]+(\.\.-?[0-9]+)?\}$`)
+	digits   = lazy.Regexp(`^-?[0-9]*$`)
 )
 
 func kindOf(word *syntax.Word) valueKind {

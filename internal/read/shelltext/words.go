@@ -1,11 +1,11 @@
 package shelltext
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skillhold/skillhold/internal/base/lazy"
 )
 
 // isKnown reports whether a word has no expansion but a glob's, which a rule can name.
@@ -40,7 +40,7 @@ func unquoted(word *syntax.Word) string {
 	return text.String()
 }
 
-var braces = lazily(`(?s)\{.*(,|\.\.).*\}`)
+var braces = lazy.Regexp(`(?s)\{.*(,|\.\.).*\}`)
 
 // fixed returns the one argument that a word is sure to become. Escapes stay in
 // it, so a word that has one never passes for the name of a builtin or an option.
@@ -71,14 +71,9 @@ func (r *reader) isOneArgument(word *syntax.Word) bool {
 	return quoted && len(word.Parts) == 1 && !strings.Contains(r.source(word), "@")
 }
 
-// lazily compiles a pattern at its first use. Most programs that link this package never read a script.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 // matcher tells whether a word is fixed, and matches a pattern whole.
 func matcher(pattern string) func(*syntax.Word) bool {
-	whole := lazily(`^(?:` + pattern + `)$`)
+	whole := lazy.Regexp(`^(?:` + pattern + `)$`)
 	return func(word *syntax.Word) bool {
 		value, ok := fixed(word)
 		return ok && whole().MatchString(value)

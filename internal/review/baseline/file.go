@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/base/stored"
 )
@@ -86,13 +86,13 @@ func CheckReplaceable(name string) error {
 		return err
 	}
 	_, err = parse(data)
-	if err == nil || startsAsBaseline.Match(data) {
+	if err == nil || startsAsBaseline().Match(data) {
 		return nil
 	}
 	return fmt.Errorf("%s is not a baseline of version %d, and was left as it is (hint: name another file, or remove it first)", name, version)
 }
 
-var startsAsBaseline = regexp.MustCompile(`^\x{feff}?\s*\{\s*"version":\s*1,\s*"findings":`)
+var startsAsBaseline = lazy.Regexp(`^\x{feff}?\s*\{\s*"version":\s*1,\s*"findings":`)
 
 // parse returns an error that continues the words "the baseline".
 func parse(data []byte) ([]entry, error) {

@@ -49,6 +49,7 @@ var places = map[string]place{
 	"internal/base/budget":   {layer: base},
 	"internal/base/code":     {layer: base},
 	"internal/base/kinds":    {layer: base},
+	"internal/base/lazy":     {layer: base},
 	"internal/base/mask":     {layer: base},
 	"internal/base/pathname": {layer: base},
 	"internal/base/plain":    {layer: base},
