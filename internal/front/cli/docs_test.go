@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -72,14 +73,30 @@ func TestDocsShowProfilesThatLoad(t *testing.T) {
 	})
 }
 
-func TestDocsLinkToFilesThatExist(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^)#\s]+)(?:#[^)]*)?\)`)
+func TestDocsLinkToWhatExists(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^)#\s]*)(?:#([^)]*))?\)`)
 	eachDoc(t, func(name, text string) {
-		for _, target := range link.FindAllStringSubmatch(text, -1) {
-			if !strings.Contains(target[1], "://") {
-				_, err := os.Stat(filepath.Join(filepath.Dir(name), target[1]))
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			file, anchor := filepath.Join(filepath.Dir(name), cmp.Or(match[1], filepath.Base(name))), match[2]
+			switch {
+			case strings.Contains(match[1], "://"):
+			case anchor != "":
+				assert.Contains(t, anchorsOf(t, file), anchor, "%s links to %s", name, file)
+			default:
+				_, err := os.Stat(file)
 				assert.NoError(t, err, name)
 			}
 		}
 	})
+}
+
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(t *testing.T, page string) (anchors []string) {
+	text, err := os.ReadFile(page)
+	require.NoError(t, err)
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(string(text), -1) {
+		anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
-const namespaceAdvice = "allow unprivileged user namespaces (docs/enforcement.md has the steps for Docker and Ubuntu)"
+const namespaceAdvice = "allow unprivileged user namespaces (docs/tiers.md has the steps for Docker and Ubuntu)"
 
 // landlockABI returns the kernel's Landlock ABI, or why it will not do.
 func landlockABI() (shim.ABI, error) {

@@ -3,7 +3,7 @@
 //
 // The host decides everything here, and package shim carries it out in a new
 // process. Any step that fails fails the start; nothing is best effort.
-// docs/enforcement.md lists what each tier stops and what it does not.
+// docs/tiers.md lists what each tier stops and what it does not.
 package sandbox
 
 import (
