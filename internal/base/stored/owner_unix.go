@@ -3,6 +3,7 @@
 package stored
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"syscall"
@@ -14,5 +15,11 @@ func keepOwner(draft *os.File, old fs.FileInfo) error {
 	if !ok || os.Geteuid() != 0 {
 		return nil
 	}
-	return draft.Chown(int(stat.Uid), int(stat.Gid))
+	err := draft.Chown(int(stat.Uid), int(stat.Gid))
+	// Root is like anybody else without the capability, for an owner that its namespace
+	// does not map, and on a file system without owners.
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
 }

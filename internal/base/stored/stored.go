@@ -10,8 +10,8 @@ import (
 )
 
 // Replace leaves either the old file or the whole new one. An existing file keeps
-// its mode, and under root its owner. A new one gets mode. It refuses a link, which it
-// would undo: a caller that means to follow one resolves it first.
+// its mode, and its owner if root may give it back. A new one gets mode. It refuses a
+// link, which it would undo: a caller that means to follow one resolves it first.
 func Replace(name string, data []byte, mode fs.FileMode) error {
 	old, err := os.Lstat(name)
 	exists := err == nil
@@ -25,10 +25,11 @@ func Replace(name string, data []byte, mode fs.FileMode) error {
 	defer os.Remove(draft.Name())
 	_, err = draft.Write(data)
 	if exists {
-		mode = old.Mode().Perm()
-		err = errors.Join(err, keepOwner(draft, old))
+		err = errors.Join(err, draft.Chmod(old.Mode().Perm()), keepOwner(draft, old))
+	} else {
+		err = errors.Join(err, draft.Chmod(mode))
 	}
-	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), name)
