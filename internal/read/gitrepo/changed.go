@@ -24,11 +24,14 @@ func (t *Tree) Changed(top string, folders map[string]bool) []string {
 		if isBelow(folder, folders) {
 			continue
 		}
-		// What cannot be listed counts as changed.
+		// What cannot be listed counts as changed, and so does what is too large to.
 		_ = fs.WalkDir(os.DirFS(top), folder, func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
-			case entry.Name() == ".git" && entry.IsDir(), entry.Name() == "node_modules" && entry.IsDir():
+			case entry.Name() == ".git" && entry.IsDir():
+				return fs.SkipDir
+			case entry.Name() == "node_modules" && entry.IsDir():
+				changed = append(changed, name)
 				return fs.SkipDir
 			case entry.IsDir(), t.files[name].repo != nil:
 				return nil

@@ -67,7 +67,7 @@ func (p pair) addUses(skill *Skill, before, after Side) {
 // selectScripts adds to a selection all the files of each skill that has changed,
 // or whose plugin has. It returns the folders of the other skills.
 func (b *Base) selectScripts(s *gitrepo.Selection, names []string) map[string]bool {
-	// A skill reaches its own folder, or all of its plugin.
+	// A skill reaches its own folder, or all of its plugin, where a file of any name may be run.
 	reaches, reached := map[string]string{}, map[string]bool{}
 	for _, name := range names {
 		if skillfile.IsManifest(path.Base(name)) {
@@ -76,18 +76,15 @@ func (b *Base) selectScripts(s *gitrepo.Selection, names []string) map[string]bo
 			reached[reaches[skill]] = true
 		}
 	}
-	// Another skill's script may be called, but not its manifest.
-	changed, hasChangedScript := map[string]bool{}, map[string]bool{}
+	changed := map[string]bool{}
 	for _, name := range b.tree.Changed(b.repo.Top, reached) {
 		for _, folder := range foldersOf(name) {
 			changed[folder] = true
-			hasChangedScript[folder] = hasChangedScript[folder] || !skillfile.IsManifest(path.Base(name))
 		}
 	}
 	unchanged, needed := map[string]bool{}, map[string]bool{}
 	for skill, folder := range reaches {
-		unchanged[skill] = !changed[skill] && !hasChangedScript[folder]
-		needed[folder] = needed[folder] || !unchanged[skill]
+		unchanged[skill], needed[folder] = !changed[folder], changed[folder]
 	}
 	for _, name := range names {
 		if slices.ContainsFunc(foldersOf(name), func(folder string) bool { return needed[folder] }) {
