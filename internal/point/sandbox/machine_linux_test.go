@@ -190,3 +190,11 @@ func TestProcMountsHoweverTheHostsKeepsTimes(t *testing.T) {
 		assert.Equal(t, "cat\n", output)
 	}
 }
+
+func TestProcSaysNothingOfTheWholeMachine(t *testing.T) {
+	sandboxtest.Require(t, sandbox.Namespaces)
+	// The last file is the control.
+	output, err := run(t.Context(), shell(t, sandbox.Namespaces, "cat /proc/cmdline /proc/interrupts /proc/self/comm"))
+	require.NoError(t, err)
+	assert.Equal(t, "cat\n", output)
+}
