@@ -45,10 +45,7 @@ func TestServicesInAContainer(t *testing.T) {
 	if !need.Long() || os.Geteuid() != 0 {
 		t.Skip("this takes SKILLHOLD_LONG_TESTS=1, and root to start the container")
 	}
-	runc, err := exec.LookPath("runc")
-	if err != nil {
-		need.Unmet(t, need.Tools, err.Error())
-	}
+	runc := need.Program(t, "runc")
 	self, err := os.Executable()
 	require.NoError(t, err)
 	bundle := t.TempDir()

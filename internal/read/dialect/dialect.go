@@ -34,14 +34,6 @@ type Layout struct {
 // All lists the agents that skillhold knows.
 var All = []*Agent{&ClaudeCode, &Codex}
 
-// Named returns the agent with a Name, or nil.
-func Named(name string) *Agent {
-	if i := slices.IndexFunc(All, func(a *Agent) bool { return a.Name == name }); i >= 0 {
-		return All[i]
-	}
-	return nil
-}
-
 // Tool returns the agent's tool of exactly that name.
 func (a *Agent) Tool(name string) (Tool, bool) {
 	if i := slices.IndexFunc(a.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {

@@ -9,7 +9,6 @@ import (
 func TestEachToolIsListedOnceAndSaysWhatItsRoleNeeds(t *testing.T) {
 	for _, agent := range All {
 		t.Run(agent.Name, func(t *testing.T) {
-			assert.Same(t, agent, Named(agent.Name))
 			for _, tool := range agent.Tools {
 				first, _ := agent.Tool(tool.Name)
 				assert.Equal(t, tool, first)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 var samples = []struct {
@@ -53,9 +55,7 @@ func TestParse(t *testing.T) {
 
 // Each text is either refused by git and not understood here, or has the same settings to both.
 func TestGitReadsAlike(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("this machine lacks git")
-	}
+	need.Program(t, "git")
 	pieces := []string{
 		"\n", "\n", "\nk = ", "\nk = ", "\n\tK-2=", "\r\n", " ", "v", "w", `"`, `" q "`, `\`, "\\\n", `\"`, `\\`, `\n`, "#", ";",
 		"\n[b]", "\n[B.c]", "\n[b \"C\\\"\"]", "[", "]", "\u00a0",

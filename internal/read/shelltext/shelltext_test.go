@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skillhold/skillhold/internal/testkit/need"
 )
 
 // everyday is text as models write it. An open command ends in "...".
@@ -51,11 +53,7 @@ var everyday = []struct {
 }
 
 func bash(t *testing.T, dir, text string) string {
-	path, err := exec.LookPath("bash")
-	if err != nil && os.Getenv("SKILLHOLD_REQUIRE_TOOLS") != "1" {
-		t.Skip("bash is not installed")
-	}
-	command := exec.Command(path, "--norc", "-c", text)
+	command := exec.Command(need.Program(t, "bash"), "--norc", "-c", text)
 	command.Dir = dir
 	output, _ := command.Output() // the output tells
 	return string(output)

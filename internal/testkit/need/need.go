@@ -4,6 +4,7 @@ package need
 
 import (
 	"os"
+	"os/exec"
 	"testing"
 )
 
@@ -24,6 +25,16 @@ func Unmet(t testing.TB, requirement Requirement, reason string) {
 		t.Fatalf("%s=1, but: %s", requirement, reason)
 	}
 	t.Skip(reason)
+}
+
+// Program returns the path of a program on PATH, or ends the test as [Unmet] does for [Tools].
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Unmet(t, Tools, err.Error())
+	}
+	return path
 }
 
 // Long reports whether SKILLHOLD_LONG_TESTS=1 asks for the soaks and other long runs.
