@@ -167,6 +167,23 @@ func TestWhereComponentsAreFound(t *testing.T) {
 	}
 }
 
+// The walk takes over the listings of the search for components, which wants other files of them.
+func TestASkillAmongComponentsIsFound(t *testing.T) {
+	for _, skill := range []string{"p/commands/SKILL.md", "p/commands/s/SKILL.md", "p/agents/skill.yaml", "p/hooks/SKILL.md", "p/.claude/SKILL.md"} {
+		text := skillMD("")
+		if strings.HasSuffix(skill, ".yaml") {
+			text = "name: s"
+		}
+		fsys := inMemory(t, map[string]string{"p/.claude-plugin/plugin.json": "{}", skill: text})
+		var found []string
+		for m, err := range (manifest.Search{Skills: true, Components: true}).Find(fsys, "p") {
+			require.NoError(t, err)
+			found = append(found, string(m.Type)+":"+filepath.ToSlash(m.Path))
+		}
+		assert.ElementsMatch(t, []string{"plugin:p/.claude-plugin/plugin.json", ":" + skill}, found)
+	}
+}
+
 func TestASkillDeclaresWhatItsOwnPluginRuns(t *testing.T) {
 	files := map[string]string{"s/SKILL.md": skillMD(""), "s/.mcp.json": `{"x": {"command": "x"}}`}
 	m, err := manifest.Read(inMemory(t, files), "s")

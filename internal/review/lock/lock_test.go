@@ -107,6 +107,26 @@ func writeFiles(t *testing.T, dir string, files map[string]string) {
 	}
 }
 
+func TestACopyLoadsByTheApprovalOfItsOwnBytes(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "lock")
+	withScript := func(script string) *manifest.Manifest {
+		m := newSkill(t, "")
+		writeFiles(t, m.Dir, map[string]string{"job.sh": script})
+		return m
+	}
+	for _, name := range []string{"A", "B"} {
+		require.NoError(t, Record(file, prepare(t, file, withScript(name), "env:read:"+name)))
+	}
+	for _, name := range []string{"A", "B"} {
+		grant, err := newHost(t).Load(t.Context(), withScript(name), enforce.WithLock(file))
+		require.NoError(t, err)
+		assert.Len(t, grant.Capabilities(), 1)
+		assert.NoError(t, grant.Check("env:read", name))
+	}
+	_, err := newHost(t).Load(t.Context(), withScript("C"), enforce.WithLock(file))
+	assert.Equal(t, "changed", refusalCode(t, err))
+}
+
 func TestAGrantOnThePluginFollowsThePluginsBytes(t *testing.T) {
 	const marker = ".claude-plugin/plugin.json"
 	for _, c := range []struct {
