@@ -54,7 +54,14 @@ func furnishHome(private string, spec *Spec) error {
 	defer home.Close()
 	isFree := func(name string) bool {
 		_, missing := home.Lstat(name)
-		return errors.Is(missing, os.ErrNotExist) && home.MkdirAll(path.Dir(name), 0o700) == nil
+		if !errors.Is(missing, os.ErrNotExist) {
+			return false
+		}
+		blocked := home.MkdirAll(path.Dir(name), 0o700)
+		if spec.Shared == nil { // so no command has put anything in the way
+			err = errors.Join(err, blocked)
+		}
+		return blocked == nil
 	}
 	for _, setting := range spec.Settings {
 		if isFree(setting.Name) {
