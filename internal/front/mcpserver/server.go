@@ -38,7 +38,7 @@ func Serve(ctx context.Context, c *conversation.Conversation, version string, fr
 	}
 
 	client := &peer{from: from, to: to}
-	session, err := protocol.Connect(ctx, &mcp.IOTransport{Reader: client, Writer: client, MaxLineLength: maxMessage}, nil)
+	session, err := protocol.Connect(ctx, &mcp.IOTransport{Reader: newUnbatcher(client), Writer: client, MaxLineLength: -1}, nil)
 	if err != nil {
 		return err
 	}
