@@ -191,9 +191,12 @@ func (c *Conversation) editFile(call *active.Call, in editInput) (string, error)
 	})
 }
 
-// spelledAs gives both texts the line ends of Windows, unless the file has the old text as it is.
+// spelledAs gives both texts the line ends of Windows, if the file lacks the old text as it is,
+// or has no other line ends and the old text does not spell them out.
 func (in editInput) spelledAs(file []byte) (from, to []byte) {
-	if bytes.Contains(file, []byte(in.Old)) {
+	ends := bytes.Count(file, []byte("\r\n"))
+	isWindows := ends > 0 && ends == bytes.Count(file, []byte("\n")) && !strings.Contains(in.Old, "\r")
+	if !isWindows && bytes.Contains(file, []byte(in.Old)) {
 		return []byte(in.Old), []byte(in.New)
 	}
 	crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")

@@ -29,6 +29,24 @@ func TestFilesAsOtherSystemsSaveThem(t *testing.T) {
 	assert.Contains(t, r.fails("read_file", args{"path": "utf16"}), "UTF-16")
 }
 
+func TestAnEditKeepsTheLineEndsOfAFile(t *testing.T) {
+	r := newRig(t, plain).skill("editor", writesProject).begin("editor")
+	for _, test := range []struct{ name, file, from, to, want string }{
+		{"one line becomes two", "a\r\nb\r\n", "a", "x\ny", "x\r\ny\r\nb\r\n"},
+		{"a line goes with the break before it", "a\r\nb\r\n", "\nb", "", "a\r\n"},
+		{"unless they are what it changes", "a\r\nb\r\n", "\r\n", "\n", "a\nb\n"},
+		{"the plain part of a mixed file", "a\nb\r\nc\r\n", "a\nb", "x\ny", "x\ny\r\nc\r\n"},
+		{"its other part", "a\nb\r\nc\r\n", "b\nc", "x\ny", "a\nx\r\ny\r\n"},
+		{"a file that has none", "a", "a", "x\ny", "x\ny"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			r.write("project/f", test.file)
+			r.call("edit_file", args{"path": "f", "old_string": test.from, "new_string": test.to, "replace_all": true})
+			assert.Equal(t, test.want, r.read("project/f"))
+		})
+	}
+}
+
 func TestArgumentsAsModelsWriteThem(t *testing.T) {
 	r := newRig(t, plain).skill("editor", writesProject).begin("editor")
 	text, err := r.raw(t.Context(), "read_file", `{"path": "notes.txt", "offset": 2.0, "limit": 1e0}`)
