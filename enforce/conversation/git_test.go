@@ -55,10 +55,25 @@ func TestTheHooksAreFoundHoweverGitIsToldOfThem(t *testing.T) {
 			"project/.git": "gitdir: ../main/.git/worktrees/w\n", "main/.git/worktrees/w/commondir": "../..\n", "main/.git/config": setting,
 		}},
 		{"by a repository around the project", files{".git/config": "[core]\n\thooksPath = project/checks\n"}},
+		{"by what that one includes", files{".git/config": "[include]\n\tpath = ../team.conf\n", "team.conf": "[core]\n\thooksPath = project/checks\n"}},
+		{"by what it includes from the project", files{
+			".git/config": "[include]\n\tpath = ../project/team.conf\n", "project/team.conf": "[core]\n\thooksPath = project/checks\n",
+		}},
+		{"by files that include each other", files{"project/.git/config": "[include]\n\tpath = ../../a\n", "a": setting + "[include]\n\tpath = project/.git/config\n"}},
+		{"by the user's own settings", files{"project/.git/config": "", ".gitconfig": setting}},
+		{"by those in their other place", files{"project/.git/config": "", ".config/git/config": setting}},
+		{"by a submodule", files{
+			"project/sub/.git": "gitdir: ../.git/modules/sub\n", "project/.git/modules/sub/config": "[core]\n\thooksPath = ../checks\n",
+		}},
+		{"in a worktree inside the project", files{
+			"project/w/.git": "gitdir: ../.git/worktrees/w\n", "project/.git/worktrees/w/commondir": "../..\n", "project/.git/config": "[core]\n\thooksPath = ../checks\n",
+		}},
+		{"by a bare repository", files{"project/bare/HEAD": "ref: refs/heads/main\n", "project/bare/config": "[core]\n\thooksPath = ../checks\n"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			r := confined(t, sandbox.Namespaces, workspace).skill("editor")
 			t.Setenv("HOME", r.dir)
+			t.Setenv("XDG_CONFIG_HOME", "")
 			r.write("project/checks/pre-commit", "true\n")
 			for name, text := range test.files {
 				r.write(name, text)
@@ -70,6 +85,16 @@ func TestTheHooksAreFoundHoweverGitIsToldOfThem(t *testing.T) {
 			r.bash("echo x > notes.txt")
 		})
 	}
+}
+
+func TestAGrantOnOneHookDoesNotLetACommandChangeIt(t *testing.T) {
+	r := confined(t, sandbox.Namespaces, plain+"read_only: ['${PROJECT_DIR}/.git/config', '${PROJECT_DIR}/.git/hooks']\n")
+	r.skill("editor", "shell:run:true", writesProject+"/checks/pre-commit", writesProject+"/notes.txt")
+	r.write("project/.git/config", "[core]\n\thooksPath = checks\n")
+	r.write("project/checks/pre-commit", "true\n")
+	r.begin("editor")
+	assert.Contains(t, r.fails("bash", args{"command": "echo x > checks/pre-commit"}), "Read-only")
+	r.bash("echo x > notes.txt")
 }
 
 func TestAConfigurationThatIsTooLongToReadStopsEachWrite(t *testing.T) {

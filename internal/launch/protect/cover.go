@@ -15,7 +15,8 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(shown, w.trees)))) {
 		pending = append(pending, search{root: root, name: root})
 	}
-	places, err := w.namedFromOutside()
+	w.configs = configs{}
+	places, err := w.namedAround()
 	if err != nil {
 		return err
 	}
@@ -32,10 +33,6 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 			return err
 		}
 		for _, m := range matches {
-			if w.isHead(m) {
-				pending = append(pending, repositoryBeside(m))
-				continue
-			}
 			if err := w.coverMatch(spec, m); err != nil {
 				return err
 			}
@@ -43,10 +40,10 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 				continue
 			}
 			followed[m.Path] = true
-			if m.isLink() {
+			if m.isLink() && !w.isHead(m) {
 				pending = append(pending, w.follow(spec, search{root: m.Path, name: m.name}, shown)...)
 			}
-			places, err := namedByGit(m)
+			places, err := w.namedByGit(m)
 			if err != nil {
 				return err
 			}
@@ -71,6 +68,9 @@ func (w *Watch) follow(spec *sandbox.Spec, s search, trees []string) []search {
 }
 
 func (w *Watch) coverMatch(spec *sandbox.Spec, m match) error {
+	if w.isHead(m) {
+		return nil // what lies beside it is covered
+	}
 	tree, isWritable := treeOf(w.trees, m.Path)
 	if isWritable && (!m.OnTheWay || m.isLink()) {
 		if spec.Tier == sandbox.Landlock {

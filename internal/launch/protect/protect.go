@@ -28,6 +28,7 @@ type Watch struct {
 	pending          []search            // those that a check has yet to make
 	originals        map[string]*original
 	folders          []skillFolder
+	configs          configs
 }
 
 // A search is a path, and the name by which the patterns know it: a link's, if one leads there.
