@@ -97,6 +97,15 @@ func TestAGrantOnOneHookDoesNotLetACommandChangeIt(t *testing.T) {
 	r.bash("echo x > notes.txt")
 }
 
+func TestANewSettingWithALineBreakIsSetAside(t *testing.T) {
+	r := confined(t, sandbox.Namespaces, workspace).skill("editor").begin("editor")
+	const write = `mkdir -p $r/.git; printf '[remote "o"] url = %s\n' "$url" > $r/.git/config`
+	assert.NotContains(t, r.bash(`r=plain url='a b'; `+write), ".refused-", "the control")
+	output, _ := r.try(t.Context(), "bash", args{"command": `r=broken url='a\nb'; ` + write})
+	assert.Contains(t, output, ".refused-")
+	assert.Equal(t, `[remote "o"]`, r.read("project/broken/.git/config"))
+}
+
 func TestAConfigurationThatIsTooLongToReadStopsEachWrite(t *testing.T) {
 	r := confined(t, sandbox.Namespaces, workspace).skill("editor").begin("editor")
 	r.call("write_file", args{"path": "notes.txt", "content": "x"})
