@@ -98,6 +98,7 @@ func FuzzRepair(f *testing.F) {
 // be, and means alone what it meant in the string.
 func FuzzToolList(f *testing.F) {
 	f.Add("Read, Bash(git:*) Edit(./out/**)\tWebFetch(domain:a.b) mcp__s Agent(a, (b))")
+	f.Add("x\vEdit(./out/**)\tWebFetch(domain:a.b)")
 	f.Add(`é Bash(echo "${CLAUDE_SKILL_DIR}") Read(/x) Write(~)`)
 	f.Fuzz(func(t *testing.T, tools string) {
 		line := "allowed-tools: " + strconv.Quote(strings.ToValidUTF8(tools, "?"))
@@ -108,7 +109,13 @@ func FuzzToolList(f *testing.F) {
 		}
 		for _, d := range m.Capabilities {
 			rest := string([]rune(line)[d.Position.Column-1:])
-			assert.Equal(t, d.String(), declared(mustParse(t, "s/SKILL.md", skillMD(`allowed-tools: "`+rest)))[0])
+			alone, err := manifest.Parse("s/SKILL.md", []byte(skillMD(`allowed-tools: "`+rest)))
+			if err != nil {
+				// Claude Code parts no tools at a tab, so what ended an unknown name may now be a tool to it.
+				require.ErrorContains(t, err, "Claude Code would grant")
+				continue
+			}
+			assert.Equal(t, d.String(), declared(alone)[0])
 		}
 	})
 }
