@@ -29,7 +29,7 @@ func BenchmarkLock(b *testing.B) {
 	race(b, 1, time.Millisecond, locked.entrant(b, "skillhold"), peer.entrant(b, "sha256sum"))
 }
 
-// BenchmarkManyLocked checks skills against a lock that has approved half of them.
+// BenchmarkManyLocked checks skills against a lock that has approved half of them, and approves that half again.
 func BenchmarkManyLocked(b *testing.B) {
 	skillhold := build(b, "..", "./cmd/skillhold")
 	for _, skills := range []int{1000, 10_000} {
@@ -41,9 +41,10 @@ func BenchmarkManyLocked(b *testing.B) {
 				require.NoError(b, os.MkdirAll(folder, 0o700))
 				require.NoError(b, os.WriteFile(filepath.Join(folder, "SKILL.md"), []byte("---\nname: "+name+"\ndescription: Is small.\n---\n"), 0o600))
 			}
-			(&process{dir: dir, args: []string{skillhold, "approve", "--yes", "approved"}}).entrant(b, "approve").run()
+			approve := (&process{dir: dir, args: []string{skillhold, "approve", "--yes", "approved"}}).entrant(b, "approve")
+			approve.run()
 			locked := process{dir: dir, args: []string{skillhold, "check", "--lock", "skillhold.lock", "."}, status: 1}
-			race(b, 1, time.Millisecond, locked.entrant(b, "skillhold"))
+			race(b, 1, time.Millisecond, locked.entrant(b, "check"), approve)
 		})
 	}
 }

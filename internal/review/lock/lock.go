@@ -36,13 +36,20 @@ func Record(file string, approvals []*Approval) error {
 	if err != nil {
 		return err
 	}
+	byPath := map[string]lockfile.Entry{}
+	for _, entry := range lock.Skills {
+		byPath[entry.Path] = entry
+	}
 	for _, a := range approvals {
 		if err := a.checkUnchanged(file); err != nil {
 			return err
 		}
-		a.enter(lock)
+		if recorded := byPath[a.Entry.Path]; maps.Equal(recorded.Files, a.Entry.Files) {
+			a.grant(recorded.Grants...) // another approval may have come in between
+		}
+		byPath[a.Entry.Path] = a.Entry
 	}
-	slices.SortFunc(lock.Skills, func(a, b lockfile.Entry) int { return strings.Compare(a.Path, b.Path) })
+	lock.Skills = slices.SortedFunc(maps.Values(byPath), func(a, b lockfile.Entry) int { return strings.Compare(a.Path, b.Path) })
 	if err := write(file, lock); err != nil {
 		return fmt.Errorf("cannot write the lock %s: %w", file, err)
 	}
@@ -58,18 +65,6 @@ func (a *Approval) checkUnchanged(file string) error {
 		return fmt.Errorf("%s changed while it was shown, so nothing is approved: %s (hint: approve it again)", a.Entry.Name, lockfile.Summary(changes))
 	}
 	return nil
-}
-
-func (a *Approval) enter(lock *lockfile.Lock) {
-	at := slices.IndexFunc(lock.Skills, func(e lockfile.Entry) bool { return e.Path == a.Entry.Path })
-	if at < 0 {
-		lock.Skills = append(lock.Skills, a.Entry)
-		return
-	}
-	if maps.Equal(lock.Skills[at].Files, a.Entry.Files) {
-		a.grant(lock.Skills[at].Grants...) // another approval may have come in between
-	}
-	lock.Skills[at] = a.Entry
 }
 
 func write(file string, lock *lockfile.Lock) error {
