@@ -108,6 +108,19 @@ func TestAKilledKeeperIsReplacedAndGrantsNoMore(t *testing.T) {
 	assert.Contains(t, c.bash(c.steal()).stderr, "has changed since it started")
 }
 
+// A conversation may be resumed after an upgrade.
+func TestTheStoredConversationIsStillHeld(t *testing.T) {
+	stored, err := os.ReadFile("../../../testdata/compat/guard-v1/conversation.json")
+	require.NoError(t, err)
+	c := guarded(t, ClaudeCode)
+	c.skill("demo", "allowed-tools: Bash")
+	require.False(t, c.isHeld())
+
+	c.Write("~/.claude/skillhold/state/one.json", strings.ReplaceAll(string(stored), "/home/me/project", c.Project))
+	assert.Equal(t, "ran\n", c.bash("echo ran").stdout)
+	assert.True(t, c.isHeld())
+}
+
 func (u *user) killKeepers() {
 	for _, pid := range u.keepers() {
 		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just ended
