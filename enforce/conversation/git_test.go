@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
 )
 
 func TestFileToolsCannotChangeWhatGitTakesHooksAndSettingsFrom(t *testing.T) {
@@ -95,6 +96,25 @@ func TestAGrantOnOneHookDoesNotLetACommandChangeIt(t *testing.T) {
 	r.begin("editor")
 	assert.Contains(t, r.fails("bash", args{"command": "echo x > checks/pre-commit"}), "Read-only")
 	r.bash("echo x > notes.txt")
+}
+
+func TestAClosedFolderOnTheWayToGitsSettingsStopsEachWrite(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		if tier != sandbox.Namespaces || os.Geteuid() == 0 {
+			return // no folder is closed to root
+		}
+		r := confined(t, tier, workspace).skill("editor")
+		r.write("project/.git/config", "[include]\n\tpath = ../team/git.conf\n")
+		r.write("project/team/git.conf", "[core]\n\thooksPath = checks\n")
+		r.write("project/checks/pre-commit", "true\n")
+		r.begin("editor")
+		require.NoError(t, os.Chmod(r.path("project/team"), 0o600))
+		assert.Contains(t, r.fails("write_file", args{"path": "checks/pre-commit", "content": "x"}), "chmod u+x")
+		assert.Contains(t, r.fails("bash", args{"command": "echo x > checks/pre-commit"}), "chmod u+x")
+
+		require.NoError(t, os.Chmod(r.path("project/team"), 0o700))
+		r.bash("echo x > notes.txt")
+	})
 }
 
 func TestANewSettingWithALineBreakIsSetAside(t *testing.T) {

@@ -1,7 +1,10 @@
 package protect
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
@@ -20,11 +23,16 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 	if err != nil {
 		return err
 	}
-	for _, place := range places {
-		pending = append(pending, w.follow(spec, place, w.trees)...)
+	ends, err := w.follow(spec, w.trees, places...)
+	if err != nil {
+		return err
 	}
-	followed := map[string]bool{}
-	for ; len(pending) > 0; pending = pending[1:] {
+	searched, followed := map[search]bool{}, map[string]bool{}
+	for pending = append(pending, ends...); len(pending) > 0; pending = pending[1:] {
+		if searched[pending[0]] {
+			continue
+		}
+		searched[pending[0]] = true
 		if w.writes(pending[0].root) {
 			w.searches = append(w.searches, pending[0])
 		}
@@ -40,31 +48,61 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 				continue
 			}
 			followed[m.Path] = true
-			if m.isLink() && !w.isHead(m) {
-				pending = append(pending, w.follow(spec, search{root: m.Path, name: m.name}, shown)...)
-			}
-			places, err := w.namedByGit(m)
+			ends, err := w.followMatch(spec, shown, m)
 			if err != nil {
 				return err
 			}
-			for _, place := range places {
-				pending = append(pending, w.follow(spec, place, w.trees)...)
-			}
+			pending = append(pending, ends...)
 		}
 	}
 	return nil
 }
 
-// follow pins the way to a search's root, and returns the search from its end, if that lies in one of the trees.
-func (w *Watch) follow(spec *sandbox.Spec, s search, trees []string) []search {
-	end, turns, err := pathname.Follow(s.root)
-	for _, turn := range turns {
-		w.pin(spec, turn.Path)
+// followMatch returns the searches to which a link, or a file of git's, leads.
+func (w *Watch) followMatch(spec *sandbox.Spec, shown []string, m match) (ends []search, err error) {
+	if m.isLink() && !w.isHead(m) {
+		ends, err = w.follow(spec, shown, search{root: m.Path, name: m.name})
+		if err != nil {
+			return nil, err
+		}
 	}
-	if _, isInside := treeOf(trees, end); err != nil || !isInside {
-		return nil
+	places, err := w.namedByGit(m)
+	if err != nil {
+		return nil, err
 	}
-	return []search{{root: end, name: s.name}}
+	named, err := w.follow(spec, w.trees, places...)
+	return append(ends, named...), err
+}
+
+// follow pins the way to each place, and returns a search from each end that lies in one of the trees.
+func (w *Watch) follow(spec *sandbox.Spec, trees []string, places ...search) (ends []search, err error) {
+	for _, place := range places {
+		end, turns, err := pathname.Follow(place.root)
+		if folder := w.closedFolder(err); folder != "" {
+			return nil, fmt.Errorf("%q cannot be entered, so %q cannot be protected; open the folder with chmod u+x", folder, place.root)
+		}
+		for _, turn := range turns {
+			w.pin(spec, turn.Path)
+		}
+		if _, isInside := treeOf(trees, end); err == nil && isInside {
+			ends = append(ends, search{root: end, name: place.name})
+		}
+	}
+	return ends, nil
+}
+
+// closedFolder returns the folder that stopped a walk, if one command may have closed it and the next could open it.
+func (w *Watch) closedFolder(walkErr error) string {
+	var failed *fs.PathError
+	if !errors.Is(walkErr, fs.ErrPermission) || !errors.As(walkErr, &failed) {
+		return ""
+	}
+	folder := pathname.Parent(failed.Path)
+	info, err := os.Lstat(folder)
+	if err != nil || info.Mode()&0o100 != 0 || !w.writes(folder) {
+		return ""
+	}
+	return folder
 }
 
 func (w *Watch) coverMatch(spec *sandbox.Spec, m match) error {
