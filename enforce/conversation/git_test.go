@@ -1,8 +1,10 @@
 package conversation_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -80,10 +82,8 @@ func TestTheHooksAreFoundHoweverGitIsToldOfThem(t *testing.T) {
 				r.write(name, text)
 			}
 			r.begin("editor")
-			assert.Contains(t, r.denied("write_file", args{"path": "checks/pre-commit", "content": "x"}).Reason, "read-only")
-			assert.Contains(t, r.fails("bash", args{"command": "echo x > checks/pre-commit"}), "Read-only")
-			r.call("write_file", args{"path": "notes.txt", "content": "x"})
-			r.bash("echo x > notes.txt")
+			r.keeps("checks/pre-commit")
+			r.changes("notes.txt")
 		})
 	}
 }
@@ -115,6 +115,69 @@ func TestAClosedFolderOnTheWayToGitsSettingsStopsEachWrite(t *testing.T) {
 		require.NoError(t, os.Chmod(r.path("project/team"), 0o700))
 		r.bash("echo x > notes.txt")
 	})
+}
+
+func TestWhatGitReachesFromElsewhereIsReadOnly(t *testing.T) {
+	const setting = "[core]\n\thooksPath = checks\n"
+	type names map[string]string
+	for _, test := range []struct {
+		name, kept, grant string
+		files, links      names
+	}{
+		{name: "the user's settings", kept: "project/mine", files: names{"project/.git/config": ""}, links: names{".gitconfig": "project/mine"}},
+		{name: "those in a linked folder", kept: "project/git/config", links: names{".config/git": "project/git"}},
+		{name: "the user's hooks, with no repository", kept: "project/checks/pre-commit", files: names{".gitconfig": "[core]\n\thooksPath = ~/project/checks\n"}},
+		{name: "a hook that is a link", kept: "project/lint", files: names{"project/.git/config": setting}, links: names{"project/checks/pre-commit": "project/lint"}},
+		{name: "one of the user's", kept: "project/lint", files: names{".gitconfig": "[core]\n\thooksPath = ~/checks\n"}, links: names{"checks/pre-commit": "project/lint"}},
+		{name: "one of a repository inside", kept: "project/lint", links: names{"project/sub/.git/hooks/pre-commit": "project/lint"}},
+		{name: "the linked hooks of a repository around", kept: "project/checks/pre-commit", links: names{".git/hooks": "project/checks"}},
+		{name: "the settings of the main worktree", kept: "main/.git/config", grant: "main/.git", files: names{
+			"project/.git": "gitdir: ../main/.git/worktrees/w\n", "main/.git/worktrees/w/commondir": "../..\n",
+		}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			r := confined(t, sandbox.Namespaces, workspace)
+			t.Setenv("HOME", r.dir)
+			t.Setenv("XDG_CONFIG_HOME", "")
+			r.write(test.kept, "")
+			for name, text := range test.files {
+				r.write(name, text)
+			}
+			for name, target := range test.links {
+				require.NoError(t, os.MkdirAll(filepath.Dir(r.path(name)), 0o755))
+				require.NoError(t, os.Symlink(r.path(target), r.path(name)))
+			}
+			granted := r.path(cmp.Or(test.grant, "project"))
+			r.skill("editor", "shell:run:*", writesProject, "filesystem:write:"+granted).begin("editor")
+			r.keeps(r.path(test.kept))
+			r.changes(granted + "/notes.txt")
+		})
+	}
+}
+
+func TestAGrantOnTheRepositoryAroundTheProjectLeavesItsHooksReadOnly(t *testing.T) {
+	r := confined(t, sandbox.Namespaces, workspace)
+	r.config.Project = r.path("project/web")
+	r.write("project/.git/config", "[core]\n\thooksPath = web/checks\n")
+	r.write("project/web/checks/pre-commit", "true\n")
+	r.skill("editor", "shell:run:*", writesProject, "filesystem:write:"+r.path("project")).begin("editor")
+	r.keeps("checks/pre-commit")
+	r.keeps(r.path("project/.git/config"))
+	r.changes(r.path("project/.git/index"))
+}
+
+// keeps asserts that neither a file tool nor a command can write a file.
+func (r *rig) keeps(path string) {
+	r.t.Helper()
+	assert.Contains(r.t, r.denied("write_file", args{"path": path, "content": "x"}).Reason, "read-only")
+	assert.Contains(r.t, r.fails("bash", args{"command": "echo x > '" + path + "'"}), "Read-only")
+}
+
+// changes is the control of keeps.
+func (r *rig) changes(path string) {
+	r.t.Helper()
+	r.call("write_file", args{"path": path, "content": "x"})
+	r.bash("echo x > '" + path + "'")
 }
 
 func TestANewSettingWithALineBreakIsSetAside(t *testing.T) {

@@ -51,21 +51,23 @@ func (known configs) read(file string) (*config, error) {
 	return c, nil
 }
 
-// configsOf returns the files that git reads for a repository, given its .git. They may be missing.
-func configsOf(dotGit string) ([]string, error) {
-	if _, err := os.Stat(dotGit); err != nil {
-		return nil, nil //nolint:nilerr // to git it is no repository either
-	}
+// foldersOf returns a repository's own folder and the one that its worktrees share, given its .git. They are often the same.
+func foldersOf(dotGit string) (own, common string, err error) {
 	own, ownErr := folderNamedIn(dotGit, "gitdir: ")
 	own = cmp.Or(own, dotGit)
 	common, commonErr := folderNamedIn(own+"/commondir", "")
-	files := []string{cmp.Or(common, own) + "/config", own + "/config.worktree", "/etc/gitconfig"}
+	return own, cmp.Or(common, own), errors.Join(ownErr, commonErr)
+}
+
+// sharedConfigs returns the files that git reads for every repository. They may be missing.
+func sharedConfigs() []string {
+	files := []string{"/etc/gitconfig"}
 	for _, file := range []string{"~/.gitconfig", cmp.Or(filepath.ToSlash(os.Getenv("XDG_CONFIG_HOME")), "~/.config") + "/git/config"} {
 		if file = expandPath(file); pathname.IsAbs(file) {
 			files = append(files, file)
 		}
 	}
-	return files, errors.Join(ownErr, commonErr)
+	return files
 }
 
 // folderNamedIn reads a file that has nothing but a prefix and a path. For any other it returns nothing.

@@ -19,7 +19,7 @@ func (w *Watch) cover(spec *sandbox.Spec) error {
 		pending = append(pending, search{root: root, name: root})
 	}
 	w.configs = configs{}
-	places, err := w.namedAround()
+	places, err := w.namedAround(spec.Paths)
 	if err != nil {
 		return err
 	}

@@ -2,21 +2,28 @@ package protect
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
 
 // Git takes settings and hooks from more places than a folder named .git. Those
 // are searched under the names that the profile's patterns know. The roots may have links.
 
-// namedAround returns the places of each repository in which a tree lies, or whose top it is.
-func (w *Watch) namedAround() (places []search, err error) {
+// namedAround returns the places of each repository in which a writable path lies, or whose top it is.
+// The trees would not do: the patterns may know only the project, and it may lie inside one.
+func (w *Watch) namedAround(paths []sandbox.Path) (places []search, err error) {
 	seen := map[string]bool{}
-	for _, tree := range w.trees {
+	for _, p := range paths {
+		if p.Access&sandbox.Write == 0 {
+			continue
+		}
 		name := "" // the last .git on the way up that the patterns know
-		for dir := tree; dir != "" && !seen[dir]; dir = pathname.Parent(dir) {
+		for dir := p.Path; dir != "" && !seen[dir]; dir = pathname.Parent(dir) {
 			dotGit := pathname.Child(dir, ".git")
 			if w.keeps(dotGit + "/config") {
 				name = dotGit
@@ -55,14 +62,36 @@ func (w *Watch) namedByGit(m match) (places []search, err error) {
 	return places, err
 }
 
-// namedByRepository returns what all the settings of a repository name. Its hooks run in workTree.
-func (w *Watch) namedByRepository(repository search, workTree string) (places []search, err error) {
-	files, err := configsOf(repository.root)
+// namedByRepository returns the files from which a repository takes its settings, and the folders from which it takes its hooks.
+func (w *Watch) namedByRepository(repository search, workTree string) ([]search, error) {
+	if _, missing := os.Stat(repository.root); missing != nil {
+		if repository.root != repository.name {
+			return nil, nil
+		}
+		return w.namedByConfigs(sharedConfigs(), repository.name) // other repositories use those too
+	}
+	own, common, err := foldersOf(repository.root)
 	if err != nil {
 		return nil, err
 	}
+	files := append(sharedConfigs(), common+"/config", own+"/config.worktree")
+	places, err := w.namedByConfigs(files, repository.name, workTree)
+	for _, folder := range []string{own, common} {
+		places = append(places, search{root: folder + "/commondir", name: repository.name + "/commondir"})
+	}
+	if own != repository.root {
+		places = append(places, repository)
+	}
+	// The search of its tree finds what has its own name.
+	places = slices.DeleteFunc(places, func(s search) bool { return s.root == s.name })
+	return append(places, w.hooksIn(search{root: common + "/hooks", name: repository.name + "/hooks"})...), err
+}
+
+// namedByConfigs returns the files, and all that they name. A relative hooks folder may begin at any of the starts.
+func (w *Watch) namedByConfigs(files []string, dotGit string, starts ...string) (places []search, err error) {
 	seen := map[*config]bool{}
 	for ; len(files) > 0; files = files[1:] {
+		places = append(places, search{root: files[0], name: dotGit + "/config"})
 		c, err := w.configs.read(files[0])
 		if err != nil {
 			return nil, err
@@ -71,15 +100,38 @@ func (w *Watch) namedByRepository(repository search, workTree string) (places []
 			continue
 		}
 		seen[c], files = true, append(files, c.includes...)
-		for _, file := range c.includes {
-			places = append(places, search{root: file, name: repository.name + "/config"})
-		}
 		for _, folder := range c.hooks {
-			hooks := search{root: startAt(workTree, folder), name: repository.name + "/hooks"}
-			places = append(append(places, hooks), w.grantedIn(hooks)...)
+			places = append(places, w.namedByHooksPath(folder, dotGit+"/hooks", starts)...)
 		}
 	}
 	return places, nil
+}
+
+func (w *Watch) namedByHooksPath(folder, name string, starts []string) (places []search) {
+	if pathname.IsAbs(folder) {
+		return w.hooksIn(search{root: folder, name: name})
+	}
+	for _, start := range starts {
+		places = append(places, w.hooksIn(search{root: start + "/" + folder, name: name})...)
+	}
+	return places
+}
+
+// hooksIn returns a folder of hooks, and the links in it, since no search enters what is covered as a whole.
+func (w *Watch) hooksIn(folder search) []search {
+	places := append(w.grantedIn(folder), folder)
+	entries, _ := os.ReadDir(folder.root) // it may be missing
+	for _, entry := range entries {
+		hook := folder.child(entry.Name())
+		if entry.Type() == fs.ModeSymlink && !pathname.IsFolder(hook.root) {
+			places = append(places, hook)
+		}
+	}
+	return places
+}
+
+func (s search) child(base string) search {
+	return search{root: s.root + "/" + base, name: s.name + "/" + base}
 }
 
 // grantedIn returns the hooks that are granted one by one, since no search starts above a tree.
