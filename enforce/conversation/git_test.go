@@ -131,6 +131,8 @@ func TestWhatGitReachesFromElsewhereIsReadOnly(t *testing.T) {
 		{name: "one of the user's", kept: "project/lint", files: names{".gitconfig": "[core]\n\thooksPath = ~/checks\n"}, links: names{"checks/pre-commit": "project/lint"}},
 		{name: "one of a repository inside", kept: "project/lint", links: names{"project/sub/.git/hooks/pre-commit": "project/lint"}},
 		{name: "the linked hooks of a repository around", kept: "project/checks/pre-commit", links: names{".git/hooks": "project/checks"}},
+		{name: "the hooks that husky calls", kept: "project/web/.husky/pre-commit", files: names{"project/.git/config": "[core]\n\thooksPath = web/.husky/_\n"}},
+		{name: "those that receive a push", kept: "project/.git/checks/pre-receive", files: names{"project/.git/config": setting}},
 		{name: "the settings of the main worktree", kept: "main/.git/config", grant: "main/.git", files: names{
 			"project/.git": "gitdir: ../main/.git/worktrees/w\n", "main/.git/worktrees/w/commondir": "../..\n",
 		}},
@@ -178,6 +180,19 @@ func (r *rig) changes(path string) {
 	r.t.Helper()
 	r.call("write_file", args{"path": path, "content": "x"})
 	r.bash("echo x > '" + path + "'")
+}
+
+func TestHooksAtTheTopLeaveTheRestOfTheProjectWritable(t *testing.T) {
+	r := confined(t, sandbox.Namespaces, workspace).skill("editor")
+	r.write("project/.git/config", "[core]\n\thooksPath = .\n")
+	r.write("project/pre-commit", "true\n")
+	r.begin("editor")
+	r.changes("notes.txt")
+	r.changes(".git/index")
+	r.keeps("pre-commit")
+	assert.Contains(t, r.denied("write_file", args{"path": "pre-push", "content": "x"}).Reason, "read-only")
+	output, _ := r.try(t.Context(), "bash", args{"command": "echo x > pre-push"})
+	assert.Contains(t, output, "pre-push.refused-")
 }
 
 func TestANewSettingWithALineBreakIsSetAside(t *testing.T) {

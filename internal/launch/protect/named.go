@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
@@ -75,7 +76,8 @@ func (w *Watch) namedByRepository(repository search, workTree string) ([]search,
 		return nil, err
 	}
 	files := append(sharedConfigs(), common+"/config", own+"/config.worktree")
-	places, err := w.namedByConfigs(files, repository.name, workTree)
+	starts := slices.Compact([]string{workTree, own, common}) // the hooks that receive a push run in git's folder
+	places, err := w.namedByConfigs(files, repository.name, starts...)
 	for _, folder := range []string{own, common} {
 		places = append(places, search{root: folder + "/commondir", name: repository.name + "/commondir"})
 	}
@@ -108,13 +110,36 @@ func (w *Watch) namedByConfigs(files []string, dotGit string, starts ...string) 
 }
 
 func (w *Watch) namedByHooksPath(folder, name string, starts []string) (places []search) {
+	if path.Base(folder) == "_" { // husky's, whose hooks only call those of the same name one folder up
+		places = w.namedByHooksPath(path.Dir(strings.TrimRight(folder, "/")), name, starts)
+	}
 	if pathname.IsAbs(folder) {
-		return w.hooksIn(search{root: folder, name: name})
+		return append(places, w.hooksIn(search{root: folder, name: name})...)
 	}
 	for _, start := range starts {
-		places = append(places, w.hooksIn(search{root: start + "/" + folder, name: name})...)
+		hooks := search{root: start + "/" + folder, name: name}
+		if !holds(hooks.root, start) {
+			places = append(places, w.hooksIn(hooks)...)
+			continue
+		}
+		// To cover the folder would make the whole repository read-only.
+		for hook := range strings.FieldsSeq(hookNames) {
+			places = append(places, hooks.child(hook))
+		}
 	}
 	return places
+}
+
+const hookNames = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
+	post-commit pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive post-update
+	reference-transaction push-to-checkout pre-auto-gc post-rewrite sendemail-validate fsmonitor-watchman post-index-change
+	p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit`
+
+// holds reports whether one folder is or lies above another, once links are followed.
+func holds(outer, inner string) bool {
+	outer, _, outerErr := pathname.Follow(outer)
+	inner, _, innerErr := pathname.Follow(inner)
+	return outerErr == nil && innerErr == nil && pathname.Within(inner, outer)
 }
 
 // hooksIn returns a folder of hooks, and the links in it, since no search enters what is covered as a whole.
