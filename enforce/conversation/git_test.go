@@ -195,6 +195,15 @@ func TestHooksAtTheTopLeaveTheRestOfTheProjectWritable(t *testing.T) {
 	assert.Contains(t, output, "pre-push.refused-")
 }
 
+func TestHooksBesideTheProjectLeaveAFolderOfThatNameInItWritable(t *testing.T) {
+	r := confined(t, sandbox.Namespaces, workspace).skill("editor")
+	r.write("project/.git/config", "[core]\n\thooksPath = ../hooks\n")
+	r.write("project/hooks/pre-receive", "true\n")
+	r.begin("editor")
+	r.changes("hooks/useForm.js")
+	r.keeps("hooks/pre-receive")
+}
+
 func TestANewSettingWithALineBreakIsSetAside(t *testing.T) {
 	r := confined(t, sandbox.Namespaces, workspace).skill("editor").begin("editor")
 	const write = `mkdir -p $r/.git; printf '[remote "o"] url = %s\n' "$url" > $r/.git/config`

@@ -109,6 +109,7 @@ func (w *Watch) namedByConfigs(files []string, dotGit string, starts ...string) 
 	return places, nil
 }
 
+// namedByHooksPath takes the first of the starts for the work tree.
 func (w *Watch) namedByHooksPath(folder, name string, starts []string) (places []search) {
 	if path.Base(folder) == "_" { // husky's, whose hooks only call those of the same name one folder up
 		places = w.namedByHooksPath(path.Dir(strings.TrimRight(folder, "/")), name, starts)
@@ -118,11 +119,12 @@ func (w *Watch) namedByHooksPath(folder, name string, starts []string) (places [
 	}
 	for _, start := range starts {
 		hooks := search{root: start + "/" + folder, name: name}
-		if !holds(hooks.root, start) {
+		leavesGitsFolder := start != starts[0] && !holds(start, hooks.root)
+		if !holds(hooks.root, start) && !leavesGitsFolder {
 			places = append(places, w.hooksIn(hooks)...)
 			continue
 		}
-		// To cover the folder would make the whole repository read-only.
+		// The folder is the whole repository, or has other work in it that its owner never meant for hooks.
 		for hook := range strings.FieldsSeq(hookNames) {
 			places = append(places, hooks.child(hook))
 		}
