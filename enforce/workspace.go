@@ -31,7 +31,8 @@ var (
 		"**/.git/modules/**/hooks", "**/.git/modules/**/config", "**/.git/modules/**/config.worktree", "**/.git/modules/**/commondir",
 		// With a HEAD, git takes any folder for a repository, and reads its config.
 		"**/HEAD", "!**/HEAD/", "!**/.git/**/HEAD",
-		".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml",
+		".husky", ".githooks", ".pre-commit-config.yaml",
+		"lefthook.*", "lefthook-local.*", ".lefthook*", ".config/lefthook*",
 		// Agents' settings and skills.
 		"**/.claude", "**/.codex", "**/.agents", "**/.gemini", "**/.cursor", "**/.mcp.json",
 		".opencode", "opencode.json", ".windsurf", ".github/skills", ".github/agents", ".github/hooks",

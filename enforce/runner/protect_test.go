@@ -132,6 +132,21 @@ func TestHideAndReadOnlyHold(t *testing.T) {
 	})
 }
 
+func TestEachOfLefthooksFilesIsKept(t *testing.T) {
+	inNamespaces(t, func(t *testing.T) {
+		s, grant := newWorkspace(t, sandbox.Namespaces)
+		kept := []string{"lefthook.toml", "lefthook-local.yml", ".lefthook.yaml", ".lefthook/pre-commit/lint", ".config/lefthook-local.json"}
+		for _, name := range kept {
+			s.write(name, "text\n", 0o644)
+		}
+		s.prints("", grant, "sh", "-c", "echo >.config/other.yml && echo >lefthooks.md")
+		for _, name := range kept {
+			output, _ := s.run(grant, "sh", "-c", "echo planted >"+name)
+			assert.Equal(t, "text\n", s.read(name), "%s: %s", name, output)
+		}
+	})
+}
+
 func TestGitWorksAndPlantsNothing(t *testing.T) {
 	inNamespaces(t, func(t *testing.T) {
 		sandboxtest.Program(t, "git")
