@@ -20,10 +20,10 @@ import (
 )
 
 // newWorkspace returns a site that is the project of the built-in profile, and a grant for any command in it.
-func newWorkspace(t *testing.T, tier sandbox.Tier) (*site, *enforce.Grant) {
+func newWorkspace(t *testing.T) (*site, *enforce.Grant) {
 	t.Helper()
 	home := sandboxtest.TempDir(t)
-	s := newSite(t, tier, func(dir string, profile *enforce.Config) {
+	s := newSite(t, sandbox.Namespaces, func(dir string, profile *enforce.Config) {
 		workspace, err := enforce.Builtin("workspace")
 		require.NoError(t, err)
 		workspace.Sandbox.Tiers = profile.Sandbox.Tiers
@@ -86,7 +86,7 @@ func (s *site) save(name, content string) {
 
 func TestHideAndReadOnlyHold(t *testing.T) {
 	inNamespaces(t, func(t *testing.T) {
-		s, grant := newWorkspace(t, sandbox.Namespaces)
+		s, grant := newWorkspace(t)
 		for _, name := range []string{".env", "a/b/.env.local", "a/.env.example", "c/.env/key", "shared/env", "shared/agents/settings", ".vscode/tasks.json", ".mcp.json"} {
 			s.write(name, "text\n", 0o644)
 		}
@@ -134,7 +134,7 @@ func TestHideAndReadOnlyHold(t *testing.T) {
 
 func TestEachOfLefthooksFilesIsKept(t *testing.T) {
 	inNamespaces(t, func(t *testing.T) {
-		s, grant := newWorkspace(t, sandbox.Namespaces)
+		s, grant := newWorkspace(t)
 		kept := []string{"lefthook.toml", "lefthook-local.yml", ".lefthook.yaml", ".lefthook/pre-commit/lint", ".config/lefthook-local.json"}
 		for _, name := range kept {
 			s.write(name, "text\n", 0o644)
@@ -150,7 +150,7 @@ func TestEachOfLefthooksFilesIsKept(t *testing.T) {
 func TestGitWorksAndPlantsNothing(t *testing.T) {
 	inNamespaces(t, func(t *testing.T) {
 		sandboxtest.Program(t, "git")
-		s, grant := newWorkspace(t, sandbox.Namespaces)
+		s, grant := newWorkspace(t)
 		home := s.env["HOME"]
 		require.NoError(t, os.WriteFile(home+"/.gitconfig", []byte(
 			"[user]\n name = \"A \\\"B\\\"\" # me\n email = home@example.test\n[github]\n token = secret\n[includeIf \"gitdir:"+s.dir+"/\"]\n path = work\n"), 0o600))
@@ -243,7 +243,7 @@ func TestMasksAndWholeGrants(t *testing.T) {
 func TestGitIsLedToNothingThatTheSkillWrote(t *testing.T) {
 	inNamespaces(t, func(t *testing.T) {
 		sandboxtest.Program(t, "git")
-		s, grant := newWorkspace(t, sandbox.Namespaces)
+		s, grant := newWorkspace(t)
 		s.prints("", grant, "sh", "-ec", `git init -qb main; git init -qb main --bare bare.git
 			mkdir -p .git/modules/m sub; echo 'gitdir: ../.git/modules/m' >sub/.git`)
 		s.write("tools/hooks/pre-commit", "text\n", 0o755)
