@@ -117,6 +117,28 @@ func TestAClosedFolderOnTheWayToGitsSettingsStopsEachWrite(t *testing.T) {
 	})
 }
 
+func TestAHooksFolderThatCannotBeListedStopsEachWrite(t *testing.T) {
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		if tier != sandbox.Namespaces || os.Geteuid() == 0 {
+			return // no folder is closed to root
+		}
+		r := confined(t, tier, workspace).skill("editor")
+		r.write("project/.git/config", "[core]\n\thooksPath = "+r.path("checks")+"\n\thooksPath = /dev/null\n")
+		r.write("project/lint", "true\n")
+		require.NoError(t, os.Mkdir(r.path("checks"), 0o700))
+		require.NoError(t, os.Symlink(r.path("project/lint"), r.path("checks/pre-commit")))
+		r.begin("editor")
+		require.NoError(t, os.Chmod(r.path("checks"), 0o100)) // git still runs its hooks
+		assert.Contains(t, r.fails("write_file", args{"path": "lint", "content": "x"}), "cannot be listed")
+		assert.Contains(t, r.fails("bash", args{"command": "echo x > lint"}), "cannot be listed")
+
+		require.NoError(t, os.Chmod(r.path("checks"), 0)) // now git runs none
+		r.changes("notes.txt")
+		require.NoError(t, os.Chmod(r.path("checks"), 0o700))
+		r.keeps("lint")
+	})
+}
+
 func TestWhatGitReachesFromElsewhereIsReadOnly(t *testing.T) {
 	const setting = "[core]\n\thooksPath = checks\n"
 	type names map[string]string

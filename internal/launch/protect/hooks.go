@@ -1,27 +1,32 @@
 package protect
 
 import (
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // namedByHooksPath takes the first of the starts for the work tree.
-func (w *Watch) namedByHooksPath(folder, name string, starts []string) (places []search) {
+func (w *Watch) namedByHooksPath(folder, name string, starts []string) (places []search, err error) {
 	if path.Base(folder) == "_" { // husky's, whose hooks only call those of the same name one folder up
-		places = w.namedByHooksPath(path.Dir(strings.TrimRight(folder, "/")), name, starts)
+		places, err = w.namedByHooksPath(path.Dir(strings.TrimRight(folder, "/")), name, starts)
 	}
 	if pathname.IsAbs(folder) {
-		return append(places, w.hooksIn(search{root: folder, name: name})...)
+		found, failure := w.hooksIn(search{root: folder, name: name})
+		return append(places, found...), errors.Join(err, failure)
 	}
 	for _, start := range starts {
 		hooks := search{root: start + "/" + folder, name: name}
 		leavesGitsFolder := start != starts[0] && !holds(start, hooks.root)
 		if !holds(hooks.root, start) && !leavesGitsFolder {
-			places = append(places, w.hooksIn(hooks)...)
+			found, failure := w.hooksIn(hooks)
+			places, err = append(places, found...), errors.Join(err, failure)
 			continue
 		}
 		// The folder is the whole repository, or has other work in it that its owner never meant for hooks.
@@ -29,7 +34,7 @@ func (w *Watch) namedByHooksPath(folder, name string, starts []string) (places [
 			places = append(places, hooks.child(hook))
 		}
 	}
-	return places
+	return places, err
 }
 
 const hookNames = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
@@ -45,16 +50,19 @@ func holds(outer, inner string) bool {
 }
 
 // hooksIn returns a folder of hooks, and the links in it, since no search enters what is covered as a whole.
-func (w *Watch) hooksIn(folder search) []search {
+func (w *Watch) hooksIn(folder search) ([]search, error) {
+	entries, err := os.ReadDir(folder.root)
+	if err != nil && pathname.IsFolder(folder.root+"/.") { // git runs hooks from any folder that it can enter
+		return nil, fmt.Errorf("%q cannot be listed, so it is not known where its hooks lead; make it readable: %w", folder.root, tree.Cause(err))
+	}
 	places := append(w.grantedIn(folder), folder)
-	entries, _ := os.ReadDir(folder.root) // it may be missing
 	for _, entry := range entries {
 		hook := folder.child(entry.Name())
 		if entry.Type() == fs.ModeSymlink && !pathname.IsFolder(hook.root) {
 			places = append(places, hook)
 		}
 	}
-	return places
+	return places, nil
 }
 
 func (s search) child(base string) search {
@@ -64,9 +72,9 @@ func (s search) child(base string) search {
 // grantedIn returns the hooks that are granted one by one, since no search starts above a tree.
 func (w *Watch) grantedIn(hooks search) (places []search) {
 	folder, _, _ := pathname.Follow(hooks.root)
-	for _, tree := range w.trees {
-		if pathname.Parent(tree) == folder && !pathname.IsFolder(tree) {
-			places = append(places, search{root: tree, name: hooks.name + "/" + path.Base(tree)})
+	for _, granted := range w.trees {
+		if pathname.Parent(granted) == folder && !pathname.IsFolder(granted) {
+			places = append(places, search{root: granted, name: hooks.name + "/" + path.Base(granted)})
 		}
 	}
 	return places

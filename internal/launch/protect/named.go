@@ -84,7 +84,8 @@ func (w *Watch) namedByRepository(repository search, workTree string) ([]search,
 	}
 	// The search of its tree finds what has its own name.
 	places = slices.DeleteFunc(places, func(s search) bool { return s.root == s.name })
-	return append(places, w.hooksIn(search{root: common + "/hooks", name: repository.name + "/hooks"})...), err
+	hooks, failure := w.hooksIn(search{root: common + "/hooks", name: repository.name + "/hooks"})
+	return append(places, hooks...), errors.Join(err, failure)
 }
 
 // namedByConfigs returns the files, and all that they name. A relative hooks folder may begin at any of the starts.
@@ -101,7 +102,11 @@ func (w *Watch) namedByConfigs(files []string, dotGit string, starts ...string) 
 		}
 		seen[c], files = true, append(files, c.includes...)
 		for _, folder := range c.hooks {
-			places = append(places, w.namedByHooksPath(folder, dotGit+"/hooks", starts)...)
+			hooks, err := w.namedByHooksPath(folder, dotGit+"/hooks", starts)
+			if err != nil {
+				return nil, err
+			}
+			places = append(places, hooks...)
 		}
 	}
 	return places, nil
