@@ -8,3 +8,8 @@ func (g *sparingGate) Reading(fd int, name string, isFolder bool) ([]byte, error
 	}
 	return text, err
 }
+
+// IsPlain is as in [sandbox.Gate].
+func (g *sparingGate) IsPlain(name string) bool {
+	return name != g.ignored.file && g.at(name).IsPlain(name)
+}

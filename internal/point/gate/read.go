@@ -21,13 +21,10 @@ func (g *Gate) Hides(tree string) bool {
 // secret does it call open, which must open that very file.
 func (g *Gate) Read(name string, isFolder bool, open func() (*os.File, error)) ([]byte, error) {
 	_ = g.settleFinished() // a draft that cannot land stays held back, and is reported so
-	folder := pathname.Parent(name)
-	if folder == "" {
+	switch {
+	case pathname.Parent(name) == "":
 		return nil, nil
-	}
-	v := g.viewOf(folder)
-	switch base := path.Base(name); {
-	case v.hidden.Judge(base, isFolder).Pattern != "" || journal.IsTemporary(base):
+	case g.isHidden(name, isFolder):
 		return nil, deny(name, reasonHidden)
 	case isFolder || g.secretNameOf(name) == "":
 		return nil, nil
@@ -48,6 +45,16 @@ func (g *Gate) Read(name string, isFolder bool, open func() (*os.File, error)) (
 	}
 	// It is always a copy, since the user may yet save a secret into the file itself.
 	return append([]byte{}, shown...), nil
+}
+
+// IsPlain reports whether [Gate.Read] has nothing to say about a name, be it a file's or a folder's.
+func (g *Gate) IsPlain(name string) bool {
+	return pathname.Parent(name) != "" && !g.isHidden(name, false) && !g.isHidden(name, true) && g.secretNameOf(name) == ""
+}
+
+func (g *Gate) isHidden(name string, isFolder bool) bool {
+	base := path.Base(name)
+	return g.viewOf(pathname.Parent(name)).hidden.Judge(base, isFolder).Pattern != "" || journal.IsTemporary(base)
 }
 
 // OwnSecrets lists the files that have a secret's name, and only what the skill wrote.

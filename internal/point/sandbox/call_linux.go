@@ -21,12 +21,30 @@ type call struct {
 	_      uint64
 	args   [6]uint64 // up to here, the kernel's struct seccomp_notif
 
-	listener    int
-	unreadable  bool
-	statusTable table // once it has been read
+	listener   int
+	unreadable bool
+	// What has been read of the caller is not read again: its status, and the last path and folder.
+	statusTable table
+	path        known[uint64]
+	folder      known[int32]
 	// These are of the thread that answers. Either may be nil.
 	seat *seat
 	kept *keptFiles
+}
+
+// known is a text, and where it was found.
+type known[T uint64 | int32] struct {
+	at   T
+	text string
+}
+
+// read calls find, unless the text at that place is known.
+func (k *known[T]) read(at T, find func(T) (string, error)) (_ string, err error) {
+	if k.text == "" || k.at != at {
+		k.at = at
+		k.text, err = find(at)
+	}
+	return k.text, err
 }
 
 // response is the kernel's struct seccomp_notif_resp.
@@ -103,7 +121,9 @@ func (c *call) readThroughProc(address uint64, buffer []byte) (int, error) {
 }
 
 // text reads a path from the caller's memory.
-func (c *call) text(address uint64) (string, error) {
+func (c *call) text(address uint64) (string, error) { return c.path.read(address, c.readText) }
+
+func (c *call) readText(address uint64) (string, error) {
 	// No piece crosses the end of a page, after which there may be no memory.
 	const page, piece = 4096, 256
 	var text string

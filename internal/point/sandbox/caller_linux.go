@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // This file reads what the host's /proc says of a caller.
@@ -70,13 +72,20 @@ func (c *call) absolute(folder int32, name string) (string, error) {
 	} else if name[0] == '/' {
 		return name, nil
 	}
+	start, err := c.folder.read(folder, c.pathOfFolder)
+	if err != nil {
+		return "", err
+	}
+	return pathname.Child(start, name), nil
+}
+
+func (c *call) pathOfFolder(folder int32) (path string, err error) {
 	link := "cwd"
 	if folder != unix.AT_FDCWD {
 		link = "fd/" + strconv.Itoa(int(folder))
 	}
-	var start string
-	err := c.withProc(link, unix.O_PATH|unix.O_NOFOLLOW, func(fd int) (err error) {
-		start, err = readLinkAt(fd, "")
+	err = c.withProc(link, unix.O_PATH|unix.O_NOFOLLOW, func(fd int) (err error) {
+		path, err = readLinkAt(fd, "")
 		return err
 	})
 	switch {
@@ -84,10 +93,10 @@ func (c *call) absolute(folder int32, name string) (string, error) {
 		return "", unix.EBADF
 	case err != nil:
 		return "", err
-	case !strings.HasPrefix(start, "/"): // a pipe has no path
+	case !strings.HasPrefix(path, "/"): // a pipe has no path
 		return "", unix.ENOTDIR
 	}
-	return strings.TrimSuffix(start, "/") + "/" + name, nil
+	return path, nil
 }
 
 func readLinkAt(folder int, name string) (string, error) {
@@ -171,9 +180,16 @@ func (c *call) umask() (uint32, error) {
 }
 
 // numbers returns the caller's process and thread, as the /proc that it sees names them.
-func (c *call) numbers(tier Tier) (process, thread string, err error) {
-	status, err := c.status()
-	if tier == Namespaces {
+func (v *view) numbers(c *call) (process, thread string, err error) {
+	if v.enter(c.pid) == nil {
+		p, _, errProcess := unix.RawSyscall(unix.SYS_IOCTL, uintptr(v.processes), unix.NS_GET_TGID_IN_PIDNS, uintptr(c.pid))
+		t, _, errThread := unix.RawSyscall(unix.SYS_IOCTL, uintptr(v.processes), unix.NS_GET_PID_IN_PIDNS, uintptr(c.pid))
+		if errProcess == 0 && errThread == 0 {
+			return strconv.Itoa(int(p)), strconv.Itoa(int(t)), nil
+		}
+	}
+	status, err := c.status() // before Linux 6.11, at ten times the cost
+	if v.tier == Namespaces {
 		return status.last("NStgid"), status.last("NSpid"), err
 	}
 	return status.last("Tgid"), status.last("Pid"), err

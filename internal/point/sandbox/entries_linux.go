@@ -34,10 +34,15 @@ func (s *supervisor) entryDuties() []duty {
 	)
 }
 
+// toKernel spares the watcher an entry of a private folder, where all is allowed.
+func (s *supervisor) toKernel(e entry) reply {
+	return reply{goesOn: true, explained: e.path != "" && s.isInPrivateFolder(pathname.Parent(e.path))}
+}
+
 func (s *supervisor) mkdir(c *call, a arguments) reply {
 	e, ok := s.findEntry(c, a.name(0))
 	if !ok {
-		return goOn
+		return s.toKernel(e)
 	}
 	umask, err := c.umask()
 	if err != nil {
@@ -110,7 +115,7 @@ func (s *supervisor) unlink(c *call, a arguments) reply {
 	e, ok := s.findEntry(c, a.name(0))
 	switch flags := uint32(a[2]); {
 	case !ok || flags&^unix.AT_REMOVEDIR != 0:
-		return goOn
+		return s.toKernel(e)
 	case flags != 0:
 		return s.change(c, Remove, e.path, func() error { return s.gate.Rmdir(e.path) })
 	case e.isFolder:

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -30,7 +29,7 @@ type listener struct {
 	denials  []denial
 	view     *view // of the handlers and the watcher
 
-	turn       sync.RWMutex
+	turns      turns
 	missing    error       // why the kernel gave no listener
 	unreadable atomic.Bool // a watcher could not read a caller's memory
 	stop       func()
@@ -42,7 +41,7 @@ type listener struct {
 type handler struct {
 	calls []match
 	// answer has a goroutine of its own and may block, until ctx ends with the sandbox. With inTurn it
-	// runs on the listener's thread instead, and alone: only calls that change nothing share a turn.
+	// runs on the listener's thread instead, as the [turns] allow.
 	answer func(ctx context.Context, c *call) reply
 	inTurn bool
 	// optional lets the process start where there is no listener. The calls then fail with EPERM, unless isHarmless.
@@ -139,21 +138,21 @@ func (l *listener) hear(report shim.Report, fds []int) error {
 		shim.CloseAll(fds)
 		return errors.New("the seccomp listener did not reach the host")
 	}
-	wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	useless, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
 		shim.CloseAll(fds)
 		return fmt.Errorf("serve the seccomp listener: %w", err)
 	}
-	done := make(chan struct{})
+	q, done := newQueue(fds[0]), make(chan struct{})
 	go func() {
 		defer close(done)
-		defer unix.Close(fds[0])
-		_ = unprivileged(func() { l.serve(fds[0], wake) }) // if it fails, so does each call
+		defer q.withdraw(useless) // so that no call waits, if it could not be served
+		_ = unprivileged(func() { l.serve(q) })
 	}()
 	l.stop = func() {
-		_, _ = unix.Write(wake, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+		q.withdraw(useless)
 		<-done
-		_ = unix.Close(wake)
+		shim.CloseAll([]int{q.fd, useless})
 	}
 	return nil
 }
@@ -185,12 +184,11 @@ func (l *listener) close() {
 
 // dispatch answers a call. It tries denials, handlers and the watcher in the order in which the filter has them.
 func (l *listener) dispatch(ctx context.Context, c *call, answering *errgroup.Group) {
-	if c.changesNothing() {
-		lockSoon(l.turn.TryRLock, l.turn.RLock)
-		defer l.turn.RUnlock()
-	} else {
-		lockSoon(l.turn.TryLock, l.turn.Lock)
-		defer l.turn.Unlock()
+	changesNothing := c.changesNothing()
+	l.turns.take(changesNothing)
+	defer l.turns.end(changesNothing)
+	if l.sparesCallers {
+		c.seat = nil
 	}
 	if d, ok := l.denialOf(c); ok {
 		if l.reports(d) {

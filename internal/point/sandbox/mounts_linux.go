@@ -3,9 +3,10 @@
 package sandbox
 
 import (
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // mounts returns the fewest mounts that show all of rules.
@@ -23,7 +24,7 @@ func mounts(rules []Path) []Path {
 }
 
 func nearest(mounted map[string]Access, name string) (Access, bool) {
-	for ; name != "/"; name = path.Dir(name) {
+	for ; name != "/" && name != ""; name = pathname.Parent(name) {
 		if access, ok := mounted[name]; ok {
 			return access, true
 		}

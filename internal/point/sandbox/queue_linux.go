@@ -4,6 +4,8 @@ package sandbox
 
 import (
 	"errors"
+	"os"
+	"os/signal"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,10 +15,11 @@ import (
 
 // A queue gives a listener's calls to the threads that answer them.
 type queue struct {
-	fd, wake int
+	fd int
+	// waiters has the number of each thread that may wait for a call.
+	waiters map[int]bool
+	joining sync.Mutex
 
-	taking sync.Mutex
-	taken  atomic.Uint64
 	// crowding rises with each call that changes nothing and has another caller than the last, and sinks with any other.
 	crowding   atomic.Int32
 	lastCaller atomic.Uint32
@@ -29,8 +32,9 @@ const (
 	maxCrowding = 64
 	// A queue counts as crowded for this long, which bridges the pauses of a parallel build.
 	crowdedFor = 100 * time.Millisecond
-	forever    = -time.Millisecond
 )
+
+func newQueue(fd int) *queue { return &queue{fd: fd, waiters: map[int]bool{}, began: time.Now()} }
 
 // wakeInPlace has a call and its reply wake the other side on the same processor, or not. Before Linux 6.6 it fails, and calls are only slower.
 func (q *queue) wakeInPlace(isOn bool) {
@@ -41,39 +45,51 @@ func (q *queue) wakeInPlace(isOn bool) {
 	_ = unix.IoctlSetInt(q.fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, flags)
 }
 
-// next returns nil after the timeout, and once no call will come any more.
-func (q *queue) next(timeout time.Duration) *call {
-	ready := []unix.PollFd{{Fd: int32(q.fd), Events: unix.POLLIN}, {Fd: int32(q.wake), Events: unix.POLLIN}}
+// join lets the calling thread, which is locked, wait for calls until it leaves.
+func (q *queue) join() (leave func()) {
+	thread := unix.Gettid()
+	q.joining.Lock()
+	defer q.joining.Unlock()
+	q.waiters[thread] = true
+	return func() {
+		q.joining.Lock()
+		defer q.joining.Unlock()
+		delete(q.waiters, thread)
+	}
+}
+
+// next waits for a call, and returns nil once none will come any more. To poll first would cost a sixth more.
+func (q *queue) next() *call {
 	for {
-		before := q.taken.Load()
-		_, err := unix.Poll(ready, int(timeout.Milliseconds()))
-		if errors.Is(err, unix.EINTR) || ready[0].Revents == unix.POLLERR && ready[1].Revents == 0 {
-			continue // a signal has interrupted the poll, or the listener's part of it
-		}
-		if err != nil || ready[1].Revents != 0 || ready[0].Revents&unix.POLLIN == 0 {
-			return nil
-		}
-		c, err := q.take(before)
-		if err == nil {
+		c, err := receive(q.fd)
+		switch {
+		case err == nil:
 			return c
-		}
-		// ENOENT means that the caller was interrupted, or that another thread was quicker.
-		if !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.EINTR) {
+		case errors.Is(err, unix.EINTR):
+		case !errors.Is(err, unix.ENOENT) || q.hasNoProcess(): // or else a caller was interrupted
 			return nil
 		}
 	}
 }
 
-// take fails if another thread has taken a call since before was read. That may have been
-// the only one, and the kernel would then block this thread until the next, deaf to wake.
-func (q *queue) take(before uint64) (*call, error) {
-	lockSoon(q.taking.TryLock, q.taking.Lock)
-	defer q.taking.Unlock()
-	if q.taken.Load() != before {
-		return nil, unix.ENOENT
+func (q *queue) hasNoProcess() bool {
+	state := []unix.PollFd{{Fd: int32(q.fd)}}
+	_, _ = unix.Poll(state, 0) // if a signal interrupts it, next asks again
+	return state[0].Revents&unix.POLLHUP != 0
+}
+
+// withdraw closes the listener, and makes each thread stop waiting. Nothing but a signal wakes
+// such a thread, and the kernel then starts its wait anew. By then, the number is that of a useless file.
+func (q *queue) withdraw(useless int) {
+	_ = unix.Dup3(useless, q.fd, unix.O_CLOEXEC) // it cannot fail on two open descriptors
+	if signal.Ignored(unix.SIGURG) {             // Go itself sends this one, which does nothing
+		signal.Notify(make(chan os.Signal, 1), unix.SIGURG)
 	}
-	defer q.taken.Add(1)
-	return receive(q.fd)
+	q.joining.Lock()
+	defer q.joining.Unlock()
+	for thread := range q.waiters {
+		_ = unix.Tgkill(unix.Getpid(), thread, unix.SIGURG)
+	}
 }
 
 // count notes a call, and reports whether its thread made the one before. Threads may miss each other's counts.

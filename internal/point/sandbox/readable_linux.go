@@ -28,11 +28,11 @@ func (s *supervisor) checkReadable(o opening, f file) error {
 	case f.held != none:
 		return checkHeld(o.call, f)
 	case s.tier == Namespaces && isInProc(f.path):
-		return checkInProc(o.call, f)
+		return s.checkInProc(o.call, f)
 	case slices.Contains(machineFiles, f.path):
 		return nil
 	case isInProc(f.path):
-		return checkInHostsProc(o.call, f)
+		return s.checkInHostsProc(o.call, f)
 	case s.tier == Namespaces: // it has a mount only for what it may read, and those of its grants open no device
 		return nil
 	case isDevice && s.rights[f.path]&shim.Device != 0:
@@ -66,12 +66,12 @@ func checkStream(c *call, f file) error {
 var publicFiles = []string{"stat", "statm", "status", "cmdline", "comm", "cgroup", "limits", "children", "oom_score", "oom_score_adj", "loginuid"}
 
 // checkInProc keeps back what /proc would tell the host, and not the caller.
-func checkInProc(c *call, f file) error {
+func (v *view) checkInProc(c *call, f file) error {
 	first, _, _ := strings.Cut(strings.TrimPrefix(f.path, "/proc/"), "/")
 	switch {
 	case first == "1" || first == "sysvipc" || pathname.Within(f.path, "/proc/sys/net"):
 		return unix.ENOENT
-	case strings.Trim(first, "0123456789") != "" || isOwnProcess(c, Namespaces, f.path):
+	case strings.Trim(first, "0123456789") != "" || v.isOwnProcess(c, f.path):
 		return nil
 	case f.kind() == unix.S_IFDIR || slices.Contains(publicFiles, path.Base(f.path)):
 		return nil
@@ -86,12 +86,12 @@ var (
 	ownFiles     = []string{"stat", "statm", "status", "cmdline", "comm", "limits", "maps", "auxv", "task", "fd"}
 )
 
-func checkInHostsProc(c *call, f file) error {
+func (v *view) checkInHostsProc(c *call, f file) error {
 	names := strings.Split(f.path, "/")[2:] // the process, and then its file or "task", a thread and its file
 	if len(names) == 4 && names[1] == "task" {
 		names = names[2:]
 	}
-	if len(names) == 2 && slices.Contains(ownFiles, names[1]) && isOwnProcess(c, Landlock, f.path) {
+	if len(names) == 2 && slices.Contains(ownFiles, names[1]) && v.isOwnProcess(c, f.path) {
 		return nil
 	}
 	return unix.EACCES

@@ -78,6 +78,15 @@ func (v *view) find(c *call, n name) (file, error) {
 	return v.lookUp(c, whole, n.keepsLink)
 }
 
+// wholeName returns a name's text, made absolute.
+func (c *call) wholeName(n name) (string, error) {
+	text, err := c.text(n.address)
+	if err != nil {
+		return "", err
+	}
+	return c.absolute(n.folder, text)
+}
+
 // lookUp opens an absolute name. What it opens is at the path that it returns, since that very open follows no link.
 func (v *view) lookUp(c *call, whole string, keepsLink bool) (file, error) {
 	if err := v.enter(c.pid); err != nil {
@@ -91,12 +100,12 @@ func (v *view) lookUp(c *call, whole string, keepsLink bool) (file, error) {
 
 // open follows no link.
 func (v *view) open(path string, keepsLink bool) (file, error) {
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS}
+	flags := unix.O_PATH
 	if keepsLink {
-		how.Flags |= unix.O_NOFOLLOW
+		flags |= unix.O_NOFOLLOW
 	}
 	f := missingFile(pathname.Clean(path))
-	fd, err := unix.Openat2(v.root, path, &how)
+	fd, err := v.openAt(path, flags)
 	if err != nil {
 		return f, err
 	}
@@ -106,6 +115,11 @@ func (v *view) open(path string, keepsLink bool) (file, error) {
 		return f, err
 	}
 	return f, nil
+}
+
+// openAt opens a path of the sandbox's, and fails with ELOOP at a link on the way. So with ENOENT there was none before the gap.
+func (v *view) openAt(path string, flags int) (int, error) {
+	return unix.Openat2(v.root, path, &unix.OpenHow{Flags: uint64(flags) | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS})
 }
 
 // maxLinks is the kernel's limit for one name.
@@ -120,11 +134,20 @@ type walk struct {
 	aliases   []string
 }
 
-// leap resolves rest, from a folder that has no link in its path. It first tries one call, since most names have no link.
+// leap resolves rest, from a folder that has no link in its path. It takes as many steps at once as have no link, which is all of most names.
 func (w *walk) leap(folder, rest string) (file, error) {
-	if !pathname.HasDotDot(rest) {
-		f, err := w.open(pathname.Child(folder, strings.TrimLeft(rest, "/")), w.keepsLink)
-		isLastMissing := errors.Is(err, unix.ENOENT) && !strings.HasSuffix(rest, "/") && !strings.HasSuffix(rest, "/.")
+	rest = strings.TrimLeft(rest, "/")
+	if before, after, goesUp := strings.Cut(rest, "/../"); goesUp && !pathname.HasDotDot(before) {
+		f, err := w.open(pathname.Child(folder, before)+"/.", false) // to leave a folder takes the right to search it
+		if f.close(); err == nil {
+			return w.leap(path.Dir(f.path), after)
+		}
+	} else if !pathname.HasDotDot(rest) {
+		f, err := w.open(pathname.Child(folder, rest), true)
+		if f.kind() == unix.S_IFLNK && !w.keepsLink {
+			return w.through(f, "")
+		}
+		isLastMissing := errors.Is(err, unix.ENOENT) && !strings.HasSuffix(rest, "/") && !strings.HasSuffix(rest, "/.") && rest != "."
 		if err == nil || isLastMissing {
 			return f, err
 		}
@@ -141,7 +164,7 @@ func (w *walk) from(folder, rest string) (file, error) {
 		if err != nil {
 			return missingFile(""), err
 		}
-		return w.from(pathname.Clean(folder+"/"+step), after)
+		return w.leap(pathname.Clean(folder+"/"+step), after)
 	}
 	f, err := w.open(pathname.Child(folder, step), true)
 	isFollowed := f.kind() == unix.S_IFLNK && (goesOn || !w.keepsLink)
@@ -173,7 +196,7 @@ func (w *walk) through(link file, after string) (file, error) {
 		return missingFile(""), err
 	case w.links > maxLinks:
 		return missingFile(""), unix.ELOOP
-	case after == "" && isOwnDescriptor(w.call, w.tier, folder):
+	case after == "" && w.isOwnDescriptor(w.call, folder):
 		return w.reopened(w.call, path.Base(link.path))
 	case strings.HasPrefix(target, "/"):
 		folder = "/"
@@ -190,7 +213,7 @@ func (v *view) readLink(c *call, link file) (string, error) {
 	if link.path != "/proc/self" && link.path != "/proc/thread-self" {
 		return readLinkAt(link.fd, "")
 	}
-	process, thread, err := c.numbers(v.tier)
+	process, thread, err := v.numbers(c)
 	if link.path == "/proc/self" {
 		return process, err
 	}
@@ -198,16 +221,16 @@ func (v *view) readLink(c *call, link file) (string, error) {
 }
 
 // isOwnDescriptor reports whether folder lists the caller's descriptors.
-func isOwnDescriptor(c *call, tier Tier, folder string) bool {
-	return strings.HasSuffix(folder, "/fd") && isOwnProcess(c, tier, folder)
+func (v *view) isOwnDescriptor(c *call, folder string) bool {
+	return strings.HasSuffix(folder, "/fd") && v.isOwnProcess(c, folder)
 }
 
 // isOwnProcess reports whether a path lies in the caller's folder in /proc.
-func isOwnProcess(c *call, tier Tier, path string) bool {
+func (v *view) isOwnProcess(c *call, path string) bool {
 	if !isInProc(path) {
 		return false
 	}
-	process, _, err := c.numbers(tier)
+	process, _, err := v.numbers(c)
 	return err == nil && pathname.Within(path, "/proc/"+process)
 }
 

@@ -87,14 +87,14 @@ func (s *seat) share(thread uint32, do func()) {
 }
 
 // affinityHandler ends all sharing once a thread asks for another's processors, or sets them. A thread that
-// copied a bound caller's would stay on one for good. No caller is bound while this handler has the turn.
+// copied a bound caller's would stay on one for good.
 func (l *listener) affinityHandler() handler {
 	return handler{
 		calls:  []match{on(unix.SYS_SCHED_GETAFFINITY, isNoneOf(0, 0)), on(unix.SYS_SCHED_SETAFFINITY, isNoneOf(0, 0))},
 		inTurn: true, optional: true, isHarmless: true,
 		answer: func(_ context.Context, c *call) reply {
-			if _, own, _ := c.numbers(l.view.tier); own != strconv.Itoa(int(int32(c.args[0]))) {
-				l.sparesCallers = true
+			if _, own, _ := l.view.numbers(c); !l.sparesCallers && own != strconv.Itoa(int(int32(c.args[0]))) {
+				l.turns.alone(func() { l.sparesCallers = true })
 			}
 			return goOn
 		},

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -29,11 +28,12 @@ type server struct {
 	yielded   time.Time
 }
 
-// serve replies to calls until the last process has ended or wake is written to.
+// serve replies to calls until the last process has ended or the queue is withdrawn.
 // The kernel wakes all threads that wait for a call, so one works alone unless the queue is crowded.
-func (l *listener) serve(fd, wake int) {
+func (l *listener) serve(q *queue) {
+	defer q.join()()
 	ctx, cancel := context.WithCancel(context.Background())
-	s := server{listener: l, queue: &queue{fd: fd, wake: wake, began: time.Now()}, answering: &errgroup.Group{}, seat: newSeat()}
+	s := server{listener: l, queue: q, answering: &errgroup.Group{}, seat: newSeat()}
 	s.answering.SetLimit(maxAnswering)
 	threads := min(runtime.GOMAXPROCS(0), s.seat.allowed.Count(), maxThreads)
 	for s.serveAlone(ctx, func() bool { return threads > 1 && s.isCrowded() }) {
@@ -50,7 +50,7 @@ func (s *server) serveAlone(ctx context.Context, needsHelp func() bool) bool {
 	s.wakeInPlace(true)
 	defer s.seat.leave()
 	for !needsHelp() {
-		c := s.next(forever)
+		c := s.next()
 		if c == nil {
 			return false
 		}
@@ -59,9 +59,6 @@ func (s *server) serveAlone(ctx context.Context, needsHelp func() bool) bool {
 		} else {
 			s.seat.leave()
 		}
-		if !s.sparesCallers {
-			c.seat = &s.seat
-		}
 		if hasYielded := s.answer(ctx, c); hasYielded {
 			s.seat.leave() // other work may have come to this processor
 		}
@@ -69,17 +66,19 @@ func (s *server) serveAlone(ctx context.Context, needsHelp func() bool) bool {
 	return true
 }
 
-// serveTogether returns when the queue is no longer crowded.
+// serveTogether returns when the queue is no longer crowded. Each thread finds that out with its next call.
 func (s *server) serveTogether(ctx context.Context, threads int) {
-	s.wakeInPlace(false) // or all callers would gather on a few processors
+	// With fewer threads than processors, a call could wait for a bound one while its
+	// own processor is idle, and callers that are woken in place would gather on a few.
+	isOnEach := threads == s.seat.allowed.Count()
+	s.wakeInPlace(isOnEach)
 	work := func(s *server, n int) {
-		// With fewer threads than processors, a call could wait for a bound one while its own processor is idle.
-		if threads == s.seat.allowed.Count() {
+		if isOnEach {
 			defer s.seat.attend(n)()
 		}
 		defer s.endCrowding() // so that the others leave too
 		for s.isCrowded() {
-			c := s.next(crowdedFor)
+			c := s.next()
 			if c == nil {
 				return
 			}
@@ -92,7 +91,10 @@ func (s *server) serveTogether(ctx context.Context, threads int) {
 		other := server{listener: s.listener, queue: s.queue, answering: s.answering, seat: s.seat}
 		others.Go(func() {
 			defer other.kept.close()
-			_ = unprivileged(func() { work(&other, n) }) // one that could not start has taken no call
+			_ = unprivileged(func() { // one that could not start has taken no call
+				defer other.join()()
+				work(&other, n)
+			})
 		})
 	}
 	work(s, 0)
@@ -101,7 +103,7 @@ func (s *server) serveTogether(ctx context.Context, threads int) {
 
 // answer reports whether the thread has then given way to others.
 func (s *server) answer(ctx context.Context, c *call) (hasYielded bool) {
-	c.kept = &s.kept
+	c.seat, c.kept = &s.seat, &s.kept
 	s.dispatch(ctx, c, s.answering)
 	if time.Since(s.yielded) < stint {
 		return false
@@ -109,19 +111,6 @@ func (s *server) answer(ctx context.Context, c *call) (hasYielded bool) {
 	runtime.Gosched()
 	s.yielded = time.Now()
 	return true
-}
-
-// lockSoon spins for about as long as a call takes, before it sleeps. When a goroutine that is
-// locked to its thread sleeps, Go hands its work to another thread, which takes as long as several calls.
-func lockSoon(try func() bool, wait func()) {
-	const tries = 64
-	for range tries {
-		if try() {
-			return
-		}
-		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
-	}
-	wait()
 }
 
 // oneAtATime keeps the promise of [Spec.Watch].

@@ -90,7 +90,7 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	}
 	spec.Watch = oneAtATime(spec.Watch)
 	v := newView(spec.Tier, plan, spec.gatedPaths())
-	files := &supervisor{view: v, gate: spec.Gate, report: spec.Watch, hides: spec.Hides, terminal: plan.Terminal, maxSize: spec.Resources.FileSize}
+	files := &supervisor{view: v, turns: &p.listener.turns, gate: spec.Gate, report: spec.Watch, hides: spec.Hides, terminal: plan.Terminal, maxSize: spec.Resources.FileSize}
 	if err := p.serveSockets(spec, plan, files); err != nil {
 		return nil, err
 	}

@@ -20,10 +20,9 @@ import (
 //   - A change of mode, owner, times or attributes never does. Landlock does not see those.
 //   - Where files are hidden, an open for reading never does. The kernel must be able to
 //     read the whole tree, or no program that is built in it would start.
-//
-// Only calls that change nothing are answered side by side, so none of the sandbox's changes overtakes another call.
 type supervisor struct {
 	*view
+	turns    *turns
 	gate     Gate          // nil where the kernel makes the changes
 	report   func(Attempt) // nil where nothing watches
 	hides    bool
@@ -46,17 +45,6 @@ func (a arguments) name(i int) name { return name{folder: int32(a[i]), address: 
 
 // here is AT_FDCWD as an argument.
 const here = unix.AT_FDCWD & 0xffffffff
-
-// changesNothing reports whether a call only reads a file, looks at one or runs one.
-func (c *call) changesNothing() bool {
-	switch number, args := newestForm(c); number {
-	case unix.SYS_OPENAT:
-		return args[2]&(changing|temporary) == 0
-	case unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2, unix.SYS_READLINKAT, unix.SYS_CHDIR, unix.SYS_EXECVE:
-		return true
-	}
-	return false
-}
 
 // handlers has the attributes apart, since a process that has no gate can do without them.
 func (s *supervisor) handlers() []handler {
@@ -116,7 +104,9 @@ func (s *supervisor) change(c *call, action Action, path string, do func() error
 	if !c.waiting() {
 		return reply{errno: unix.ESRCH}
 	}
-	return s.result(c, action, path, do())
+	var err error
+	s.turns.alone(func() { err = do() })
+	return s.result(c, action, path, err)
 }
 
 // unprivileged runs do with the caller's rights: the host's user, and none of the capabilities

@@ -32,14 +32,15 @@ type view struct {
 
 	entering sync.Mutex
 	entered  atomic.Bool // spares most calls the lock
-	root     int         // the sandbox's, once a process has shown it
+	// These are the sandbox's root and its namespace of processes, once a process has shown them.
+	root, processes int
 }
 
 func newView(tier Tier, plan *shim.Plan, gated []Path) *view {
 	v := &view{
 		tier: tier, rights: map[string]Access{}, covers: map[string]Access{}, ports: map[uint16]bool{},
 		gated: map[string]Access{}, trees: map[string]bool{},
-		scratch: plan.Scratch, private: plan.Private, home: plan.Home, root: none, discards: plan.Discards,
+		scratch: plan.Scratch, private: plan.Private, home: plan.Home, root: none, processes: none, discards: plan.Discards,
 	}
 	for _, rule := range plan.Rules {
 		switch {
@@ -71,7 +72,10 @@ func (v *view) enter(thread uint32) (err error) {
 	v.entering.Lock()
 	defer v.entering.Unlock()
 	if v.root == none {
-		v.root, err = unix.Open("/proc/"+strconv.Itoa(int(thread))+"/root", unix.O_PATH|unix.O_CLOEXEC, 0)
+		proc := "/proc/" + strconv.Itoa(int(thread))
+		if v.root, err = unix.Open(proc+"/root", unix.O_PATH|unix.O_CLOEXEC, 0); err == nil {
+			v.processes, _ = unix.Open(proc+"/ns/pid", unix.O_RDONLY|unix.O_CLOEXEC, 0) // [view.numbers] has another way
+		}
 	}
 	v.entered.Store(err == nil)
 	return err
@@ -79,8 +83,8 @@ func (v *view) enter(thread uint32) (err error) {
 
 func (v *view) close() {
 	if v != nil && v.root != none {
-		_ = unix.Close(v.root)
-		v.root = none
+		shim.CloseAll([]int{v.root, v.processes})
+		v.root, v.processes = none, none
 	}
 }
 

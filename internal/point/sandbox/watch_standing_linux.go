@@ -81,7 +81,7 @@ func (v *view) interpreterOf(program string) string {
 // An end is where a name leads in the sandbox.
 type end struct {
 	path string
-	gap  string // the first entry on the way that is missing, if any
+	gap  string // empty if it is there, the path if only its last name is missing, and otherwise a folder that is
 }
 
 var errMovesWithCaller = errors.New("the path means something else to each process")
@@ -90,14 +90,17 @@ func (v *view) follow(name string, keepsLink bool) (e end, ok bool) {
 	if isInProc(name) {
 		return e, false
 	}
-	// One call settles a name that has no link in it.
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS}
-	if keepsLink {
-		how.Flags |= unix.O_NOFOLLOW
-	}
-	if fd, err := unix.Openat2(v.root, name, &how); err == nil {
-		_ = unix.Close(fd)
-		return end{path: pathname.Clean(name)}, true
+	// One call settles a name that has no link in it, and a second whether only its last step is missing.
+	f, err := v.open(name, keepsLink)
+	if f.close(); err == nil {
+		return end{path: f.path}, true
+	} else if errors.Is(err, unix.ENOENT) && !pathname.HasDotDot(name) {
+		e = end{path: f.path, gap: pathname.Parent(f.path)}
+		if folder, err := v.openAt(e.gap, unix.O_PATH); err == nil {
+			_ = unix.Close(folder)
+			e.gap = e.path
+		}
+		return e, true
 	}
 	folder, last := name, ""
 	if keepsLink {
@@ -116,7 +119,6 @@ func (v *view) follow(name string, keepsLink bool) (e end, ok bool) {
 		}
 		return "", pathname.ErrAbsent
 	}
-	var err error
 	e.path, _, err = pathname.Walk(folder, read)
 	if err == nil && last != "" {
 		e.path = path.Join(e.path, last)
