@@ -105,6 +105,18 @@ func (p *project) run(args ...string) (string, *journal.Journal) {
 	return output.String(), c.journal
 }
 
+// denied returns a command's output, and the requests that it was denied.
+func (p *project) denied(args ...string) (_ string, requests []string) {
+	p.t.Helper()
+	var output bytes.Buffer
+	end, err := p.start(nil, &output, args...).Wait()
+	require.NoError(p.t, err, output.String())
+	for _, denial := range end.Report.Denials {
+		requests = append(requests, denial.Request)
+	}
+	return output.String(), requests
+}
+
 func (p *project) shell(script string) string {
 	p.t.Helper()
 	output, _ := p.run("bash", "-ec", script)

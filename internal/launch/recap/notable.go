@@ -19,7 +19,10 @@ var gitRoutine = []string{
 }
 
 // litter is what tools leave behind them. Nothing takes orders from it.
-var litter = []string{".ds_store", ".gitkeep", ".coverage", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+var litter = []string{
+	".ds_store", ".gitkeep", ".coverage", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".nyc_output", ".eslintcache", ".tsbuildinfo",
+	".fingerprint", ".cargo-lock", ".cargo-build-lock", ".rustc_info.json", ".rustdoc_fingerprint.json",
+}
 
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {

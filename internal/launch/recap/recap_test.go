@@ -104,6 +104,16 @@ To see the difference and let it land: skillhold keep CLAUDE.md`, afterTitle(r.s
 	assert.Equal(t, r.project+"/CLAUDE.md", report.Runs[0].HeldBack[0].Path)
 }
 
+func TestWhatABuildLeavesIsNotNotable(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]bool{
+		"target/debug/.fingerprint/dep-1a2b/lib-dep.json": false, "target/debug/.cargo-lock": false, "target/.rustc_info.json": false,
+		"target/debug/.fingerprint/.envrc": true, ".cargo/config.toml": true,
+	} {
+		assert.Equal(t, want, isNotable(name), name)
+	}
+}
+
 func TestASummaryNamesWhatIsLostFirst(t *testing.T) {
 	t.Parallel()
 	r := begin(t, map[string]string{"work.txt": "a day"})

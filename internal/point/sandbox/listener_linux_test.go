@@ -5,7 +5,9 @@ package sandbox_test
 import (
 	"bytes"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,20 +43,28 @@ func TestAHandlerWithoutAListenerFailsTheStart(t *testing.T) {
 	})
 }
 
-func TestADeadWatcherLetsNothingThrough(t *testing.T) {
-	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
-		dir := sandboxtest.TempDir(t)
-		input, feed, err := os.Pipe()
-		require.NoError(t, err)
-		defer input.Close()
-		spec := shell(t, tier, "echo >"+dir+"/before; echo ready; read -r line; echo >"+dir+"/after", sandbox.Path{Path: dir, Access: sandbox.Write})
-		spec.Stdin, spec.Watch = input, func(sandbox.Attempt) {}
-		process, err := startUntilReady(t.Context(), spec)
-		require.NoError(t, err)
-		process.CloseListener()
-		require.NoError(t, feed.Close())
-		assert.Error(t, wait(process))
-		assert.FileExists(t, dir+"/before")
-		assert.NoFileExists(t, dir+"/after")
+func TestAListenerClosesInAHostThatIgnoresSignals(t *testing.T) {
+	sandboxtest.Require(t, sandbox.Landlock)
+	sandboxtest.Isolated(t, func() {
+		signal.Ignore(syscall.SIGURG)
+		closeListenerMidway(t, sandbox.Landlock)
 	})
+}
+
+func TestADeadWatcherLetsNothingThrough(t *testing.T) { sandboxtest.EachTier(t, closeListenerMidway) }
+
+func closeListenerMidway(t *testing.T, tier sandbox.Tier) {
+	dir := sandboxtest.TempDir(t)
+	input, feed, err := os.Pipe()
+	require.NoError(t, err)
+	defer input.Close()
+	spec := shell(t, tier, "echo >"+dir+"/before; echo ready; read -r line; echo >"+dir+"/after", sandbox.Path{Path: dir, Access: sandbox.Write})
+	spec.Stdin, spec.Watch = input, func(sandbox.Attempt) {}
+	process, err := startUntilReady(t.Context(), spec)
+	require.NoError(t, err)
+	process.CloseListener()
+	require.NoError(t, feed.Close())
+	assert.Error(t, wait(process))
+	assert.FileExists(t, dir+"/before")
+	assert.NoFileExists(t, dir+"/after")
 }

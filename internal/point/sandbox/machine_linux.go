@@ -23,7 +23,7 @@ func furnish(plan *shim.Plan, gated []Path) {
 	plan.Rules = append(plan.Rules,
 		Path{Path: "/", Access: shim.ListOnly}, Path{Path: "/proc", Access: Read},
 		Path{Path: shim.SharedMemory, Access: Write}, Path{Path: shim.Terminals, Access: shim.Device})
-	for _, file := range accountFiles(plan) {
+	for _, file := range accountFiles(Namespaces, plan) {
 		if !isTaken(plan, file.Path) {
 			plan.Files = append(plan.Files, file)
 			plan.Rules = append(plan.Rules, Path{Path: file.Path, Access: Read})
@@ -66,18 +66,25 @@ func isWritable(mounts []Path, name string) bool {
 	return slices.ContainsFunc(mounts, func(m Path) bool { return m.Access&Write != 0 && pathname.Within(name, m.Path) })
 }
 
+// nameServer never answers. It is not the address of localhost, so that a question to it can be told from a sorting of addresses.
+const nameServer = "127.0.0.53"
+
 // accountFiles make up a machine with one user, one group and no other host.
-func accountFiles(plan *shim.Plan) []shim.OwnFile {
+func accountFiles(tier Tier, plan *shim.Plan) []shim.OwnFile {
 	name, group := ownNames()
 	home := valueIn(plan.Env, "HOME")
 	if strings.ContainsAny(home, ":\n") {
 		home = plan.Private + shim.HomeDir
 	}
+	hosts := "127.0.0.1 localhost\n"
+	if tier == Namespaces { // a resolver sorts two addresses with a UDP socket, which the other tier refuses
+		hosts += "::1 localhost\n"
+	}
 	return []shim.OwnFile{
-		{Path: "/etc/passwd", Content: fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\n", name, plan.UID, plan.GID, home)},
-		{Path: "/etc/group", Content: fmt.Sprintf("%s:x:%d:\n", group, plan.GID)},
-		{Path: "/etc/hosts", Content: "127.0.0.1 localhost\n::1 localhost\n"},
-		{Path: "/etc/resolv.conf"},
+		{Path: "/etc/passwd", Content: fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\n", name, os.Geteuid(), os.Getegid(), home)},
+		{Path: "/etc/group", Content: fmt.Sprintf("%s:x:%d:\n", group, os.Getegid())},
+		{Path: "/etc/hosts", Content: hosts},
+		{Path: "/etc/resolv.conf", Content: "nameserver " + nameServer + "\n"},
 		{Path: "/etc/nsswitch.conf", Content: "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n"},
 	}
 }

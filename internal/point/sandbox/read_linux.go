@@ -5,6 +5,7 @@ package sandbox
 import (
 	"errors"
 	"path"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -66,7 +67,7 @@ func (s *supervisor) openToRead(o opening, f file, err error) reply {
 		err = s.checkReadable(o, f)
 	}
 	if err != nil {
-		return replyOf(err)
+		return s.openMadeUp(o, f, err)
 	}
 	switch text, err := s.judgeRead(f); {
 	case err != nil:
@@ -82,6 +83,18 @@ func (s *supervisor) openToRead(o opening, f file, err error) reply {
 		return o.giveAway(s.openTerminal(o))
 	}
 	return o.giveAway(reopen(f.fd, o.flags))
+}
+
+// openMadeUp gives one of the made-up files where the host's cannot be read, and otherwise the error.
+func (s *supervisor) openMadeUp(o opening, f file, err error) reply {
+	i := slices.IndexFunc(s.madeUp, func(own shim.OwnFile) bool { return own.Path == o.path.text })
+	if i < 0 || !errors.Is(err, unix.EACCES) && !errors.Is(err, unix.ENOENT) {
+		return replyOf(err)
+	}
+	fd, err := copyOf(f, []byte(s.madeUp[i].Content))
+	r := s.giveStandIn(o, f, fd, err)
+	r.explained = true
+	return r
 }
 
 // isShown reports whether a path is one of the host's that the sandbox has.

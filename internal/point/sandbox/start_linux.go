@@ -91,6 +91,9 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	spec.Watch = oneAtATime(spec.Watch)
 	v := newView(spec.Tier, plan, spec.gatedPaths())
 	files := &supervisor{view: v, turns: &p.listener.turns, gate: spec.Gate, report: spec.Watch, hides: spec.Hides, terminal: plan.Terminal, maxSize: spec.Resources.FileSize}
+	if spec.Tier == Landlock && spec.Hides {
+		files.madeUp = accountFiles(Landlock, plan)
+	}
 	if err := p.serveSockets(spec, plan, files); err != nil {
 		return nil, err
 	}

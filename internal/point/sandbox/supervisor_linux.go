@@ -8,6 +8,8 @@ import (
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/skillhold/skillhold/internal/point/sandbox/shim"
 )
 
 // A supervisor carries out a process's calls on files, where the kernel's rules are too coarse.
@@ -29,6 +31,8 @@ type supervisor struct {
 	terminal bool  // the process shares the host's
 	maxSize  int64 // of a file, or zero
 	seeming  seeming
+	// madeUp has the files that the namespaces tier has in its root, for the other.
+	madeUp []shim.OwnFile
 }
 
 // A duty is one kind of call, in its newest form, and how the supervisor answers it.
