@@ -9,12 +9,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/skillhold/skillhold/internal/base/disk"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
-// A folder past either limit is not searched. The first bounds the open
-// descriptors, and the second leaves every match short enough to be named.
+// A folder past either limit is not searched. The second leaves every match short enough to be named.
 const (
 	maxDepth     = 200
 	maxPathBytes = 3500
@@ -37,9 +35,11 @@ type Match struct {
 func Find(root string, set Set) ([]Match, error) { return FindAs(root, root, set) }
 
 // FindAs is like Find, but judges root as if it had been moved to name.
-func FindAs(root, name string, set Set) ([]Match, error) { return new(search).run(root, name, set) }
+func FindAs(root, name string, set Set) ([]Match, error) {
+	return find(root, name, set, func(at place) ([]Entry, error) { return at.listIn(at.path) })
+}
 
-func (s *search) run(root, name string, set Set) ([]Match, error) {
+func find(root, name string, set Set, list func(place) ([]Entry, error)) ([]Match, error) {
 	info, err := os.Lstat(root)
 	if pathname.IsMissing(err) {
 		return nil, nil
@@ -52,12 +52,10 @@ func (s *search) run(root, name string, set Set) ([]Match, error) {
 	if !info.IsDir() {
 		return nil, nil
 	}
-	s.spare = make(chan *disk.Lister, min(runtime.GOMAXPROCS(0), maxWalkers))
-	for range cap(s.spare) - 1 {
-		s.spare <- &disk.Lister{}
-	}
-	s.enter(&disk.Lister{}, disk.Here, root, place{root, set.In(name), 0})
-	s.spare <- &disk.Lister{} // this walker's place
+	s := search{list: list, working: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWalkers))}
+	s.working <- struct{}{}
+	s.enter(place{root, set.In(name), 0})
+	<-s.working
 	s.walkers.Wait()
 	slices.SortFunc(s.found, func(a, b Match) int { return strings.Compare(a.Path, b.Path) })
 	return s.found, nil
@@ -70,12 +68,11 @@ const (
 )
 
 type search struct {
-	// spare has a lister for each walker that may yet start.
-	spare   chan *disk.Lister
+	list func(place) ([]Entry, error)
+	// working has a token for each walker at work.
+	working chan struct{}
 	walkers sync.WaitGroup
 	entered atomic.Int64
-	// beforeListing, if it is set, is shown each folder.
-	beforeListing func(path string)
 
 	mu    sync.Mutex
 	found []Match
@@ -94,8 +91,8 @@ func (s *search) note(m Match) {
 	s.found = append(s.found, m)
 }
 
-// enter searches the folder that is name in parent, or has another walker do so.
-func (s *search) enter(l *disk.Lister, parent disk.Folder, name string, at place) {
+// enter searches a folder, or has another walker do so.
+func (s *search) enter(at place) {
 	if !at.MayCover() {
 		return
 	}
@@ -103,50 +100,34 @@ func (s *search) enter(l *disk.Lister, parent disk.Folder, name string, at place
 		s.note(Match{Path: at.path, Type: fs.ModeDir, Unknown: true})
 		return
 	}
-	if s.beforeListing != nil {
-		s.beforeListing(at.path)
-	}
-	opened, err := parent.Open(name)
-	if err != nil {
-		s.noteFailure(at, err)
-		return
-	}
-	var spare chan *disk.Lister
+	var working chan struct{}
 	if s.entered.Add(1) > aloneFor {
-		spare = s.spare
+		working = s.working
 	}
 	select {
-	case other := <-spare:
+	case working <- struct{}{}:
 		s.walkers.Go(func() {
-			s.walk(other, opened, at)
-			s.spare <- other
+			s.walk(at)
+			<-working
 		})
 	default:
-		s.walk(l, opened, at)
+		s.walk(at)
 	}
 }
 
-func (s *search) noteFailure(at place, err error) {
+func (s *search) walk(at place) {
+	entries, err := s.list(at)
 	if err != nil && !pathname.IsMissing(err) {
 		s.note(Match{Path: at.path, Type: fs.ModeDir, Unknown: true})
 	}
-}
-
-// walk closes the folder.
-func (s *search) walk(l *disk.Lister, opened disk.Folder, at place) {
-	defer opened.Close()
-	var subfolders []string
-	s.noteFailure(at, l.List(opened, func(name string, kind fs.FileMode) {
-		found := at.Judge(name, kind.IsDir())
+	for _, e := range entries {
+		found := at.Judge(e.Name, e.Type.IsDir())
 		covered := found.Pattern != ""
-		if covered || found.OnTheWay && kind&(fs.ModeDir|fs.ModeSymlink) != 0 {
-			s.note(Match{Path: pathname.Child(at.path, name), Type: kind, OnTheWay: !covered})
+		if covered || found.OnTheWay && e.Type&(fs.ModeDir|fs.ModeSymlink) != 0 {
+			s.note(Match{Path: pathname.Child(at.path, e.Name), Type: e.Type, OnTheWay: !covered})
 		}
-		if !covered && kind.IsDir() {
-			subfolders = append(subfolders, name)
+		if !covered && e.Type.IsDir() {
+			s.enter(place{pathname.Child(at.path, e.Name), at.Enter(e.Name), at.depth + 1})
 		}
-	}))
-	for _, name := range subfolders {
-		s.enter(l, opened, name, place{pathname.Child(at.path, name), at.Enter(name), at.depth + 1})
 	}
 }

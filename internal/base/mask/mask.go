@@ -33,7 +33,8 @@ type Set struct {
 
 // A node stands for a name that one or more patterns of a list have, after the same names.
 type node struct {
-	list int
+	// list is the root of its tree.
+	list *node
 	// name is as written, and folded is what [Fold] makes of it.
 	name, folded string
 	// literals is keyed by the folded name.
@@ -58,23 +59,41 @@ const anyDepth = "**"
 
 // New returns the union of the lists. An exception counts only in its own list.
 func New(lists ...[]string) Set {
-	var s Set
+	var roots []*node
 	for i, list := range lists {
 		isRepeated := slices.ContainsFunc(lists[:i], func(earlier []string) bool { return slices.Equal(earlier, list) })
 		if isRepeated || len(list) == 0 {
 			continue
 		}
-		root := &node{list: i}
+		root := &node{}
+		root.list = root
 		b := builder{root: root}
 		for rank, text := range list {
 			b.add(text, rank)
 		}
-		s.roots = append(s.roots, root)
+		roots = append(roots, root)
 	}
-	if roots := s.roots; len(roots) > 0 {
-		s.lastNames = sync.OnceValue(func() *lastNames { return lastNamesOf(roots) })
+	return setOf(roots)
+}
+
+// Union covers what any of the sets does.
+func Union(sets ...Set) Set {
+	var roots []*node
+	for _, s := range sets {
+		for _, root := range s.roots {
+			if !slices.Contains(roots, root) {
+				roots = append(roots, root)
+			}
+		}
 	}
-	return s
+	return setOf(roots)
+}
+
+func setOf(roots []*node) Set {
+	if len(roots) == 0 {
+		return Set{}
+	}
+	return Set{roots, sync.OnceValue(func() *lastNames { return lastNamesOf(roots) })}
 }
 
 // builder remembers the way to the last pattern's folder, which the next one usually shares.

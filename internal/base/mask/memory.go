@@ -1,27 +1,49 @@
 package mask
 
 import (
-	"slices"
+	"io/fs"
 	"sync"
 	"time"
+
+	"github.com/skillhold/skillhold/internal/base/disk"
 )
 
-// A Memory serves searches of one root for one set. It gives the last result again for as long as no
-// folder has changed, which is several times quicker to see. A nil Memory remembers nothing.
+// A Memory lists the folders of one tree for the walks that heed a set, and leaves out the files that the set
+// does not cover. It reads a folder again only if that has changed, which is ten times quicker to see.
 type Memory struct {
-	mu sync.Mutex
-	// isUsed spares the first search, which is often the only one, the cost of remembering.
-	isUsed  bool
-	found   []Match
-	folders []stampedFolder
+	set Set
+	// device is the root's, or zero if its file system may not keep the times of folders.
+	device func() uint64
+
+	mu       sync.RWMutex
+	listings map[string]listing
 }
 
-type stampedFolder struct {
-	path string
+// maxListings bounds a memory, since it never learns that a folder has gone.
+const maxListings = 1 << 18
+
+// NewMemory touches no disk.
+func NewMemory(root string, set Set) *Memory {
+	return &Memory{set: set, listings: map[string]listing{}, device: sync.OnceValue(func() uint64 {
+		if mayFold(root) { // as shares and FUSE are taken to
+			return 0
+		}
+		return stampOf(root).device
+	})}
+}
+
+// Entry is a name in a folder, with the type bits of its mode.
+type Entry struct {
+	Name string
+	Type fs.FileMode
+}
+
+type listing struct {
 	stamp
+	entries []Entry
 }
 
-// A stamp changes with a folder's entries. One that cannot be taken is zero.
+// A stamp changes with a folder's entries and its mode. One that cannot be taken is zero.
 type stamp struct {
 	device, inode uint64
 	changed       int64 // in nanoseconds
@@ -30,33 +52,48 @@ type stamp struct {
 // coarsestClock is FAT's. A second change within one tick leaves a folder's time as it is.
 var coarsestClock = 2 * time.Second
 
-// Find is [Find]. The caller must not change the result.
-func (m *Memory) Find(root string, set Set) ([]Match, error) {
-	if m == nil {
-		return Find(root, set)
+// List returns a folder's entries, or those that came before an error. The caller must not change them.
+func (m *Memory) List(folder string) ([]Entry, error) {
+	settled, now := time.Now().Add(-coarsestClock).UnixNano(), stampOf(folder)
+	m.mu.RLock()
+	known, isKnown := m.listings[folder]
+	m.mu.RUnlock()
+	if isKnown && known.stamp == now {
+		return known.entries, nil
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	hasChanged := func(folder stampedFolder) bool { return stampOf(folder.path) != folder.stamp }
-	if len(m.folders) > 0 && !slices.ContainsFunc(m.folders, hasChanged) {
-		return m.found, nil
-	}
-	var s search
-	var folders []stampedFolder
-	if m.isUsed {
-		s.beforeListing = func(path string) {
-			folder := stampedFolder{path, stampOf(path)}
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			folders = append(folders, folder)
+	entries, err := m.set.In(folder).listIn(folder)
+	if err == nil && now.changed < settled && now.device != 0 && now.device == m.device() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if len(m.listings) >= maxListings {
+			clear(m.listings)
 		}
+		m.listings[folder] = listing{now, entries}
 	}
-	settled := time.Now().Add(-coarsestClock).UnixNano()
-	found, err := s.run(root, root, set)
-	isInDoubt := func(folder stampedFolder) bool { return folder.changed == 0 || folder.changed > settled }
-	if slices.ContainsFunc(folders, isInDoubt) || slices.ContainsFunc(found, func(match Match) bool { return match.Unknown }) {
-		folders = nil
+	return entries, err
+}
+
+// Find is [Find], for a set that covers no more than the memory's.
+func (m *Memory) Find(root string, set Set) ([]Match, error) {
+	return find(root, root, set, func(at place) ([]Entry, error) { return m.List(at.path) })
+}
+
+// listers spares each folder a buffer of its own.
+var listers = sync.Pool{New: func() any { return new(disk.Lister) }}
+
+// listIn returns the entries of a folder on disk, less the files that would not be covered in f. It follows no last link.
+func (f Folder) listIn(folder string) (entries []Entry, err error) {
+	opened, err := disk.Here.Open(folder)
+	if err != nil {
+		return nil, err
 	}
-	m.isUsed, m.found, m.folders = true, found, folders
-	return found, err
+	defer opened.Close()
+	lister := listers.Get().(*disk.Lister)
+	defer listers.Put(lister)
+	err = lister.List(opened, func(name string, kind fs.FileMode) {
+		if !kind.IsRegular() || f.Judge(name, false).Pattern != "" {
+			entries = append(entries, Entry{name, kind})
+		}
+	})
+	return entries, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"testing"
 	"time"
 
@@ -15,7 +16,8 @@ func TestAMemorySeesEachChange(t *testing.T) {
 	defer func(clock time.Duration) { coarsestClock = clock }(coarsestClock)
 	coarsestClock = 20 * time.Millisecond
 	root := tempRoot(t)
-	set, memory := New([]string{root + "/**/.env"}), new(Memory)
+	set := New([]string{root + "/**/.env"})
+	memory := NewMemory(root, set)
 	require.NoError(t, os.MkdirAll(root+"/a/b", 0o755))
 	before, err := os.Stat(root + "/a/b")
 	require.NoError(t, err)
@@ -36,6 +38,22 @@ func TestAMemorySeesEachChange(t *testing.T) {
 			assert.Equal(t, []Match{{Path: root + step.want, Type: fs.ModeSymlink}}, found)
 			time.Sleep(2 * coarsestClock)
 		}
-		assert.Len(t, memory.folders, 3)
+		assert.Equal(t, stampOf(path.Dir(root+step.want)), memory.listings[path.Dir(root+step.want)].stamp)
 	}
+}
+
+func TestAMemoryLeavesOutOnlyTheFilesThatNoSetCovers(t *testing.T) {
+	root := tempRoot(t)
+	keys, notes := New([]string{root + "/**/*.key", "!" + root + "/**/open.key"}), New([]string{root + "/open.key", root + "/all"})
+	require.NoError(t, errors.Join(os.Mkdir(root+"/all", 0o755), os.Symlink("x", root+"/link")))
+	for _, name := range []string{"a.key", "open.key", "plain", "all/plain"} {
+		require.NoError(t, os.WriteFile(root+"/"+name, nil, 0o600))
+	}
+	memory := NewMemory(root, Union(notes, keys, keys))
+	entries, err := memory.List(root)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []Entry{{"a.key", 0}, {"open.key", 0}, {"all", fs.ModeDir}, {"link", fs.ModeSymlink}}, entries)
+	entries, err = memory.List(root + "/all")
+	require.NoError(t, err)
+	assert.Equal(t, []Entry{{"plain", 0}}, entries)
 }

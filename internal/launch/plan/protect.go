@@ -30,6 +30,9 @@ func (l *Plan) protect(grant *enforce.Grant) {
 		l.unreadable, hidden = slices.Concat(l.unreadable, skill.Secrets, skill.Hidden), append(hidden, skill.Hidden)
 	}
 	l.rules.Hidden = mask.New(hidden...)
+	if mask.New(hidden[0]).In(l.rules.Project).MayCover() {
+		l.rules.Seen = nil // the grant's memory leaves out what only the sandbox hides
+	}
 	l.spareOwnFolders(skills)
 	var rest view
 	for _, p := range l.Spec.Paths {

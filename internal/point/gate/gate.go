@@ -36,14 +36,20 @@ type Rules struct {
 	Project string
 	// Hidden can be neither read nor changed. Nor can Secrets, unless their text is no secret.
 	Hidden, Secrets mask.Set
-	// SecretsSeen, if set, is shared by the gates that search this Project for these Secrets.
-	SecretsSeen *mask.Memory
 	// ReadOnly cannot be changed. A change to Protected is held back.
 	ReadOnly, Protected mask.Set
 	// Fixed lists files that cannot be changed, under any name. They may have links.
 	Fixed []string
 	// SkillFolders lists those in which no manifest can be made or changed. A skill's manifests add up.
 	SkillFolders []string
+	// Seen, if set, is from [Rules.NewMemory], and shared by the gates that have this Project and these sets.
+	Seen *mask.Memory
+}
+
+// NewMemory returns one for the walks of the project, which look only at guarded files and at the signs of a repository.
+func (r *Rules) NewMemory() *mask.Memory {
+	ofGit := mask.New(mask.AtAnyDepth(mask.Literal(r.Project), "HEAD .git !.git/"))
+	return mask.NewMemory(r.Project, mask.Union(r.Hidden, r.Secrets, r.ReadOnly, r.Protected, ofGit))
 }
 
 // Gate serves one command, or one call of a file tool. It is safe for concurrent use.
@@ -77,6 +83,9 @@ type Gate struct {
 
 // New touches no disk. Without a journal nothing can be held back, so it is denied.
 func New(rules Rules, j *journal.Journal) *Gate {
+	if rules.Seen == nil {
+		rules.Seen = rules.NewMemory()
+	}
 	g := &Gate{
 		rules: rules, journal: j, trees: map[string]bool{}, drafts: map[string]*draft{},
 		loans: map[string]loan{}, clones: map[string]bool{}, emptied: map[string]bool{}, umask: sync.OnceValue(ownUmask),

@@ -63,7 +63,7 @@ func (g *Gate) findSecretLinks() []alias {
 		known[a] = true
 	}
 	links.ends = map[string][]string{}
-	links.matches, _ = g.rules.SecretsSeen.Find(g.rules.Project, g.rules.Secrets) // a project that is out of reach has no links to follow
+	links.matches, _ = g.rules.Seen.Find(g.rules.Project, g.rules.Secrets) // a project that is out of reach has no links to follow
 	for _, match := range links.matches {
 		if match.Type != fs.ModeSymlink {
 			continue

@@ -117,6 +117,9 @@ func (g *Gate) surveyTo(depth int) error {
 	if g.survey != nil && g.survey.depth >= depth && began.Before(g.survey.expires) {
 		return nil
 	}
+	if depth == projectDepth {
+		g.findSecretLinks() // its walk is shared out among the processors, and leaves this one little to read
+	}
 	s := surveyor{survey: &survey{depth: depth, folders: map[string]surveyed{}}, gate: g, seen: map[alias]bool{}}
 	for _, file := range g.rules.Fixed {
 		s.noteFixed(file)
@@ -211,36 +214,48 @@ func (s *surveyor) walk(folder, name string, depth int) {
 }
 
 func (s *surveyor) walkIn(folder, name string, v view, depth int) {
-	entries, err := list(folder)
+	entries, err := s.list(folder, name)
 	s.isPartial = s.isPartial || errors.Is(err, fs.ErrPermission)
-	isRepository := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "HEAD" }) && isGitFolder(folder, "")
+	isRepository := slices.ContainsFunc(entries, func(e mask.Entry) bool { return e.Name == "HEAD" }) && isGitFolder(folder, "")
 	if isRepository && path.Base(folder) != dotGit && s.protectsGitIn(name) {
 		s.noteRepository(folder, folder)
 	}
 	for _, e := range entries {
-		base := e.Name()
-		if e.IsDir() && (slices.Contains(protected.Dependencies, base) || isRepository && slices.Contains([]string{"objects", "refs", "logs", "lfs"}, base)) {
+		base := e.Name
+		if e.Type.IsDir() && (slices.Contains(protected.Dependencies, base) || isRepository && slices.Contains([]string{"objects", "refs", "logs", "lfs"}, base)) {
 			continue
 		}
 		if base == dotGit && s.protectsGitIn(name) {
 			s.noteRepository(pathname.Child(folder, base), folder)
 		}
-		if !e.IsDir() && strings.HasSuffix(base, ".md") && isInstructions(v.protected.Judge(base, false).Pattern, name, base) {
+		if !e.Type.IsDir() && strings.HasSuffix(base, ".md") && isInstructions(v.protected.Judge(base, false).Pattern, name, base) {
 			s.noteImports(pathname.Child(folder, base))
 		}
-		if !e.IsDir() && v.protected.Judge(base, false).Pattern != "" && !strings.Contains(name+"/", "/"+dotGit+"/") {
+		if !e.Type.IsDir() && v.protected.Judge(base, false).Pattern != "" && !strings.Contains(name+"/", "/"+dotGit+"/") {
 			s.protectedFiles = append(s.protectedFiles, pathname.Child(folder, base))
 		}
 		switch {
-		case e.IsDir() && depth > 1:
+		case e.Type.IsDir() && depth > 1:
 			inside := view{v.hidden.Enter(base), v.secrets.Enter(base), v.readOnly.Enter(base), v.protected.Enter(base)}
 			s.walkIn(pathname.Child(folder, base), pathname.Child(name, base), inside, depth-1)
-		case e.Type() == fs.ModeSymlink:
+		case e.Type == fs.ModeSymlink:
 			s.noteLink(pathname.Child(folder, base), pathname.Child(name, base), v)
-		case e.Type().IsRegular() && v.guards(base):
+		case e.Type.IsRegular() && v.guards(base):
 			s.noteOtherNames(pathname.Child(folder, base))
 		}
 	}
+}
+
+// list may leave out the files that no rule is about.
+func (s *surveyor) list(folder, name string) (entries []mask.Entry, err error) {
+	if project := s.gate.rules.Project; folder == name && project != "" && pathname.Within(folder, project) {
+		return s.gate.rules.Seen.List(folder)
+	}
+	all, err := list(folder)
+	for _, e := range all {
+		entries = append(entries, mask.Entry{Name: e.Name(), Type: e.Type()})
+	}
+	return entries, err
 }
 
 // isInstructions picks the Markdown that an agent reads whole. That of a skill is read only when it starts.

@@ -15,7 +15,7 @@ import (
 
 // Rules returns those of a live grant. For a process, add to Readable what it reads besides.
 func Rules(grant *enforce.Grant) gate.Rules {
-	rules := gate.Rules{SecretsSeen: memoryOf(grant)}
+	var rules gate.Rules
 	for _, c := range grant.Capabilities() {
 		for _, resource := range c.Resources {
 			switch {
@@ -43,18 +43,20 @@ func Rules(grant *enforce.Grant) gate.Rules {
 	}
 	rules.Hidden, rules.Secrets = mask.New(hidden...), mask.New(secrets...)
 	rules.ReadOnly, rules.Protected = mask.New(readOnly...), mask.New(heldBack...)
+	rules.Seen = memoryOf(grant, rules.NewMemory())
 	return rules
 }
 
 // memories has a *mask.Memory for each grant that is still in use, since each call of a conversation has a gate of its own.
 var memories sync.Map
 
-func memoryOf(grant *enforce.Grant) *mask.Memory {
+// memoryOf takes the one to start with.
+func memoryOf(grant *enforce.Grant, first *mask.Memory) *mask.Memory {
 	if grant == nil {
 		return nil
 	}
 	key := weak.Make(grant)
-	memory, isKnown := memories.LoadOrStore(key, new(mask.Memory))
+	memory, isKnown := memories.LoadOrStore(key, first)
 	if !isKnown {
 		runtime.AddCleanup(grant, func(key weak.Pointer[enforce.Grant]) { memories.Delete(key) }, key)
 	}
