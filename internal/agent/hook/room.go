@@ -49,6 +49,8 @@ type Untold struct {
 	Interrupted string
 	// Offset is where to read on.
 	Offset int64
+	// Err is set if a decline may have been missed.
+	Err error
 }
 
 // ReadingCommands is [Room.Unasked] for an agent that runs those unasked which only read.

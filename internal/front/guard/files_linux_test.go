@@ -2,9 +2,12 @@ package guard_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -62,6 +65,65 @@ func TestADeclinedCommandThatTheUserTypesIsTheirsAndNoYes(t *testing.T) {
 	c.say("go on")
 	assert.Empty(t, c.finish(c.wrapped(c.steal())).stdout)
 	assert.True(t, c.isHeld())
+}
+
+func TestARunIsAYesOnlyIfTheTranscriptShowsNoDecline(t *testing.T) {
+	t.Parallel()
+	const declined = `{"type":"user","toolDenialBeforeRun":true,"message":{"content":[{"tool_use_id":"asked"}]}}` + "\n"
+	write := func(text string) func(string) error {
+		return func(file string) error { return os.WriteFile(file, []byte(text), 0o600) }
+	}
+	for name, test := range map[string]struct {
+		change        func(transcript string) error
+		isYes, isTold bool
+	}{
+		"one that is not written yet": {change: os.Remove, isYes: true},
+		"one that was cut back":       {change: write(`{"type":"user","promptId":"0","message":{"content":[{"text":"[Request interrupted by user]"}]}}` + "\n"), isYes: true},
+		"a decline after a cut":       {change: write(declined)},
+		"a torn decline":              {change: write(declined[:60] + "\n"), isTold: true},
+		"one that does not open":      {change: func(file string) error { return errors.Join(os.Remove(file), os.Symlink(file, file)) }, isTold: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := guarded(t, ClaudeCode)
+			c.skill("demo", "")
+			c.start("demo")
+			c.bash(c.steal())
+			transcript := c.Write("~/t.jsonl", strings.Repeat("{}\n", 100))
+			call := Input{"tool_name": "Bash", "tool_input": Input{"command": c.steal()}, "tool_use_id": "asked", "transcript_path": transcript}
+			require.Equal(t, "ask", c.hook("PreToolUse", call).decision)
+			require.NoError(t, test.change(transcript))
+			result := c.finish(c.wrapped(c.steal()))
+			assert.Equal(t, test.isYes, result.stdout == secret)
+			assert.Equal(t, test.isTold, strings.Contains(result.stderr, transcript), result.stderr)
+			if test.isTold {
+				assert.Contains(t, result.stderr, "skillhold allow")
+				c.say("skillhold allow")
+				assert.Equal(t, secret, c.bash(c.steal()).stdout, "the fix works")
+			}
+			assert.Empty(t, c.finish(c.wrapped("cat "+c.Write("~/other", secret))).stdout, "no turn was stopped")
+		})
+	}
+}
+
+func TestACopyThatCannotBeReadRemovesNothingFromTheCommandsTmp(t *testing.T) {
+	t.Parallel()
+	c := guarded(t, ClaudeCode)
+	c.skill("demo", "")
+	c.start("demo")
+	file := fmt.Sprint("/tmp/made-up-", rand.Int())
+	require.Zero(t, c.bash("echo one >"+file).code)
+	edit := Input{"tool_name": "Edit", "tool_input": Input{"file_path": file, "old_string": "one", "new_string": "two"}}
+	var moved struct {
+		HookSpecificOutput struct{ UpdatedInput map[string]string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(c.finish(c.hookCommand("PreToolUse", edit)).stdout), &moved))
+	standIn := moved.HookSpecificOutput.UpdatedInput["file_path"]
+	require.NoError(t, errors.Join(os.Remove(standIn), os.Symlink(standIn, standIn)))
+	result := c.bash("cat " + file)
+	assert.Equal(t, "one\n", result.stdout)
+	assert.Contains(t, result.stderr, standIn)
+	require.NoError(t, os.Remove(standIn))
+	assert.NotZero(t, c.bash("cat "+file).code, "a copy that a tool removes takes the file along")
 }
 
 func TestFileToolsSeeTheCommandsTmp(t *testing.T) {

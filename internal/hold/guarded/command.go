@@ -21,6 +21,8 @@ type announcement struct {
 	once []string
 	// isInDoubt is set if another call has the same text.
 	isInDoubt bool
+	// unread says why the user's decline of it may have been missed.
+	unread error
 }
 
 // Run runs a command under the grant, and no looser than the agent's own sandbox would have.
@@ -69,6 +71,9 @@ func (h *Holder) admit(ctx context.Context, c keeper.Command, run *hold.Command,
 	switch {
 	case c.Origin == hook.FromHook:
 		run.AnyText = true
+	case isAnnounced && announced.unread != nil:
+		run.Once = announced.once
+		h.tellOfUnread(run, announced)
 	case isAnnounced && (announced.isInDoubt || h.mayBeInline(c.Text)): // so its run is nobody's yes
 		run.Once = announced.once
 	case isAnnounced:
@@ -102,6 +107,15 @@ func (h *Holder) admit(ctx context.Context, c keeper.Command, run *hold.Command,
 		}
 	}
 	return h.activeSet(ctx, within)
+}
+
+// tellOfUnread says why a command runs without what the user was asked for, if they were.
+func (h *Holder) tellOfUnread(run *hold.Command, a announcement) {
+	if slices.ContainsFunc(h.questions(), func(q question) bool { return q.Call != "" && q.Call == a.call }) {
+		text := fmt.Sprintf(`skillhold guard cannot tell whether the user said yes, so the command runs without it: %s. The user can send "skillhold allow".`, inert(a.unread.Error()))
+		h.store.Log(h.conversation, Denied, text)
+		fmt.Fprintln(run.Stderr, text)
+	}
 }
 
 // followTranscript keeps track of the transcripts, which alone show that the user has declined a call or stopped a turn.
@@ -138,6 +152,9 @@ func (h *Holder) readUntold() {
 			h.interrupted = cmp.Or(untold.Interrupted, h.interrupted)
 		}
 		for key, waiting := range h.announced {
+			for i := range waiting {
+				waiting[i].unread = cmp.Or(waiting[i].unread, untold.Err)
+			}
 			h.announced[key] = slices.DeleteFunc(waiting, func(a announcement) bool { return slices.Contains(untold.Declined, a.call) })
 		}
 		_ = h.dropOpenings(func(o opening) bool { return slices.Contains(untold.Declined, o.event.Call.ID) }) // at worst a pin lasts longer

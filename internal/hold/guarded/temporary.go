@@ -151,8 +151,11 @@ func (h *Holder) takeCopies(ctx context.Context) error {
 		}
 		h.lent[name] = now
 		path, script, c := temporary+strings.TrimPrefix(name, h.copies), `rm -f -- "$file"`, hold.Command{}
-		if data, err := os.ReadFile(name); err == nil {
+		switch data, err := os.ReadFile(name); {
+		case err == nil:
 			script, c.Stdin = `mkdir -p -- "${file%/*}" && cat >"$file"`, bytes.NewReader(data)
+		case !pathname.IsMissing(err) && !pathname.IsFolder(name):
+			return fmt.Errorf("%s stays as it was, since its copy cannot be read: %w. Write it again", path, err)
 		}
 		done, err := h.runOnTemporary(ctx, path, script, c)
 		if err != nil || !done {

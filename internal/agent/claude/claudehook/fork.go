@@ -16,7 +16,8 @@ func parentOf(site agent.Site, f *fields) string {
 		} `json:"forkedFrom"`
 	}
 	if agent.Exists(f.Transcript) {
-		return jsonhook.FirstIn(f.Transcript, func(l line) string { return l.ForkedFrom.ID })
+		parent, _ := jsonhook.FirstIn(f.Transcript, func(l line) string { return l.ForkedFrom.ID }) // without one, it gets the latest hold
+		return parent
 	}
 	for _, id := range append(site.FlagValues("--resume"), site.FlagValues("-r")...) {
 		if agent.Exists(filepath.Join(filepath.Dir(f.Transcript), id+".jsonl")) {

@@ -1,17 +1,17 @@
 package claudehook
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"encoding/json"
-	"io"
+	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
-	"github.com/skillhold/skillhold/internal/read/tree"
+	"github.com/skillhold/skillhold/internal/agent/jsonhook"
 )
 
 // line is one of a transcript. The model chooses none of these fields, but for the text of a message.
@@ -28,40 +28,36 @@ type line struct {
 	}
 }
 
-// scan visits the whole lines past an offset that have one of some words, and returns where the next begins.
-func scan(transcript string, offset int64, visit func(line), words ...string) int64 {
-	file, _, err := tree.OpenRegular(transcript)
-	if err != nil {
-		return offset
-	}
-	defer file.Close()
-	lines := bufio.NewReader(io.NewSectionReader(file, offset, 1<<62))
-	for {
-		text, err := lines.ReadBytes('\n')
-		if err != nil {
-			return offset
-		}
-		offset += int64(len(text))
-		var l line
-		if slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) && json.Unmarshal(text, &l) == nil {
-			visit(l)
-		}
-	}
+// lineIn keeps the fields that fit, since the content of a message can also be a plain text.
+func lineIn(text []byte) (l line, isJSON bool) {
+	_, isTorn := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &l))
+	return l, !isTorn
 }
 
 // untold is [hook.Room.Untold].
 func untold(transcript string, offset int64) (u hook.Untold) {
 	const interruption = "[Request interrupted by user"
-	u.Offset = scan(transcript, offset, func(l line) {
+	// One that was cut back is read again, but an interruption there may be long over.
+	info, err := os.Stat(transcript)
+	isCut := err == nil && info.Size() < offset
+	if isCut {
+		offset = 0
+	}
+	u.Offset, err = jsonhook.Scan(transcript, offset, func(text []byte) {
+		l, isJSON := lineIn(text)
+		if !isJSON {
+			u.Err = fmt.Errorf("%s has a line that is not JSON", transcript)
+		}
 		for _, part := range l.Message.Content {
 			switch {
 			case l.NeverRan && part.Call != "":
 				u.Declined = append(u.Declined, part.Call)
-			case l.Type == "user" && !l.IsMeta && strings.HasPrefix(part.Text, interruption):
+			case !isCut && l.Type == "user" && !l.IsMeta && strings.HasPrefix(part.Text, interruption):
 				u.Interrupted = l.Turn
 			}
 		}
 	}, "toolDenialBeforeRun", interruption)
+	u.Err = cmp.Or(err, u.Err)
 	return u
 }
 
@@ -80,6 +76,9 @@ func isOwnPlan(f *fields, plan string) bool {
 	}
 	name, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(plan), ".md"), "-agent-")
 	isOwn := false
-	scan(f.Transcript, 0, func(l line) { isOwn = isOwn || l.Slug == name }, `"slug":"`+name+`"`)
-	return isOwn && name != ""
+	_, err := jsonhook.Scan(f.Transcript, 0, func(text []byte) {
+		l, _ := lineIn(text) // a torn line names no plan
+		isOwn = isOwn || l.Slug == name
+	}, `"slug":"`+name+`"`)
+	return err == nil && isOwn && name != ""
 }

@@ -49,8 +49,8 @@ func (protocol) Read(setup hook.Setup, input []byte) (*hook.Event, error) {
 	}
 	e.Turn, e.Call.CanMove = f.Turn, f.Tool == "apply_patch" || f.Tool == "view_image"
 	if e.Kind == hook.Opened {
-		e.Parent = jsonhook.FirstIn(f.Transcript, func(l transcriptLine) string { return l.Payload.ForkedFrom })
-		e.Forked = e.Forked || e.Parent != ""
+		e.Parent, err = jsonhook.FirstIn(f.Transcript, func(l transcriptLine) string { return l.Payload.ForkedFrom })
+		e.Forked = e.Forked || e.Parent != "" || err != nil // in doubt, it gets the latest hold
 	}
 	e.Starts, err = mentioned(setup.Site, e.Prompt)
 	if err != nil {

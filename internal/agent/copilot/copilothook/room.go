@@ -79,7 +79,9 @@ func (protocol) Read(setup hook.Setup, input []byte) (*hook.Event, error) {
 	switch e.Kind {
 	case hook.Opened:
 		if f.Source == "resume" {
-			e.Forked, e.Parent = readHistory(setup.Site, e.Conversation).fork()
+			past, unread := readHistory(setup.Site, e.Conversation)
+			e.Forked, e.Parent = past.fork()
+			e.Forked = e.Forked || unread != nil // in doubt, it gets the latest hold
 		}
 	case hook.Prompted:
 		e.SetPrompt(f.Prompt)

@@ -1,8 +1,6 @@
 package copilothook
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,9 +11,9 @@ import (
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
+	"github.com/skillhold/skillhold/internal/agent/jsonhook"
 	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/base/pathname"
-	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // sessionFolder is Copilot's for a conversation. A subagent has none.
@@ -64,25 +62,13 @@ type history struct {
 	agent string
 }
 
-func readHistory(site agent.Site, conversation string) history {
+func readHistory(site agent.Site, conversation string) (history, error) {
 	h := history{conversation: conversation}
-	file, _, err := tree.OpenRegular(filepath.Join(sessionFolder(site, conversation), "events.jsonl"))
+	_, err := jsonhook.Scan(filepath.Join(sessionFolder(site, conversation), "events.jsonl"), 0, h.note, `"fork"`, `selected"`)
 	if err != nil {
-		return h // a new conversation has none
+		return h, fmt.Errorf("guard cannot tell which agent is selected, and so which skills it loads: %w. Make that file readable, or begin a new conversation", err)
 	}
-	defer file.Close()
-	// The lines that matter are short, so only the start of each is read.
-	lines := bufio.NewReaderSize(file, 64<<10)
-	for atStart := true; ; {
-		line, isPart, err := lines.ReadLine()
-		if err != nil {
-			return h
-		}
-		if atStart {
-			h.note(line)
-		}
-		atStart = !isPart
-	}
+	return h, nil
 }
 
 func (h *history) note(line []byte) {
@@ -90,9 +76,8 @@ func (h *history) note(line []byte) {
 		Type string
 		Data struct{ InfoType, Message, AgentName string }
 	}
-	mayMatter := bytes.Contains(line, []byte(`"fork"`)) || bytes.Contains(line, []byte(`selected"`))
 	switch {
-	case !mayMatter || json.Unmarshal(line, &event) != nil:
+	case json.Unmarshal(line, &event) != nil:
 	case event.Type == "subagent.selected" || event.Type == "subagent.deselected":
 		h.agent = event.Data.AgentName
 	case event.Data.InfoType == "fork" && strings.HasPrefix(event.Data.Message, "Forked from "):

@@ -33,8 +33,12 @@ func startsOf(site agent.Site, f *fields, e *hook.Event) ([]hook.Start, error) {
 	if err != nil || !e.FromUser {
 		return starts, err
 	}
+	past, err := readHistory(site, e.Conversation)
+	if err != nil {
+		return nil, err
+	}
 	// The transcript of a new conversation may not be written yet.
-	preloaded, err := preloadedBy(site, append(site.FlagValues("--agent"), readHistory(site, e.Conversation).agent)...)
+	preloaded, err := preloadedBy(site, append(site.FlagValues("--agent"), past.agent)...)
 	return append(starts, preloaded...), err
 }
 
