@@ -153,3 +153,26 @@ func TestAForkOfAnUnknownParentInheritsASkillThatWasRead(t *testing.T) {
 		assert.Equal(t, isHeld, other.isHeld(), source)
 	}
 }
+
+func TestADamagedRecordMayBeThatOfAForksUnknownParent(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"parent.read", "parent.json"} {
+		c := guarded(t, ClaudeCode)
+		fork := func(id string) *chat {
+			other := c.chat(id)
+			other.hook("SessionStart", Input{"source": "fork"})
+			return other
+		}
+		require.False(t, fork("before").isHeld(), "the control")
+		record := c.Write("~/.claude/skillhold/state/"+name, `{"version": 1, "ski`)
+		refused := fork("refused")
+		reason := refused.bash("true").stderr
+		assert.Contains(t, reason, record)
+		assert.Contains(t, reason, "skillhold release")
+		assert.False(t, c.isHeld(), "one that is no fork")
+		refused.say("skillhold release")
+		assert.False(t, refused.isHeld())
+		c.install()
+		assert.False(t, fork("repaired").isHeld(), name)
+	}
+}

@@ -31,41 +31,37 @@ type reading struct {
 	Skills  []hook.Start `json:"skills"`
 }
 
-func (s Store) skillsRead(conversation string) ([]hook.Start, error) {
+// reading returns the zero one if there is no file.
+func (s Store) reading(conversation string) (reading, error) {
 	var read reading
 	name := s.file(conversation, readFile)
 	err := ReadJSON(name, &read)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err == nil && read.Version != FormatVersion:
-		err = fmt.Errorf("%s is damaged, or from a later skillhold", name)
+		return reading{}, nil
+	case err != nil:
+		return reading{}, err
+	case read.Version != FormatVersion:
+		return reading{}, fmt.Errorf("%s is damaged, or from a later skillhold", name)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%w. %s", err, howToRelease)
-	}
-	return read.Skills, nil
+	return read, nil
 }
 
 func (s Store) noteRead(e *hook.Event, skills []hook.Start) error {
 	return WriteJSON(s.file(e.Conversation, readFile), reading{FormatVersion, e.Project, skills}, 0o600)
 }
 
-// lastRead returns the skills that have only been read in the project's latest conversation with any.
-func (s Store) lastRead(project string) (skills []hook.Start) {
+// lastRead returns the project's latest conversation in which skills have only been read. A damaged record may be of any project.
+func (s Store) lastRead(project string) (last string) {
 	var latest time.Time
-	entries, _ := os.ReadDir(s.conversations()) // without the folder there are none
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != readFile {
-			continue
-		}
-		var read reading
-		info, err := entry.Info()
-		if err == nil && info.ModTime().After(latest) && ReadJSON(filepath.Join(s.conversations(), entry.Name()), &read) == nil && read.Project == project {
-			latest, skills = info.ModTime(), read.Skills
+	for _, conversation := range s.having(readFile) {
+		read, damage := s.reading(conversation)
+		info, err := os.Lstat(s.file(conversation, readFile))
+		if err == nil && info.ModTime().After(latest) && (damage != nil || read.Project == project) {
+			latest, last = info.ModTime(), conversation
 		}
 	}
-	return skills
+	return last
 }
 
 // AddRead adds the skills that have been read to the starts of a call, or of an event that starts another.
@@ -73,13 +69,16 @@ func (s Store) AddRead(e *hook.Event) error {
 	if e.Kind != hook.Calling && len(e.Starts) == 0 {
 		return nil
 	}
-	read, err := s.skillsRead(e.Conversation)
-	for _, start := range read {
+	read, err := s.reading(e.Conversation)
+	if err != nil {
+		return fmt.Errorf("%w. %s", err, howToRelease)
+	}
+	for _, start := range read.Skills {
 		if !slices.Contains(filesOf(e.Starts), start.File) {
 			e.Starts = append(e.Starts, start)
 		}
 	}
-	return err
+	return nil
 }
 
 // putOff reports whether a call only reads or edits the skills that it would start, and then notes them for later.
@@ -92,7 +91,7 @@ func (h *Holder) putOff(ctx context.Context, e *hook.Event) (bool, error) {
 	if err != nil || h.host.Profile.Lock != "" || !h.host.staysInSkills(e) {
 		return false, err
 	}
-	read, err := h.store.skillsRead(h.conversation)
+	read, err := h.store.reading(h.conversation)
 	if err != nil {
 		return false, err
 	}
@@ -101,7 +100,7 @@ func (h *Holder) putOff(ctx context.Context, e *hook.Event) (bool, error) {
 		return false, err
 	}
 	for _, start := range e.Starts {
-		if slices.Contains(filesOf(read), start.File) {
+		if slices.Contains(filesOf(read.Skills), start.File) {
 			continue
 		}
 		// A refused skill must not reach the model. Codex starts a skill by printing it, so ask before that.

@@ -1,6 +1,7 @@
 package guarded
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -117,31 +118,32 @@ func (s Store) inherit(e *hook.Event) error {
 	if s.Holds(e.Conversation) || agent.Exists(s.file(e.Conversation, forkFile)) {
 		return nil
 	}
-	parent := e.Parent
-	var read []hook.Start
+	parent, reader := e.Parent, e.Parent
 	if parent == "" {
-		read = s.lastRead(e.Project)
+		reader = s.lastRead(e.Project)
 		for _, held := range s.List() {
-			if held.Project == e.Project {
+			if held.Project == e.Project || held.Project == "" { // a damaged record may be of any project
 				parent = held.Conversation
 			}
 		}
 	}
 	var held state
+	var read reading
+	var heldErr, readErr error
 	if hook.CheckConversation(parent) == nil { // what is no conversation has no hold
-		var readErr, err error
-		if e.Parent != "" {
-			read, readErr = s.skillsRead(parent)
-		}
-		held, err = s.read(parent)
-		if err = errors.Join(err, readErr); err != nil {
-			held = state{Version: FormatVersion, Project: e.Project, Refusal: "skillhold guard: this is a fork of a held conversation, and " + err.Error()}
-		}
+		held, heldErr = s.read(parent)
+	}
+	if hook.CheckConversation(reader) == nil {
+		read, readErr = s.reading(reader)
+	}
+	if damage := cmp.Or(heldErr, readErr); damage != nil {
+		const text = "skillhold guard: this may be a fork of a held conversation, and %s. %s, and spare later forks with: skillhold guard install"
+		held = state{Version: FormatVersion, Project: e.Project, Refusal: fmt.Sprintf(text, inert(damage.Error()), howToRelease)}
 	}
 	// An agent may call it a fork each time that it is resumed.
 	err := os.WriteFile(s.file(e.Conversation, forkFile), nil, 0o600)
-	if len(read) > 0 && err == nil {
-		err = s.noteRead(e, read)
+	if len(read.Skills) > 0 && err == nil {
+		err = s.noteRead(e, read.Skills)
 	}
 	if err != nil || !held.holds() {
 		return err
@@ -150,7 +152,7 @@ func (s Store) inherit(e *hook.Event) error {
 	if e.Parent == "" {
 		held.Added = nil
 	}
-	s.Log(e.Conversation, Started, "as a fork of "+parent)
+	s.Log(e.Conversation, Started, "as a fork of "+cmp.Or(parent, reader))
 	return WriteJSON(s.file(e.Conversation, stateFile), held, 0o600)
 }
 

@@ -54,12 +54,15 @@ func (s Store) Holds(conversation string) bool {
 }
 
 // ids lists the conversations that have a state or a door.
-func (s Store) ids() []string {
+func (s Store) ids() []string { return s.having(stateFile, doorFile) }
+
+// having lists the conversations that have a file of one of some kinds.
+func (s Store) having(kinds ...string) []string {
 	var ids []string
 	entries, _ := os.ReadDir(s.conversations()) // without the folder there are none
 	for _, entry := range entries {
 		kind := filepath.Ext(entry.Name())
-		if kind == stateFile || kind == doorFile {
+		if slices.Contains(kinds, kind) {
 			ids = append(ids, strings.TrimSuffix(entry.Name(), kind))
 		}
 	}
@@ -129,6 +132,11 @@ func (s Store) Repair() error {
 	for _, conversation := range s.ids() {
 		if held, _ := s.read(conversation); !held.holds() {
 			errs = append(errs, s.end(conversation))
+		}
+	}
+	for _, conversation := range s.having(readFile) {
+		if _, damage := s.reading(conversation); damage != nil {
+			errs = append(errs, remove(s.file(conversation, readFile)))
 		}
 	}
 	return errors.Join(errs...)
