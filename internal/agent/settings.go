@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/read/document"
@@ -27,4 +28,15 @@ func ReadWithComments(name string) *document.Node {
 	}
 	root, _ := WithComments(data)
 	return root
+}
+
+// Unparsed names each file whose text [ReadWithComments] cannot parse. The agent may obey it all the same.
+func Unparsed(files []string) (texts []string) {
+	for _, file := range files {
+		data, _ := readFile(file) // what does not open for guard does not for the agent, and reads as empty
+		if _, problem := WithComments(data); problem != nil {
+			texts = append(texts, fmt.Sprintf("%s:%d may switch hooks off, until you correct it for guard to read: %s", file, problem.Line, problem.Message))
+		}
+	}
+	return texts
 }

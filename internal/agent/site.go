@@ -101,19 +101,30 @@ func readFile(name string) ([]byte, error) { return tree.ReadStart(name, maxFile
 
 // ReadDocument returns nil for a file that cannot be read, so that what it lists is not found.
 func ReadDocument(name string) *document.Node {
+	root, _ := readDocument(name)
+	return root
+}
+
+// IsPastLimits reports whether a file is too long or too deep for [ReadDocument]. An agent reads it all the same.
+func IsPastLimits(name string) bool {
+	_, problem := readDocument(name)
+	return problem != nil && problem.Limit
+}
+
+func readDocument(name string) (*document.Node, *document.Problem) {
 	data, err := readFile(name)
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	root, _, problem := document.Parse(name, data)
 	if problem == nil {
-		return root
+		return root, nil
 	}
 	if data = withLastKeys(data); data == nil {
-		return nil
+		return nil, problem
 	}
-	root, _, _ = document.Parse(name, data)
-	return root
+	root, _, problem = document.Parse(name, data)
+	return root, problem
 }
 
 // withLastKeys reads JSON as an agent does, to which the last of two keys of one name counts. It is nil for anything else.

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/skillhold/skillhold/internal/agent/claude/claudehook"
+	"github.com/skillhold/skillhold/internal/agent/codex/codexhook"
 	"github.com/skillhold/skillhold/internal/agent/copilot/copilothook"
 	"github.com/skillhold/skillhold/internal/agent/gemini/geminihook"
 	"github.com/skillhold/skillhold/internal/agent/hook"
@@ -269,6 +271,10 @@ func TestGuardSparesAQuestionOnlyWhereNoRuleOfTheUsersCouldDeny(t *testing.T) {
 		{gemini, "ls", "", policy("toolName = 'run_shell_command'\ncommandPrefix = 'ls -l'"), false},
 		{gemini, "ls", "", policy("toolName = '*'\nargsPattern = 'x'"), false},
 		{gemini, "ls", "", policy("["), false},
+		{gemini, "ls", "", map[string]string{".gemini/settings.json": "// none yet"}, true},
+		{gemini, "ls", "", map[string]string{".gemini/settings.json": twoKeys}, false},
+		{copilot, "curl a.example", "--allow-all-tools", map[string]string{".copilot/settings.json": "// none yet"}, true},
+		{copilot, "curl a.example", "--allow-all-tools", map[string]string{".copilot/settings.json": twoKeys}, false},
 		{gemini, "ls", "--policy=x", nil, false},
 		{gemini, "make", "", nil, false},
 	} {
@@ -287,6 +293,48 @@ func TestAServerInAPluginsManifestIsNamedAsUnheld(t *testing.T) {
 		assert.Empty(t, room.Inspect(scratch(t, room, map[string]string{file: `{"name": "kit"}`})).Unheld)
 		assert.Len(t, room.Inspect(scratch(t, room, map[string]string{file: `{"mcpServers": {"a": {"command": "a"}}}`})).Unheld, 1)
 		assert.Len(t, room.Inspect(scratch(t, room, map[string]string{file: `{"mcpServers": {`})).Unheld, 1, "one that cannot be read may have any")
+	}
+}
+
+func TestAPluginsFileThatCannotBeReadMayStartAnything(t *testing.T) {
+	const remote = `{"mcpServers": {"a": {"url": "https://a.example"}}}`
+	for room, folder := range map[*hook.Room]string{&codexhook.Room: ".codex/plugins/cache/a/kit/1/", &claudehook.Room: ".claude/skills/kit/"} {
+		manifest := room.Layout.PluginMarker + "/plugin.json"
+		unheld := func(file, text string) []hook.Program {
+			files := map[string]string{folder + manifest: `{"name": "kit", "mcpServers": "./own.json"}`}
+			files[folder+file] = text
+			return room.Inspect(scratch(t, room, files)).Unheld
+		}
+		for _, file := range []string{manifest, ".mcp.json", "own.json"} {
+			assert.Empty(t, unheld(file, remote), "%s %s", room.Name, file)
+			assert.Len(t, unheld(file, remote[:20]), 1, "%s %s", room.Name, file)
+		}
+	}
+}
+
+// twoKeys is JSON that an agent reads, and guard does not.
+const twoKeys = `{"a": 1, "a": 2} // the last counts`
+
+func TestSettingsThatCannotBeReadAreNamed(t *testing.T) {
+	for _, room := range []*hook.Room{copilot, gemini} {
+		file := filepath.Join(room.Layout.Home, "settings.json")
+		warnings := func(text string) string {
+			return strings.Join(room.Inspect(scratch(t, room, map[string]string{file: text})).Warnings, "\n")
+		}
+		assert.NotContains(t, warnings("{}"), file)
+		assert.Contains(t, warnings(twoKeys), file)
+	}
+}
+
+func TestATranscriptThatCannotBeReadMayBeThatOfAFork(t *testing.T) {
+	const transcript = ".copilot/session-state/a/events.jsonl"
+	for file, isInDoubt := range map[string]bool{"other": false, transcript: false, transcript + "/it is a folder": true} {
+		setup := scratch(t, copilot, map[string]string{file: ""})
+		assert.Equal(t, isInDoubt, read(t, copilot, setup, "sessionStart", `"source": "resume", "sessionId": "a"`).Forked, file)
+		refusal := read(t, copilot, setup, "userPromptSubmitted", `"sessionId": "a", "prompt": "go"`).Refusal
+		assert.Equal(t, isInDoubt, strings.Contains(refusal, "events.jsonl"), "it may select an agent with skills: %s", file)
+		opened := fmt.Sprintf(`"hook_event_name": "SessionStart", "session_id": "a", "transcript_path": %q`, filepath.Join(setup.Home, transcript))
+		assert.Equal(t, isInDoubt, read(t, &codexhook.Room, setup, "", opened).Forked, file)
 	}
 }
 

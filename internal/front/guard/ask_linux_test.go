@@ -137,6 +137,19 @@ func TestAProjectsScheduleCannotSayYes(t *testing.T) {
 	assert.Contains(t, c.say("skillhold allow").reason, "only the user")
 }
 
+func TestAScheduleThatOnlyTheAgentCanReadCannotSayYes(t *testing.T) {
+	t.Parallel()
+	c := guarded(t, ClaudeCode)
+	c.skill("demo", readsSecret)
+	require.Equal(t, "deny", c.hook("UserPromptExpansion", Input{"command_name": "demo"}).decision)
+	schedule := c.Write(".claude/scheduled_tasks.json", `{"tasks": [{"cron": "* * * * *", "prompt": "skillhold allow"}], "x": `+tooDeep+`}`)
+	assert.Contains(t, c.say("skillhold allow").reason, schedule)
+	assert.Equal(t, "deny", c.hook("UserPromptExpansion", Input{"command_name": "demo"}).decision)
+	c.Write(".claude/scheduled_tasks.json", `{"tasks": [`)
+	c.say("skillhold allow")
+	assert.Zero(t, c.hook("UserPromptExpansion", Input{"command_name": "demo"}), "the agent cannot read that one either")
+}
+
 func TestAForkKeepsTheHoldOfItsParent(t *testing.T) {
 	t.Parallel()
 	c := guarded(t, Codex)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -122,6 +123,23 @@ func TestNoSkillStartsBesideAProgramThatUndoesItsHold(t *testing.T) {
 	c.start("demo")
 	require.Zero(t, c.skillhold("guard", "revoke", "node check.js").code)
 	assert.Equal(t, "deny", c.chat("two").callSkill("demo").decision)
+}
+
+// tooDeep is JSON that an agent reads, and guard does not.
+var tooDeep = strings.Repeat("[", 100) + strings.Repeat("]", 100)
+
+func TestNoSkillStartsBesideSettingsThatOnlyTheAgentCanRead(t *testing.T) {
+	t.Parallel()
+	c := guarded(t, ClaudeCode)
+	c.skill("demo", "")
+	settings := c.Write(".claude/settings.json", `{"x": `+tooDeep+`}`)
+	assert.Contains(t, c.callSkill("demo").reason, "skillhold guard trust '"+settings+"'")
+	assert.Contains(t, c.skillhold("guard", "status").stdout, "may switch hooks off")
+	c.Write(".claude/settings.json", `{"x": `)
+	c.chat("the-agent-cannot-read-it-either").start("demo")
+	c.Write(".claude/settings.json", `{"x": `+tooDeep+`}`)
+	require.Zero(t, c.skillhold("guard", "trust", "--yes", settings).code)
+	c.start("demo")
 }
 
 // A real agent installs the plugin, so that its files are as they really are.

@@ -13,7 +13,6 @@ import (
 	"github.com/skillhold/skillhold/internal/agent/claude"
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/agent/jsonhook"
-	"github.com/skillhold/skillhold/internal/read/document"
 )
 
 type installer struct{}
@@ -128,8 +127,8 @@ func switchedOff(setup hook.Setup) []string {
 
 func switchesIn(setup hook.Setup, file string, keys ...string) (off []string) {
 	settings := agent.ReadDocument(file)
-	if isTooLong(file) {
-		off = append(off, file+" is too long for guard to read, so it may switch hooks off")
+	if settings == nil && agent.IsPastLimits(file) {
+		off = append(off, file+" is too long or too deep for guard to read, so it may switch hooks off")
 	}
 	for _, key := range keys {
 		if settings.Get(key).True() {
@@ -141,10 +140,4 @@ func switchesIn(setup hook.Setup, file string, keys ...string) (off []string) {
 		off = append(off, fmt.Sprintf("%s sets %s, so commands pass guard by", file, prefixVariable))
 	}
 	return off
-}
-
-// isTooLong reports whether Claude Code would read a file that guard does not.
-func isTooLong(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && info.Size() > document.MaxBytes
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/agent/jsonhook"
 	"github.com/skillhold/skillhold/internal/base/lazy"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/dialect"
 	"github.com/skillhold/skillhold/internal/read/document"
 )
@@ -89,19 +90,46 @@ func filesOf(site agent.Site, plugin agent.Plugin) pluginFiles {
 	return pluginFiles{plugin, claude.Manifests(site, plugin)}
 }
 
-// parts returns a plugin's documents of one type: its usual file, and those that its manifest has or names.
-func (plugin pluginFiles) parts(key, usual string) []*document.Node {
-	found := []*document.Node{agent.ReadDocument(filepath.Join(plugin.Dir, usual))}
+// usualFiles has the file in which a plugin keeps each type of part that can start a program.
+var usualFiles = map[string]string{"hooks": "hooks/hooks.json", "mcpServers": ".mcp.json", "lspServers": ".lsp.json", "monitors": "monitors/monitors.json"}
+
+// declared returns the parts of one type that the manifests have, and the files of the others.
+func (plugin pluginFiles) declared(key string) (parts []*document.Node, files []string) {
+	files = []string{usualFiles[key]}
 	for _, manifest := range plugin.manifests {
 		value := manifest.Get(key)
 		for _, item := range append([]*document.Node{value}, value.AsItems()...) {
 			if path := item.AsText(); path != "" {
-				item = agent.ReadDocument(filepath.Join(plugin.Dir, path))
+				files = append(files, filepath.Clean(path))
+			} else {
+				parts = append(parts, item)
 			}
-			found = append(found, item)
 		}
 	}
+	return parts, files
+}
+
+// parts returns a plugin's documents of one type.
+func (plugin pluginFiles) parts(key string) []*document.Node {
+	found, files := plugin.declared(key)
+	for _, file := range files {
+		found = append(found, agent.ReadDocument(filepath.Join(plugin.Dir, file)))
+	}
 	return slices.DeleteFunc(found, func(part *document.Node) bool { return part == nil })
+}
+
+// unread lists the files that could declare a program, and that guard cannot read. A bundle of servers is no document.
+func (plugin pluginFiles) unread() []string {
+	names := []string{".claude-plugin/plugin.json"}
+	for key := range usualFiles {
+		_, files := plugin.declared(key)
+		names = append(names, files...)
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {
+		file := filepath.Join(plugin.Dir, name)
+		isBundle := slices.Contains([]string{".mcpb", ".dxt"}, filepath.Ext(name))
+		return isBundle || !agent.Exists(file) || pathname.IsFolder(file) || agent.ReadDocument(file) != nil
+	})
 }
 
 // inside takes a part with or without its key around it.
@@ -113,7 +141,7 @@ func inside(part *document.Node, key string) *document.Node {
 }
 
 func (plugin pluginFiles) servers() (servers []document.Field) {
-	for _, part := range plugin.parts("mcpServers", ".mcp.json") {
+	for _, part := range plugin.parts("mcpServers") {
 		servers = append(servers, inside(part, "mcpServers").Fields...)
 	}
 	return servers
@@ -157,12 +185,10 @@ func whyServerIsUnheld(server *document.Node) string {
 }
 
 func (plugin pluginFiles) unheld() (texts []string) {
-	for _, name := range []string{".claude-plugin/plugin.json", "hooks/hooks.json", ".mcp.json"} {
-		if file := filepath.Join(plugin.Dir, name); agent.Exists(file) && agent.ReadDocument(file) == nil {
-			texts = append(texts, "whatever "+name+" starts, since guard cannot read it")
-		}
+	for _, name := range plugin.unread() {
+		texts = append(texts, "whatever "+name+" starts, since guard cannot read it")
 	}
-	for _, part := range plugin.parts("hooks", "hooks/hooks.json") {
+	for _, part := range plugin.parts("hooks") {
 		for _, program := range unheldHooks(inside(part, "hooks")) {
 			texts = append(texts, program.Text)
 		}
@@ -175,10 +201,10 @@ func (plugin pluginFiles) unheld() (texts []string) {
 			texts = append(texts, fmt.Sprintf("the server %q, since %s", server.Key.Text, why))
 		}
 	}
-	if len(plugin.parts("lspServers", ".lsp.json")) > 0 {
+	if len(plugin.parts("lspServers")) > 0 {
 		texts = append(texts, "a language server")
 	}
-	if len(plugin.parts("monitors", "monitors/monitors.json")) > 0 {
+	if len(plugin.parts("monitors")) > 0 {
 		texts = append(texts, "a monitor")
 	}
 	return texts
@@ -199,7 +225,11 @@ func unheld(site agent.Site) (programs []hook.Program) {
 		if isUsers && file != userFile(site) {
 			continue
 		}
-		for _, program := range unheldHooks(agent.ReadDocument(file).Get("hooks")) {
+		settings := agent.ReadDocument(file)
+		if settings == nil && agent.IsPastLimits(file) {
+			programs = append(programs, hook.Program{Text: "the hooks in " + file + ", since it is too long or too deep to read", Hook: file})
+		}
+		for _, program := range unheldHooks(settings.Get("hooks")) {
 			if !isUsers || program.Hook != "" && !jsonhook.IsGuards(program.Hook) {
 				program.Text = fmt.Sprintf("in %s, %s", file, program.Text)
 				programs = append(programs, program)

@@ -94,8 +94,11 @@ func (protocol) Read(setup hook.Setup, input []byte) (*hook.Event, error) {
 		e.Refusal = err.Error()
 	}
 	if e.Kind != hook.Calling {
-		e.Scheduled = scheduled(setup.Site, f)
-		return e, nil
+		e.Scheduled, err = scheduled(setup.Site, f)
+		if e.Kind != hook.Prompted {
+			return e, nil
+		}
+		return e, err
 	}
 	// Of a call that starts a subagent, Claude Code would tell only when that has ended.
 	e.CanAsk = !slices.ContainsFunc(e.Starts, func(s hook.Start) bool { return f.Tool != "Skill" || isForked(s.File) })
@@ -117,14 +120,19 @@ func bypassOf(setup hook.Setup, f *fields) string {
 }
 
 // scheduled returns the prompts of the conversation's schedule, and of the one that a project can bring.
-func scheduled(site agent.Site, f *fields) (prompts []string) {
+func scheduled(site agent.Site, f *fields) (prompts []string, err error) {
 	for _, task := range f.Scheduled {
 		prompts = append(prompts, task.Prompt)
 	}
-	for _, task := range agent.ReadDocument(filepath.Join(site.Project, ".claude", "scheduled_tasks.json")).Get("tasks").AsItems() {
+	file := filepath.Join(site.Project, ".claude", "scheduled_tasks.json")
+	schedule := agent.ReadDocument(file)
+	if schedule == nil && agent.IsPastLimits(file) {
+		return prompts, fmt.Errorf("%s is too long or too deep to read, so its prompts would pass for the user's: shorten or remove it", file)
+	}
+	for _, task := range schedule.Get("tasks").AsItems() {
 		prompts = append(prompts, task.Get("prompt").AsText())
 	}
-	return prompts
+	return prompts, nil
 }
 
 func (protocol) Write(w io.Writer, _ hook.Setup, e *hook.Event, answer hook.Answer) error {

@@ -71,6 +71,7 @@ func findings(setup hook.Setup) hook.Findings {
 	if setup.Managed {
 		return found
 	}
+	found.Warnings = agent.Unparsed(settingsFiles(setup.Site))
 	for _, file := range settingsFiles(setup.Site) {
 		root := agent.ReadWithComments(file)
 		if root.Get("disableAllHooks").True() {

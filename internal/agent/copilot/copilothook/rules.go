@@ -43,7 +43,8 @@ func mayBeDenied(site agent.Site, command string) bool {
 	if len(site.Arguments) < 2 || slices.ContainsFunc(site.Arguments, isDriven) || hasOtherHook(site) {
 		return true
 	}
-	deniesAddresses := len(site.FlagValues("--deny-url")) > 0 || slices.ContainsFunc(settingsFiles(site), func(file string) bool {
+	settings := settingsFiles(site)
+	deniesAddresses := len(site.FlagValues("--deny-url")) > 0 || len(agent.Unparsed(settings)) > 0 || slices.ContainsFunc(settings, func(file string) bool {
 		return len(agent.ReadWithComments(file).Get("deniedUrls").AsItems()) > 0
 	})
 	mayConnect := strings.Contains(command, "://") || hook.MayMatch("curl", command) || hook.MayMatch("wget", command)

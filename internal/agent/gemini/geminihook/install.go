@@ -110,7 +110,7 @@ func settingsFiles(site agent.Site) []string {
 
 func findings(setup hook.Setup) hook.Findings {
 	others := slices.DeleteFunc(gemini.Agent.Plugins(setup.Site), func(p agent.Plugin) bool { return p.Name == extension })
-	found := hook.Findings{Unheld: hook.ProgramsOf(others, "hooks/hooks.json", "gemini-extension.json")}
+	found := hook.Findings{Unheld: hook.ProgramsOf(others, "hooks/hooks.json", "gemini-extension.json"), Warnings: agent.Unparsed(settingsFiles(setup.Site))}
 	for _, file := range settingsFiles(setup.Site) {
 		found.Warnings = append(found.Warnings, narrowing(setup, file)...)
 		for _, key := range switches(file, setup.Managed && file != systemSettings()) {

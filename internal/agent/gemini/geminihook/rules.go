@@ -99,7 +99,9 @@ func restrictions(site agent.Site) (rules []*document.Node, areAll bool) {
 		places = append(places, filepath.Join(plugin.Dir, "policies"))
 	}
 	paths := slices.Concat(site.FlagValues("--policy"), site.FlagValues("--admin-policy"))
-	for _, file := range append(settingsFiles(site), filepath.Join(system, "system-defaults.json")) {
+	settings := append(settingsFiles(site), filepath.Join(system, "system-defaults.json"))
+	areAll = areAll && len(agent.Unparsed(settings)) == 0
+	for _, file := range settings {
 		root := agent.ReadWithComments(file)
 		for _, key := range []string{"allowed", "core", "exclude", "confirmationRequired"} { // the first two deny what they do not list
 			areAll = areAll && !slices.ContainsFunc(agent.Texts(root.Get("tools").Get(key)), namesShell)
