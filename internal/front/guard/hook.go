@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/base/plain"
@@ -90,8 +91,10 @@ func (g *Guard) decide(ctx context.Context, installed record, setup hook.Setup, 
 		store.Log(e.Conversation, guarded.Denied, refusal)
 		return hook.Answer{Decision: hook.Deny, Reason: refusal}, nil
 	}
+	// These are the programs that the agent starts without guard, and that the user has not accepted. Most events need none.
+	unheld := sync.OnceValue(func() []hook.Program { return g.trust(installed).Others(g.Room.Inspect(setup).Unheld) })
 	if e.Kind == hook.Reconfiguring {
-		return g.reconsider(installed, setup, e), nil
+		return g.reconsider(unheld(), e), nil
 	}
 	holds := store.Holds(e.Conversation)
 	g.Room.CompleteStarts(setup.Site, e)
@@ -101,11 +104,8 @@ func (g *Guard) decide(ctx context.Context, installed record, setup hook.Setup, 
 	if !holds && len(e.Starts) > 0 {
 		e.Starts = slices.DeleteFunc(e.Starts, g.trust(installed).Covers)
 	}
-	if len(e.Starts) > 0 {
-		unheld := g.unheld(installed, setup)
-		for i, start := range e.Starts {
-			e.Starts[i] = besideUnheld(start, unheld)
-		}
+	for i, start := range e.Starts {
+		e.Starts[i] = besideUnheld(start, unheld())
 	}
 	answer := hook.Answer{}
 	if holds || len(e.Starts) > 0 || e.Refusal != "" || e.InDialog || guarded.WordsIn(e.Prompt) != nil || e.FromUser && store.HasRead(e.Conversation) {
@@ -117,7 +117,7 @@ func (g *Guard) decide(ctx context.Context, installed record, setup hook.Setup, 
 	}
 	lines := []string{notice, answer.Notice}
 	if e.Kind == hook.Opened || e.FromUser {
-		lines = append(lines, g.blockUnheld(installed, setup, e))
+		lines = append(lines, g.blockUnheld(unheld(), e))
 	}
 	answer.Notice = strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 	return answer, err

@@ -5,23 +5,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/base/stored"
 	"github.com/skillhold/skillhold/internal/hold/guarded"
 )
 
-// unheld lists the programs that the agent starts without guard, and that the user has not accepted.
-func (g *Guard) unheld(installed record, setup hook.Setup) []hook.Program {
-	return g.trust(installed).Others(g.Room.Inspect(setup).Unheld)
-}
-
 // besideUnheld refuses a skill that could act through an unconfined program: one of its own plugin's,
 // or a hook in the settings, whose files it could change.
 func besideUnheld(start hook.Start, unheld []hook.Program) hook.Start {
 	for _, program := range unheld {
-		isOwn := program.Plugin.Dir != "" && agent.RealPath(program.Plugin.Dir) == agent.RealPath(start.Plugin.Dir)
+		isOwn := program.Plugin.Dir != "" && start.Plugin.Dir != "" && pathname.Real(program.Plugin.Dir) == pathname.Real(start.Plugin.Dir)
 		if isOwn || program.Hook != "" {
 			start.Refusal = program.Objection()
 		}
@@ -30,8 +25,7 @@ func besideUnheld(start hook.Start, unheld []hook.Program) hook.Start {
 }
 
 // blockUnheld switches off the plugins that have come since the install and cannot be held. It returns what to tell the user.
-func (g *Guard) blockUnheld(installed record, setup hook.Setup, e *hook.Event) string {
-	unheld := g.unheld(installed, setup)
+func (g *Guard) blockUnheld(unheld []hook.Program, e *hook.Event) string {
 	if len(unheld) == 0 {
 		return ""
 	}
@@ -87,14 +81,14 @@ func (g *Guard) switchOff() ([]string, error) {
 }
 
 // reconsider answers the agent's loading of changed settings.
-func (g *Guard) reconsider(installed record, setup hook.Setup, e *hook.Event) hook.Answer {
-	notice := g.blockUnheld(installed, setup, e)
+func (g *Guard) reconsider(unheld []hook.Program, e *hook.Event) hook.Answer {
+	notice := g.blockUnheld(unheld, e)
 	if notice != "" { // the agent may show nothing of this event
 		g.Store().LeaveNotice(e.Conversation, notice)
 	}
 	why := e.Bypass
 	if g.Store().Holds(e.Conversation) && why == "" {
-		why = besideUnheld(hook.Start{}, g.unheld(installed, setup)).Refusal
+		why = besideUnheld(hook.Start{}, unheld).Refusal
 	}
 	if why == "" {
 		return hook.Answer{}
