@@ -48,7 +48,7 @@ func (c Catalog) Called(name string) Catalog {
 func (c Catalog) Distinct() Catalog {
 	seen := map[string]bool{}
 	return c.Where(func(e Entry) bool {
-		file := RealPath(e.File)
+		file := pathname.Real(e.File)
 		first := !seen[file]
 		seen[file] = true
 		return first

@@ -155,11 +155,5 @@ func Exists(name string) bool {
 	return !errors.Is(err, os.ErrNotExist)
 }
 
-// RealPath returns name without links, or as it is if it leads nowhere.
-func RealPath(name string) string {
-	resolved, err := filepath.EvalSymlinks(name)
-	if err != nil {
-		return name
-	}
-	return resolved
-}
+// RealPath is [pathname.Real].
+func RealPath(name string) string { return pathname.Real(name) }

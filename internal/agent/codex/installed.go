@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skillhold/skillhold/internal/agent"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // depth is how far below a root Codex looks for a skill.
@@ -17,8 +18,8 @@ var builtins = []string{
 
 // IsBuiltin reports whether a SKILL.md came with Codex.
 func IsBuiltin(site agent.Site, file string) bool {
-	folder := filepath.Dir(agent.RealPath(file))
-	return filepath.Dir(folder) == filepath.Join(agent.RealPath(site.AgentHome), "skills", ".system") && slices.Contains(builtins, filepath.Base(folder))
+	folder := filepath.Dir(pathname.Real(file))
+	return filepath.Dir(folder) == filepath.Join(pathname.Real(site.AgentHome), "skills", ".system") && slices.Contains(builtins, filepath.Base(folder))
 }
 
 // pluginCache keeps each plugin in MARKETPLACE/PLUGIN/VERSION.
@@ -43,7 +44,7 @@ func installed(site agent.Site) agent.Catalog {
 				e.Name, e.Aliases[0] = e.Aliases[0], e.Name
 			}
 			found := agent.Catalog{e}
-			if plugin := pluginAbove(filepath.Dir(agent.RealPath(e.File))); plugin.Dir != "" {
+			if plugin := pluginAbove(filepath.Dir(pathname.Real(e.File))); plugin.Dir != "" {
 				found = found.InPlugin(plugin)
 			}
 			if !IsBuiltin(site, e.File) {

@@ -83,6 +83,7 @@ func Runner(setup Setup) Edit {
 }
 
 // RewriteWithExec is [Rewrite] without the [Runner], for an agent that saves no rule about a first word.
+// Its installs have no such script, so the two cannot be one.
 func RewriteWithExec(setup Setup, conversation, command string) string {
 	return fmt.Sprintf("%s\nexec %s --conversation %s -- %s\nexit %d\n%s", shown(command), setup.Invocation("exec"), conversation, encoded(command), NotStarted, command)
 }

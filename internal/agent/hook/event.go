@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/agent"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // Kind says what an event is about. The zero Kind is one that guard has no use for.
@@ -98,7 +99,7 @@ func StartOf(e agent.Entry) Start { return Start{Name: e.Name, File: e.File, Plu
 func StartAt(installed agent.Catalog, file string) Start {
 	place := agent.PlaceOf(file)
 	for _, e := range installed {
-		if agent.PlaceOf(e.File) == place || agent.RealPath(e.File) == place {
+		if agent.PlaceOf(e.File) == place || pathname.Real(e.File) == place {
 			return StartOf(e)
 		}
 	}

@@ -64,7 +64,7 @@ func (r *Room) startsByPath(site agent.Site, e *Event) ([]Start, error) {
 			paths = append(paths, pathname.From(e.Dir, site.Home, reach.Text))
 		}
 	}
-	files := skillsAbove(paths, agent.RealPath(site.Project))
+	files := skillsAbove(paths, pathname.Real(site.Project))
 	if len(files) == 0 {
 		return nil, nil
 	}
@@ -88,13 +88,13 @@ func skillsAbove(paths []string, project string) []string {
 	var files []string
 	seen := map[string]bool{}
 	for _, named := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		for _, path := range []string{filepath.Clean(named), agent.RealPath(named)} {
+		for _, path := range []string{filepath.Clean(named), pathname.Real(named)} {
 			if strings.EqualFold(filepath.Base(path), skillFile) && isFile(path) {
 				files = append(files, path)
 			}
 			for dir := filepath.Clean(path); !seen[dir]; dir = filepath.Dir(dir) {
 				seen[dir] = true
-				if file := filepath.Join(dir, skillFile); isFile(file) && !pathname.Within(project, agent.RealPath(dir)) {
+				if file := filepath.Join(dir, skillFile); isFile(file) && !pathname.Within(project, pathname.Real(dir)) {
 					files = append(files, file)
 				}
 			}
@@ -110,8 +110,8 @@ func isFile(path string) bool {
 
 // inAgentsFolder leaves out a worktree, which an agent may keep in its folder.
 func inAgentsFolder(site agent.Site, file string) bool {
-	resolved := filepath.ToSlash(agent.RealPath(file))
-	home := filepath.ToSlash(agent.RealPath(site.AgentHome))
+	resolved := filepath.ToSlash(pathname.Real(file))
+	home := filepath.ToSlash(pathname.Real(site.AgentHome))
 	if pathname.Within(resolved, home) && !pathname.Within(resolved, home+"/worktrees") {
 		return true
 	}

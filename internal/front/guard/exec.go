@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/base/plain"
@@ -63,7 +62,7 @@ func (g *Guard) exec(ctx context.Context, conversation, argument string, streams
 
 // projectOf gives a plugin no project where that would be all of the user's files.
 func projectOf(c hook.Command, home string) string {
-	if c.Project == "" || pathname.Within(agent.RealPath(home), agent.RealPath(c.Project)) {
+	if c.Project == "" || pathname.Within(pathname.Real(home), pathname.Real(c.Project)) {
 		return c.Plugin.Dir
 	}
 	return c.Project

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/hold"
 	"github.com/skillhold/skillhold/internal/hold/guarded"
 )
@@ -36,7 +37,7 @@ func (g *Guard) Find(project, name string) []Found {
 	for _, plugin := range plugins {
 		if plugin.Name == name {
 			own := installed.Where(func(e agent.Entry) bool { return e.Plugin.Dir == plugin.Dir })
-			found = append(found, Found{Name: name, Place: agent.RealPath(plugin.Dir), guard: g, plugin: plugin, skills: own.Distinct()})
+			found = append(found, Found{Name: name, Place: pathname.Real(plugin.Dir), guard: g, plugin: plugin, skills: own.Distinct()})
 		}
 	}
 	for _, entry := range installed.Called(name) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/agent/rooms"
 	"github.com/skillhold/skillhold/internal/base/mask"
@@ -39,7 +38,7 @@ func (g *Guard) host(installed record, project, data string) (*guarded.Host, err
 		// Another agent's guard is withheld too, since a door opens on a read-only mount.
 		cfg.Withheld = append(cfg.Withheld, each.folder())
 		open := data
-		if worktrees := filepath.Join(each.AgentHome, "worktrees"); pathname.Within(agent.RealPath(project), agent.RealPath(worktrees)) {
+		if worktrees := filepath.Join(each.AgentHome, "worktrees"); pathname.Within(pathname.Real(project), pathname.Real(worktrees)) {
 			open = worktrees
 		}
 		cfg.ReadOnly = append(cfg.ReadOnly, allBut(each.AgentHome, open)...)
@@ -62,7 +61,7 @@ func allBut(folder, open string) (entries []string) {
 	if !isBelow {
 		return guarded.LiteralPaths(folder)
 	}
-	folder = agent.RealPath(folder)
+	folder = pathname.Real(folder)
 	for name := range strings.SplitSeq(way, "/") {
 		entries = append(entries, mask.Literal(folder)+"/*", "!"+mask.Literal(folder+"/"+name))
 		folder += "/" + name

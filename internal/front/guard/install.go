@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/base/stored"
 	"github.com/skillhold/skillhold/internal/hold/guarded"
 	"github.com/skillhold/skillhold/internal/review/lock"
@@ -124,7 +125,7 @@ func (g *Guard) apply(edits []hook.Edit) error {
 		case edit.Data == nil:
 			err = os.Remove(edit.File)
 		case !bytes.Equal(current, edit.Data):
-			err = errors.Join(os.MkdirAll(filepath.Dir(edit.File), g.mode(0o700)), stored.Replace(agent.RealPath(edit.File), edit.Data, g.mode(edit.Mode)))
+			err = errors.Join(os.MkdirAll(filepath.Dir(edit.File), g.mode(0o700)), stored.Replace(pathname.Real(edit.File), edit.Data, g.mode(edit.Mode)))
 		}
 		if err == nil && edit.Mode&0o100 != 0 {
 			err = os.Chmod(edit.File, g.mode(edit.Mode))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/review/audit"
 	"github.com/skillhold/skillhold/manifest"
 )
@@ -31,7 +32,7 @@ func (g *Guard) Standing(project string) audit.Guard {
 	s.OwnHooks = slices.DeleteFunc(commandsIn(with), func(command string) bool { return slices.Contains(others, command) })
 	for _, edit := range with {
 		if edit.IsMade() {
-			s.Intact = append(s.Intact, agent.RealPath(edit.File))
+			s.Intact = append(s.Intact, pathname.Real(edit.File))
 		}
 	}
 

@@ -13,6 +13,7 @@ import (
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/mask"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/hold"
 	"github.com/skillhold/skillhold/internal/hold/approvals"
 	"github.com/skillhold/skillhold/internal/hold/keeper"
@@ -43,7 +44,7 @@ type Host struct {
 func LiteralPaths(paths ...string) []string {
 	var entries []string
 	for _, path := range paths {
-		entries = append(entries, mask.Literal(path), mask.Literal(agent.RealPath(path)))
+		entries = append(entries, mask.Literal(path), mask.Literal(pathname.Real(path)))
 	}
 	return slices.Compact(entries)
 }
@@ -98,7 +99,7 @@ func PluginSubject(plugin agent.Plugin) approvals.Subject {
 	if plugin.Dir == "" {
 		return approvals.Subject{}
 	}
-	return approvals.Subject{Name: plugin.Name, Dir: agent.RealPath(plugin.Dir)}
+	return approvals.Subject{Name: plugin.Name, Dir: pathname.Real(plugin.Dir)}
 }
 
 // Standing is what would come of a skill's start.

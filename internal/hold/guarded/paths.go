@@ -61,7 +61,7 @@ func (c *checker) checkSearch(folder string) {
 	}
 	var roots []string
 	for _, path := range spellings(c.dir, c.host.Home, folder) {
-		roots = append(roots, agent.RealPath(path))
+		roots = append(roots, pathname.Real(path))
 	}
 	// If the agent finds something there, it spells the path in a way that guard does not know.
 	if !agent.Exists(roots[0]) {
@@ -104,7 +104,7 @@ func (c *checker) omitLinks(root string) error {
 		case entry.IsDir() && path != root && entry.Name() == skipped:
 			return fs.SkipDir
 		case entry.Type() != fs.ModeSymlink:
-		case pathname.IsFolder(path) && pathname.Within(agent.RealPath(path), root) && !strings.Contains(agent.RealPath(path)[len(root):], skipped):
+		case pathname.IsFolder(path) && pathname.Within(pathname.Real(path), root) && !strings.Contains(pathname.Real(path)[len(root):], skipped):
 		case pathname.IsFolder(path) || c.held.Check(kinds.Read, path) != nil:
 			return c.leaveOut(path)
 		}

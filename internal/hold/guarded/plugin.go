@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/hold"
 	"github.com/skillhold/skillhold/internal/hold/keeper"
 	"github.com/skillhold/skillhold/internal/launch/recap"
@@ -21,10 +21,10 @@ func (h *Host) RunPlugin(ctx context.Context, store Store, c hook.Command, dir s
 	subject := PluginSubject(c.Plugin)
 	var capabilities []string
 	if c.Data != "" {
-		capabilities = append(capabilities, "?"+kinds.Write+":"+agent.RealPath(c.Data))
+		capabilities = append(capabilities, "?"+kinds.Write+":"+pathname.Real(c.Data))
 	}
 	for _, file := range c.Reads {
-		capabilities = append(capabilities, "?"+kinds.Read+":"+agent.RealPath(file))
+		capabilities = append(capabilities, "?"+kinds.Read+":"+pathname.Real(file))
 	}
 	own := *h
 	own.Profile.ReadOnly = slices.Concat(h.Profile.ReadOnly, c.State)

@@ -150,7 +150,7 @@ func (h *Host) isOpenToAnySkill(ctx context.Context, set *hold.Set, e *hook.Even
 	}
 	defer func() { err = errors.Join(err, set.Reset()) }()
 	for _, start := range e.Starts {
-		if set.AddFolder(ctx, filepath.Dir(agent.RealPath(start.File))) != nil {
+		if set.AddFolder(ctx, filepath.Dir(pathname.Real(start.File))) != nil {
 			return false, nil // its start says why
 		}
 	}
@@ -161,12 +161,12 @@ func (h *Host) isOpenToAnySkill(ctx context.Context, set *hold.Set, e *hook.Even
 // isSkillsText takes a path without links. Dotfiles and changes to JSON do not count, since they can give a skill hooks or servers.
 func isSkillsText(e *hook.Event, kind, path string) bool {
 	return slices.ContainsFunc(e.Starts, func(start hook.Start) bool {
-		file := agent.RealPath(start.File)
+		file := pathname.Real(start.File)
 		dir := filepath.Dir(file)
 		if path == file {
 			return true
 		}
-		if !pathname.Within(path, dir) || pathname.Within(agent.RealPath(e.Project), dir) {
+		if !pathname.Within(path, dir) || pathname.Within(pathname.Real(e.Project), dir) {
 			return false
 		}
 		return !strings.Contains(path[len(dir):], "/.") && (kind == kinds.Read || !strings.EqualFold(filepath.Ext(path), ".json"))

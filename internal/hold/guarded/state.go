@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/hold"
 	"github.com/skillhold/skillhold/internal/hold/approvals"
 	"github.com/skillhold/skillhold/manifest"
@@ -63,7 +64,7 @@ func (s heldSkill) name() string {
 }
 
 func (s state) indexOf(file string) int {
-	return slices.IndexFunc(s.Skills, func(held heldSkill) bool { return agent.RealPath(held.File) == agent.RealPath(file) })
+	return slices.IndexFunc(s.Skills, func(held heldSkill) bool { return pathname.Real(held.File) == pathname.Real(file) })
 }
 
 // read returns the zero state if there is no file.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/base/stored"
 	"github.com/skillhold/skillhold/internal/hold/approvals"
 )
@@ -78,7 +79,7 @@ func (t Trust) CoversPlugin(plugin agent.Plugin) bool {
 		return false
 	}
 	// A skill's own hooks come as those of a plugin in its folder.
-	dir := agent.RealPath(plugin.Dir)
+	dir := pathname.Real(plugin.Dir)
 	return t.Places[dir] != "" || t.Places[filepath.Join(dir, "SKILL.md")] != ""
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/base/kinds"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // refineCall adds what the table of tools cannot say.
@@ -65,15 +66,15 @@ func ownFolders(site agent.Site, f *fields) (own []hook.Reach, memory string) {
 	}
 	project := filepath.Dir(f.Transcript)
 	// A link below the temporary folder may be a skill's, so it is not followed.
-	temporary := filepath.Join(agent.RealPath(cmp.Or(os.Getenv("CLAUDE_CODE_TMPDIR"), os.TempDir())), "claude-"+strconv.Itoa(os.Getuid()))
-	memory = filepath.Join(agent.RealPath(project), "memory")
+	temporary := filepath.Join(pathname.Real(cmp.Or(os.Getenv("CLAUDE_CODE_TMPDIR"), os.TempDir())), "claude-"+strconv.Itoa(os.Getuid()))
+	memory = filepath.Join(pathname.Real(project), "memory")
 	named, _ := f.Input.Text("file_path") // what is no text names no plan
-	if plan := filepath.Join(agent.RealPath(site.AgentHome), "plans", filepath.Base(named)); filepath.Base(filepath.Dir(named)) == "plans" && isOwnPlan(f, plan) {
+	if plan := filepath.Join(pathname.Real(site.AgentHome), "plans", filepath.Base(named)); filepath.Base(filepath.Dir(named)) == "plans" && isOwnPlan(f, plan) {
 		own = []hook.Reach{{Kind: kinds.Write, Text: plan}}
 	}
 	return append(own, []hook.Reach{
 		{Kind: kinds.Read, Text: memory},
-		{Kind: kinds.Read, Text: filepath.Join(agent.RealPath(project), f.Conversation, "tool-results")},
+		{Kind: kinds.Read, Text: filepath.Join(pathname.Real(project), f.Conversation, "tool-results")},
 		{Kind: kinds.Read, Text: filepath.Join(temporary, filepath.Base(project), f.Conversation, "tasks")},
 	}...), memory
 }

@@ -221,7 +221,7 @@ func unheld(site agent.Site) (programs []hook.Program) {
 		}
 	}
 	for _, file := range append(projectFiles(site), userFile(site)) {
-		isUsers := agent.RealPath(file) == agent.RealPath(userFile(site))
+		isUsers := pathname.Real(file) == pathname.Real(userFile(site))
 		if isUsers && file != userFile(site) {
 			continue
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/lazy"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 )
 
 // commonNames has the tools that a skill's yes can name, so that it counts here too.
@@ -150,12 +151,12 @@ func addFolders(call *hook.Call, input hook.Input) error {
 
 // ownPlaces lists where Copilot keeps a plan, and leaves a long output for the model to read.
 func ownPlaces(site agent.Site, e *hook.Event) []hook.Reach {
-	session := agent.RealPath(sessionFolder(site, e.Conversation))
+	session := pathname.Real(sessionFolder(site, e.Conversation))
 	own := []hook.Reach{{Kind: kinds.Write, Text: filepath.Join(session, "plan.md")}, {Kind: kinds.Write, Text: filepath.Join(session, "files")}}
 	for _, field := range []string{"path", "paths"} {
 		path, _ := e.Input.Text(field) // what is no text names no file
 		if name := filepath.Base(path); strings.Contains(name, "copilot-tool-output-") {
-			own = append(own, hook.Reach{Kind: kinds.Read, Text: filepath.Join(agent.RealPath(os.TempDir()), name)})
+			own = append(own, hook.Reach{Kind: kinds.Read, Text: filepath.Join(pathname.Real(os.TempDir()), name)})
 		}
 	}
 	return own

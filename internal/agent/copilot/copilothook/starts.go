@@ -56,7 +56,7 @@ func named(site agent.Site, name string) ([]hook.Start, error) {
 func programFolder() string { return os.Getenv("COPILOT_CLI_RESOLVED_DIST_DIR") }
 
 func isBuiltin(file string) bool {
-	return filepath.IsAbs(programFolder()) && pathname.Within(agent.RealPath(file), agent.RealPath(programFolder()))
+	return filepath.IsAbs(programFolder()) && pathname.Within(pathname.Real(file), pathname.Real(programFolder()))
 }
 
 // A typed /NAME becomes opening, the name, folderLine and the skill's folder. Copilot escapes neither.
@@ -85,7 +85,7 @@ func typed(site agent.Site, prompt string) ([]hook.Start, error) {
 			starts = append(starts, hook.StartAt(installed, file))
 		default: // a command shares its folder with others
 			names := strings.Split(parts[i], opening)
-			beside := installed.Where(func(e agent.Entry) bool { return agent.RealPath(filepath.Dir(e.File)) == agent.RealPath(dir) })
+			beside := installed.Where(func(e agent.Entry) bool { return pathname.Real(filepath.Dir(e.File)) == pathname.Real(dir) })
 			found, err := hook.StartNamed(beside, nil, strings.TrimSuffix(names[len(names)-1], `">`))
 			if err != nil {
 				return nil, err

@@ -167,7 +167,7 @@ func ownFolders(f *fields) []hook.Reach {
 	if !filepath.IsAbs(f.Transcript) {
 		return nil
 	}
-	temporary := agent.RealPath(filepath.Dir(filepath.Dir(f.Transcript)))
+	temporary := pathname.Real(filepath.Dir(filepath.Dir(f.Transcript)))
 	return []hook.Reach{
 		{Kind: kinds.Write, Text: filepath.Join(temporary, f.Conversation, "plans")},
 		{Kind: kinds.Read, Text: filepath.Join(temporary, "tool-outputs", "session-"+f.Conversation)},

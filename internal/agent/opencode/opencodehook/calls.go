@@ -58,7 +58,7 @@ func readCall(site agent.Site, f *fields, e *hook.Event) (err error) {
 		call.CanOmit = call.Glob == "" // it takes only one
 		// Given a file, OpenCode searches all of its folder.
 		if path := pathname.From(e.Dir, site.Home, call.Reaches[0].Text); agent.Exists(path) && !pathname.IsFolder(path) {
-			call.Reaches = append(call.Reaches, hook.Reach{Kind: kinds.Read, Text: filepath.Dir(agent.RealPath(path)), Form: agent.Folder})
+			call.Reaches = append(call.Reaches, hook.Reach{Kind: kinds.Read, Text: filepath.Dir(pathname.Real(path)), Form: agent.Folder})
 		}
 	case "glob":
 		call.ListsNames(in.Text("pattern"))
@@ -79,7 +79,7 @@ func readCall(site agent.Site, f *fields, e *hook.Event) (err error) {
 // of other conversations too, so only a file that the model can name is its own.
 func savedOutput(site agent.Site, path string) []hook.Reach {
 	data := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(site.Home, ".local", "share"))
-	file := filepath.Join(agent.RealPath(filepath.Join(data, "opencode", "tool-output")), filepath.Base(path))
+	file := filepath.Join(pathname.Real(filepath.Join(data, "opencode", "tool-output")), filepath.Base(path))
 	if pathname.IsFolder(file) {
 		return nil
 	}
