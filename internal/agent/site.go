@@ -154,6 +154,3 @@ func Exists(name string) bool {
 	_, err := os.Lstat(name)
 	return !errors.Is(err, os.ErrNotExist)
 }
-
-// RealPath is [pathname.Real].
-func RealPath(name string) string { return pathname.Real(name) }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhold/skillhold/internal/agent"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/front/guard"
 	"github.com/skillhold/skillhold/internal/hold/guarded"
@@ -149,7 +150,7 @@ func writeSkillStatus(w io.Writer, skill guard.SkillStatus) {
 // holdsIn lists the holds of a project, and those whose project is not known.
 func holdsIn(g *guard.Guard, project string) []guarded.Hold {
 	return slices.DeleteFunc(g.Store().List(), func(held guarded.Hold) bool {
-		return held.Project != "" && agent.RealPath(held.Project) != agent.RealPath(project)
+		return held.Project != "" && pathname.Real(held.Project) != pathname.Real(project)
 	})
 }
 

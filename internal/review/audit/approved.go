@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/skillhold/skillhold/internal/agent"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/hold/approvals"
 	"github.com/skillhold/skillhold/internal/read/lockfile"
 	"github.com/skillhold/skillhold/internal/review/result"
@@ -58,9 +58,9 @@ func (a *approved) changes(s subject) []Fact {
 			return facts
 		}
 	}
-	subjects := []approvals.Subject{{Name: s.Name, Dir: agent.RealPath(s.Dir)}}
+	subjects := []approvals.Subject{{Name: s.Name, Dir: pathname.Real(s.Dir)}}
 	if plugin := s.origin.plugin; plugin.Dir != "" {
-		dir := agent.RealPath(plugin.Dir)
+		dir := pathname.Real(plugin.Dir)
 		subjects = []approvals.Subject{{Name: plugin.Name + ":" + s.Name, Dir: dir}, {Name: plugin.Name, Dir: dir}}
 	} else if s.Type != "" && s.Type != manifest.CommandComponent {
 		return nil

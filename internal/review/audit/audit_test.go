@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/known"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/hold/approvals"
 	"github.com/skillhold/skillhold/internal/review/audit"
 )
@@ -28,7 +29,7 @@ func machineWith(t testing.TB, files ...string) audit.Config {
 			t.Setenv(a.Layout.HomeVariable, "")
 		}
 	}
-	home := agent.RealPath(t.TempDir())
+	home := pathname.Real(t.TempDir())
 	for i := 0; i < len(files); i += 2 {
 		name := filepath.Join(home, files[i])
 		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))

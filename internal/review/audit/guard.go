@@ -60,7 +60,7 @@ func (m *machine) isGuardsOwn(setting manifest.Setting) bool {
 // isGuardsModule is true only of a file that is all guard's, which settings are not.
 func (m *machine) isGuardsModule(s subject) bool {
 	for _, guard := range m.Guards {
-		if s.Type == manifest.ModuleComponent && slices.Contains(guard.Intact, agent.RealPath(filepath.Join(s.Dir, filepath.Base(s.Path)))) {
+		if s.Type == manifest.ModuleComponent && slices.Contains(guard.Intact, pathname.Real(filepath.Join(s.Dir, filepath.Base(s.Path)))) {
 			return true
 		}
 	}

@@ -60,7 +60,7 @@ func newMachine(cfg Config) (*machine, error) {
 
 func (m *machine) add(a *agent.Agent, site agent.Site, inUse bool) {
 	note := func(path string, o origin) {
-		path = agent.RealPath(path)
+		path = pathname.Real(path)
 		if m.origins[path] == nil {
 			o.agents = []*agent.Agent{a}
 			m.origins[path] = &o
@@ -118,7 +118,7 @@ func (m *machine) originOf(found *manifest.Manifest) origin {
 	file := filepath.Join(found.Dir, filepath.Base(found.Path))
 	// A link may lead into a place, or lie in one.
 	for path := file; path != filepath.Dir(path) && len(m.origins) > 0; path = filepath.Dir(path) {
-		if o := m.origins[agent.RealPath(path)]; o != nil {
+		if o := m.origins[pathname.Real(path)]; o != nil {
 			return *o
 		}
 	}
