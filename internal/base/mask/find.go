@@ -36,7 +36,10 @@ func Find(root string, set Set) ([]Match, error) { return FindAs(root, root, set
 
 // FindAs is like Find, but judges root as if it had been moved to name.
 func FindAs(root, name string, set Set) ([]Match, error) {
-	return find(root, name, set, func(at place) ([]Entry, error) { return at.listIn(at.path) })
+	return find(root, name, set, func(at place) ([]Entry, error) {
+		l, err := at.listIn(at.path)
+		return l.entries, err
+	})
 }
 
 func find(root, name string, set Set, list func(place) ([]Entry, error)) ([]Match, error) {

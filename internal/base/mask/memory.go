@@ -54,23 +54,23 @@ var coarsestClock = 2 * time.Second
 
 // List returns a folder's entries, or those that came before an error. The caller must not change them.
 func (m *Memory) List(folder string) ([]Entry, error) {
-	settled, now := time.Now().Add(-coarsestClock).UnixNano(), stampOf(folder)
 	m.mu.RLock()
 	known, isKnown := m.listings[folder]
 	m.mu.RUnlock()
-	if isKnown && known.stamp == now {
+	if isKnown && known.stamp == stampOf(folder) {
 		return known.entries, nil
 	}
-	entries, err := m.set.In(folder).listIn(folder)
+	settled := time.Now().Add(-coarsestClock).UnixNano()
+	now, err := m.set.In(folder).listIn(folder)
 	if err == nil && now.changed < settled && now.device != 0 && now.device == m.device() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if len(m.listings) >= maxListings {
 			clear(m.listings)
 		}
-		m.listings[folder] = listing{now, entries}
+		m.listings[folder] = now
 	}
-	return entries, err
+	return now.entries, err
 }
 
 // Find is [Find], for a set that covers no more than the memory's.
@@ -82,18 +82,19 @@ func (m *Memory) Find(root string, set Set) ([]Match, error) {
 var listers = sync.Pool{New: func() any { return new(disk.Lister) }}
 
 // listIn returns the entries of a folder on disk, less the files that would not be covered in f. It follows no last link.
-func (f Folder) listIn(folder string) (entries []Entry, err error) {
+func (f Folder) listIn(folder string) (l listing, err error) {
 	opened, err := disk.Here.Open(folder)
 	if err != nil {
-		return nil, err
+		return l, err
 	}
 	defer opened.Close()
+	l.stamp = stampOfOpen(opened) // by now its path may be another folder's
 	lister := listers.Get().(*disk.Lister)
 	defer listers.Put(lister)
 	err = lister.List(opened, func(name string, kind fs.FileMode) {
 		if !kind.IsRegular() || f.Judge(name, false).Pattern != "" {
-			entries = append(entries, Entry{name, kind})
+			l.entries = append(l.entries, Entry{name, kind})
 		}
 	})
-	return entries, err
+	return l, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
 func TestAMemorySeesEachChange(t *testing.T) {
@@ -56,4 +57,33 @@ func TestAMemoryLeavesOutOnlyTheFilesThatNoSetCovers(t *testing.T) {
 	entries, err = memory.List(root + "/all")
 	require.NoError(t, err)
 	assert.Equal(t, []Entry{{"plain", 0}}, entries)
+}
+
+// To move a folder leaves the times of those inside it as they are.
+func TestAMemoryKeepsNoListingOfAFolderThatCameAndWent(t *testing.T) {
+	defer func(clock time.Duration) { coarsestClock = clock }(coarsestClock)
+	coarsestClock = 0
+	root := tempRoot(t)
+	set := New([]string{root + "/**/.env"})
+	require.NoError(t, errors.Join(os.MkdirAll(root+"/p/sub", 0o755), os.MkdirAll(root+"/q/sub", 0o755), os.Symlink("x", root+"/p/sub/.env")))
+	for range 300 {
+		memory, done := NewMemory(root, set), make(chan struct{})
+		go func() {
+			defer close(done)
+			for range 20 {
+				assert.NoError(t, unix.Renameat2(unix.AT_FDCWD, root+"/p", unix.AT_FDCWD, root+"/q", unix.RENAME_EXCHANGE))
+			}
+		}()
+		for isAtRest := false; !isAtRest; {
+			select {
+			case <-done:
+				isAtRest = true
+			default:
+				_, _ = memory.List(root + "/p/sub")
+			}
+		}
+		entries, err := memory.List(root + "/p/sub")
+		require.NoError(t, err)
+		require.Equal(t, []Entry{{".env", fs.ModeSymlink}}, entries)
+	}
 }

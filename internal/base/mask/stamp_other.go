@@ -2,4 +2,8 @@
 
 package mask
 
+import "github.com/skillhold/skillhold/internal/base/disk"
+
 func stampOf(string) stamp { return stamp{} }
+
+func stampOfOpen(disk.Folder) stamp { return stamp{} }

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"os"
 	"os/exec"
+	"path"
 	"strings"
 	"testing"
 
@@ -67,7 +68,7 @@ print([user.pw_uid == os.getuid() for user in pwd.getpwall()])`
 		output, denied := p.denied(sandboxtest.Program(t, "python3"), "-ISc", script)
 		assert.Equal(t, "[True]\n", output)
 		assert.Empty(t, denied)
-		assert.Contains(t, p.shell(`cp /etc/hosts copy; cat copy`), "127.0.0.1 localhost\n")
+		assert.Equal(t, 3, strings.Count(p.shell(`cp /etc/hosts copy; cat copy //etc/./hosts; cd /etc; cat hosts`), "127.0.0.1 localhost\n"))
 	})
 }
 
@@ -77,11 +78,21 @@ func TestSortingTheAddressesOfLocalhostIsNoLookUp(t *testing.T) {
 	const script = `
 import socket, sys
 server = sys.argv[1] or open("/etc/resolv.conf").read().split()[1]
-socket.socket(type=socket.SOCK_DGRAM).connect((server, 53))`
+socket.socket(type=getattr(socket, sys.argv[2])).connect_ex((server, 53))`
 	sandboxtest.Require(t, sandbox.Namespaces)
 	p, python := newProject(t, sandbox.Namespaces), sandboxtest.Program(t, "python3")
-	_, denied := p.denied(python, "-ISc", script, "127.0.0.1")
+	_, denied := p.denied(python, "-ISc", script, "127.0.0.1", "SOCK_DGRAM")
 	assert.Empty(t, denied)
-	_, denied = p.denied(python, "-ISc", script, "")
-	assert.Equal(t, []string{"look up a host's name"}, denied)
+	for server, kind := range map[string]string{"": "SOCK_DGRAM", "127.0.0.1": "SOCK_STREAM"} {
+		_, denied = p.denied(python, "-ISc", script, server, kind)
+		assert.Equal(t, []string{"look up a host's name"}, denied, kind)
+	}
+}
+
+func TestRemovingAFileOfTheUsersHomeIsNamed(t *testing.T) {
+	inEachTier(t, func(t *testing.T, p *project, _ sandbox.Tier) {
+		p.write("../home/notes")
+		_, denied := p.denied("sh", "-c", `: >"$TMPDIR/own"; : >~/own; unlink "$TMPDIR/own"; unlink ~/own; unlink ~/notes`)
+		assert.Equal(t, []string{"remove " + path.Dir(p.dir) + "/home/notes"}, denied)
+	})
 }

@@ -50,6 +50,12 @@ func (g *Gate) IsLinkedSecret(name string) bool {
 	return by != "" && by != name
 }
 
+func (g *Gate) knowsSecretLinks() bool {
+	g.secretLinks.mu.Lock()
+	defer g.secretLinks.mu.Unlock()
+	return g.rules.Project == "" || time.Now().Before(g.secretLinks.expires)
+}
+
 func (g *Gate) findSecretLinks() []alias {
 	links, began := &g.secretLinks, time.Now()
 	links.mu.Lock()

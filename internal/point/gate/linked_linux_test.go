@@ -1,7 +1,9 @@
 package gate_test
 
 import (
+	"io/fs"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -70,4 +72,31 @@ func TestAnUndoCarriesALinkOnlyIfItLeadsToTheSameFile(t *testing.T) {
 			assert.ErrorIs(t, outcome.Left[0].Why, journal.ErrCarries)
 		}
 	}
+}
+
+func TestOnlyAWalkShowsThatANameIsPlain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.user("config/dev", "made-up-secret", "app/.env", "-> ../config/dev")
+	assert.False(t, w.IsPlain(w.at("README.md")), "before the walk")
+	require.True(t, w.IsLinkedSecret(w.at("config/dev")))
+	for name, want := range map[string]bool{"README.md": true, "config": true, "missing": true, "config/dev": false, ".env": false, "sub/a.key": false} {
+		assert.Equal(t, want, w.IsPlain(w.at(name)), name)
+	}
+}
+
+func TestGatesThatShareAMemorySeeWhatTheUserDoesBetweenThem(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.user("deep/er/notes", "notes", "deep/er/dev", "made-up-secret", "other/file", "")
+	time.Sleep(2100 * time.Millisecond) // a folder that has just changed is not remembered
+	w.rules.Seen = w.rules.NewMemory()
+	w.nextCommand()
+	require.NoError(t, w.Check(w.at("deep/er/notes")))
+	require.False(t, w.IsLinkedSecret(w.at("deep/er/dev")))
+
+	w.user("other/CLAUDE.md", "-> ../deep/er/notes", "other/.env", "-> ../deep/er/dev")
+	w.nextCommand()
+	assert.ErrorIs(t, w.Check(w.at("deep/er/notes")), fs.ErrPermission)
+	assert.True(t, w.IsLinkedSecret(w.at("deep/er/dev")))
 }

@@ -47,9 +47,14 @@ func (g *Gate) Read(name string, isFolder bool, open func() (*os.File, error)) (
 	return append([]byte{}, shown...), nil
 }
 
-// IsPlain reports whether [Gate.Read] has nothing to say about a name, be it a file's or a folder's.
+// IsPlain is true only if [Gate.Read] has nothing to say about a name, be it a file's or a folder's.
+// It is false where only a walk of the project could tell, since a folder or a missing file needs none.
 func (g *Gate) IsPlain(name string) bool {
-	return pathname.Parent(name) != "" && !g.isHidden(name, false) && !g.isHidden(name, true) && g.secretNameOf(name) == ""
+	folder := pathname.Parent(name)
+	if folder == "" || g.viewOf(folder).secrets.MayCover() && !g.knowsSecretLinks() {
+		return false
+	}
+	return !g.isHidden(name, false) && !g.isHidden(name, true) && g.secretNameOf(name) == ""
 }
 
 func (g *Gate) isHidden(name string, isFolder bool) bool {

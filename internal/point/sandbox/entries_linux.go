@@ -34,9 +34,9 @@ func (s *supervisor) entryDuties() []duty {
 	)
 }
 
-// toKernel spares the watcher an entry of a private folder, where all is allowed.
+// toKernel spares the watcher an entry of the private TMPDIR, where nothing is denied or stands for a file of the user's.
 func (s *supervisor) toKernel(e entry) reply {
-	return reply{goesOn: true, explained: e.path != "" && s.isInPrivateFolder(pathname.Parent(e.path))}
+	return reply{goesOn: true, explained: pathname.Within(pathname.Parent(e.path), s.private+shim.TempDir)}
 }
 
 func (s *supervisor) mkdir(c *call, a arguments) reply {

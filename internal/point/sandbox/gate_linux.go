@@ -36,7 +36,7 @@ type Gate interface {
 
 	// Reading fails for a file that is hidden. It returns text if that is to be read in the file's place.
 	Reading(fd int, path string, isFolder bool) (text []byte, err error)
-	// IsPlain reports whether Reading would let whatever is at a path be read as it is.
+	// IsPlain is true only if Reading would let whatever is at a path be read as it is.
 	IsPlain(path string) bool
 	// Draft names the file that has what was written to path, if that was held back. Owns knows such a file.
 	Draft(path string) (file string, ok bool)

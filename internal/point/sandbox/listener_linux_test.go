@@ -7,11 +7,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 	"github.com/skillhold/skillhold/internal/testkit/sandboxtest"
@@ -49,6 +51,22 @@ func TestAListenerClosesInAHostThatIgnoresSignals(t *testing.T) {
 		signal.Ignore(syscall.SIGURG)
 		closeListenerMidway(t, sandbox.Landlock)
 	})
+}
+
+func TestAListenerClosesInAHostThatWasStartedWithSignalsBlocked(t *testing.T) {
+	sandboxtest.Require(t, sandbox.Landlock)
+	if sandboxtest.IsRerun(t) {
+		closeListenerMidway(t, sandbox.Landlock)
+		return
+	}
+	runtime.LockOSThread() // and the thread ends with the test
+	var blocked unix.Sigset_t
+	blocked.Val[0] = 1 << (unix.SIGURG - 1)
+	require.NoError(t, unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, nil))
+	host := sandboxtest.Rerun(t)
+	host.Env = append(host.Env, "GODEBUG=asyncpreemptoff=1") // or else Go lifts the block
+	output, err := host.CombinedOutput()
+	assert.NoError(t, err, "%s", output)
 }
 
 func TestADeadWatcherLetsNothingThrough(t *testing.T) { sandboxtest.EachTier(t, closeListenerMidway) }

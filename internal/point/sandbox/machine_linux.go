@@ -66,7 +66,7 @@ func isWritable(mounts []Path, name string) bool {
 	return slices.ContainsFunc(mounts, func(m Path) bool { return m.Access&Write != 0 && pathname.Within(name, m.Path) })
 }
 
-// nameServer never answers. It is not the address of localhost, so that a question to it can be told from a sorting of addresses.
+// nameServer cannot be reached. It is not the address of localhost, so that a question to it can be told from a sorting of addresses.
 const nameServer = "127.0.0.53"
 
 // accountFiles make up a machine with one user, one group and no other host.

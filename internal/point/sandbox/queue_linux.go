@@ -47,6 +47,9 @@ func (q *queue) wakeInPlace(isOn bool) {
 
 // join lets the calling thread, which is locked, wait for calls until it leaves.
 func (q *queue) join() (leave func()) {
+	var waking, before unix.Sigset_t
+	waking.Val[0] = 1 << (unix.SIGURG - 1)
+	_ = unix.PthreadSigmask(unix.SIG_UNBLOCK, &waking, &before) // the host may have been started with it blocked
 	thread := unix.Gettid()
 	q.joining.Lock()
 	defer q.joining.Unlock()
@@ -55,6 +58,7 @@ func (q *queue) join() (leave func()) {
 		q.joining.Lock()
 		defer q.joining.Unlock()
 		delete(q.waiters, thread)
+		_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
 	}
 }
 
@@ -78,8 +82,8 @@ func (q *queue) hasNoProcess() bool {
 	return state[0].Revents&unix.POLLHUP != 0
 }
 
-// withdraw closes the listener, and makes each thread stop waiting. Nothing but a signal wakes
-// such a thread, and the kernel then starts its wait anew. By then, the number is that of a useless file.
+// withdraw closes the listener, and makes each thread stop waiting. While a process lives, or before Linux 6.11,
+// only a signal wakes such a thread, and the kernel then starts its wait anew. By then, the number is that of a useless file.
 func (q *queue) withdraw(useless int) {
 	_ = unix.Dup3(useless, q.fd, unix.O_CLOEXEC) // it cannot fail on two open descriptors
 	if signal.Ignored(unix.SIGURG) {             // Go itself sends this one, which does nothing

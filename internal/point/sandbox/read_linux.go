@@ -87,11 +87,15 @@ func (s *supervisor) openToRead(o opening, f file, err error) reply {
 
 // openMadeUp gives one of the made-up files where the host's cannot be read, and otherwise the error.
 func (s *supervisor) openMadeUp(o opening, f file, err error) reply {
-	i := slices.IndexFunc(s.madeUp, func(own shim.OwnFile) bool { return own.Path == o.path.text })
+	i := slices.IndexFunc(s.madeUp, func(own shim.OwnFile) bool { return own.Path == f.path || slices.Contains(f.aliases, own.Path) })
 	if i < 0 || !errors.Is(err, unix.EACCES) && !errors.Is(err, unix.ENOENT) {
 		return replyOf(err)
 	}
-	fd, err := copyOf(f, []byte(s.madeUp[i].Content))
+	own := s.madeUp[i]
+	if _, err := s.gate.Reading(none, own.Path, false); err != nil {
+		return s.result(o.call, Open, own.Path, err)
+	}
+	fd, err := copyOf(f, []byte(own.Content))
 	r := s.giveStandIn(o, f, fd, err)
 	r.explained = true
 	return r

@@ -29,7 +29,7 @@ func (n name) withFlags(flags uint64) name {
 
 // A file is where a name has led in the sandbox.
 type file struct {
-	// path has no link before its last name. It is empty if a folder on the way is missing.
+	// path has no link before its last name. It may be empty if a folder on the way is missing.
 	path string
 	fd   int // for reference only, or none if nothing is there
 	stat unix.Stat_t

@@ -28,7 +28,7 @@ type server struct {
 	yielded   time.Time
 }
 
-// serve replies to calls until the last process has ended or the queue is withdrawn.
+// serve replies to calls until the queue is withdrawn or, from Linux 6.11, the last process has ended.
 // The kernel wakes all threads that wait for a call, so one works alone unless the queue is crowded.
 func (l *listener) serve(q *queue) {
 	defer q.join()()

@@ -57,7 +57,7 @@ func (w *watch) seeConnect(c *call) {
 		return
 	case address.Port() == 0: // the C library's way to sort addresses
 		return
-	case slices.Contains([]string{"127.0.0.1:53", "[::1]:53"}, address.String()): // Go's, for those of localhost
+	case slices.Contains([]string{"127.0.0.1:53", "[::1]:53"}, address.String()) && c.isUDP(int32(c.args[0])): // Go's, for those of localhost
 		return
 	case address.Port() == dnsPort:
 		a.Action = LookUp
