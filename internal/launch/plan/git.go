@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"github.com/skillhold/skillhold/internal/launch/toolchain"
 	"github.com/skillhold/skillhold/internal/launch/usergit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
+	"github.com/skillhold/skillhold/internal/read/gitplace"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -83,6 +85,7 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 	if !hasGit {
 		return func(string) {}
 	}
+	b.markWorktrees(l.Spec.Tier)
 	p := b.planner
 	givesAll := p.hasUserTools() && p.gitIdentity
 	// Git gives up on a system file that it can see and not open. That may hold tokens, so it is no part of the baseline.
@@ -136,6 +139,33 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 	}
 }
 
+// markWorktrees puts an empty folder in the place of the .git of each worktree that the sandbox lacks.
+// Otherwise git takes that worktree for deleted, and prunes its index and its HEAD.
+func (b *builder) markWorktrees(tier sandbox.Tier) {
+	repository, ok := gitplace.Find(cmp.Or(b.planner.tools.User.Project, b.dir))
+	if !ok || tier != sandbox.Namespaces || !b.writes(repository.Dir) {
+		return
+	}
+	for _, entry := range firstEntries(repository.Dir+"/worktrees", maxEntries) {
+		own := path.Join(repository.Dir, "worktrees", entry.Name())
+		named := strings.TrimRight(string(toolchain.ReadEnd(own+"/gitdir")), "\r\n")
+		if !path.IsAbs(named) {
+			named = own + "/" + named
+		}
+		dotGit, via, err := sandbox.Resolve(named)
+		if err != nil || b.shows(dotGit) {
+			continue
+		}
+		// A skill can write any name there, so only one that leads back counts.
+		if other, ok := gitplace.Find(path.Dir(dotGit)); ok && other.Dir == repository.Dir && other.Top+"/.git" == dotGit {
+			b.links = append(append(b.links, via...), sandbox.Link{Path: dotGit})
+		}
+	}
+}
+
+// gitAuthor has the variables that outrank the name and the address in the user's settings, or stand in for them.
+var gitAuthor = []string{"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL"}
+
 const (
 	gitSettings    = ".gitconfig"    // in the private HOME
 	gitAuthorities = "trust/git.pem" // among the given files
@@ -166,6 +196,14 @@ func (l *Plan) addAllOfGit(b *builder, grant *enforce.Grant, public usergit.Sett
 		if file, err := b.find(filter); err == nil && !b.runsAll && b.planner.isKnown(path.Dir(file)) {
 			b.addUnasked(file)
 		}
+	}
+	for _, name := range gitAuthor {
+		if value := user.Getenv(name); value != "" {
+			l.variables.defaults[name] = value
+		}
+	}
+	if settings.Get("gpg.ssh.allowedsignersfile") != "" {
+		l.addAccounts(b)
 	}
 	if files := settings.Authorities(user); areOwn && len(files) > 0 && user.Getenv("GIT_SSL_CAINFO") == "" {
 		l.tools.given[gitAuthorities] = user.Bundle(files...)
@@ -247,8 +285,13 @@ func (l *Plan) addSSH(b *builder, grant *enforce.Grant) {
 	// These are for scp and whatever else does not find ssh on PATH.
 	l.addSetting(sandbox.Setting{Name: ".ssh/config", Content: usergit.SSHSettings})
 	l.addSetting(sandbox.Setting{Name: ".ssh/known_hosts2", Content: known})
+	l.addAccounts(b)
+}
+
+// addAccounts is for ssh and ssh-keygen, which will not start without their user's entry. The other tier makes one up.
+func (l *Plan) addAccounts(b *builder) {
 	if l.Spec.Tier == sandbox.Landlock {
-		b.addInstalled("/etc/passwd", sandbox.Read) // ssh will not start without its user's entry
+		b.addInstalled("/etc/passwd", sandbox.Read)
 	}
 }
 

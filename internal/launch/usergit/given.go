@@ -15,8 +15,8 @@ import (
 var (
 	// hostsSections are of use only to the host: logins, mail, and lists of the user's other repositories.
 	hostsSections = []string{"credential", "include", "includeif", "sendemail", "imap", "maintenance", "scalar"}
-	// hostsNames lead to a login, or to a way out that the sandbox does not have.
-	hostsNames = []string{"askpass", "sshcommand", "gitproxy", "proxy", "extraheader", "sslcert", "sslkey", "proxysslcert", "proxysslkey", "defaultkeycommand"}
+	// hostsNames lead to a login, or to a way out or a daemon that the sandbox does not have.
+	hostsNames = strings.Fields("askpass sshcommand gitproxy proxy extraheader sslcert sslkey proxysslcert proxysslkey defaultkeycommand fsmonitor")
 	// ownWords are sections whose names the user makes up, so that "token" in one says nothing.
 	ownWords = []string{"alias", "pretty", "color", "pager"}
 	// fileKeys name a file or a folder that git reads.

@@ -3,6 +3,9 @@
 package usergit_test
 
 import (
+	"os"
+	"os/user"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -91,4 +94,55 @@ func TestAProjectCannotClaimAnotherRepository(t *testing.T) {
 		require.Error(t, o.Err, project)
 		assert.NotContains(t, o.Output, usertest.Secret)
 	}
+}
+
+func TestGitDoesNotTakeAWorktreeThatItCannotSeeForDeleted(t *testing.T) {
+	t.Parallel()
+	for _, project := range []string{"/project", "/tree"} {
+		t.Run(project[1:], func(t *testing.T) {
+			t.Parallel()
+			sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+				u := usertest.New(t, tier)
+				u.Free(`git commit -q --allow-empty -m one; for name in tree other gone; do git worktree add -q ../$name; done
+					rm -r ../gone; cd ../other; echo ` + usertest.Secret + ` >staged; git add staged`)
+				u.Project = u.Home + project
+
+				u.Works("git worktree prune; git -c gc.worktreePruneExpire=now gc -q")
+				require.Error(t, u.Held("git worktree remove --force other").Err)
+				assert.Equal(t, "A  staged", u.Free("git -C ~/other status -s"))
+				assert.NotContains(t, u.Free("git worktree list"), "gone", "the control")
+				u.Lacks("filesystem:read:"+u.Home+"/other/staged", "cat "+u.Home+"/other/staged")
+			})
+		})
+	}
+}
+
+func TestACommitHasTheAuthorOfTheUsersVariables(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Env["GIT_AUTHOR_EMAIL"], u.Env["GIT_COMMITTER_NAME"] = "work@example.test", "At Work"
+	const script = "git commit -q --allow-empty -m one; git log -1 --format='%an %ae %cn %ce'"
+	assert.Equal(t, u.Free(script), u.Works(script))
+}
+
+func TestGitChecksAnSSHSignature(t *testing.T) {
+	t.Parallel()
+	sandboxtest.Program(t, "ssh-keygen")
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		u := usertest.New(t, tier)
+		if _, err := user.LookupId(strconv.Itoa(os.Getuid())); err != nil {
+			t.Skip("ssh-keygen does nothing for a user without an account")
+		}
+		u.Free(`ssh-keygen -q -t ed25519 -N '' -f ~/key; echo "someone@example.test $(cat ~/key.pub)" >~/signers
+			git config --global gpg.format ssh; git config --global user.signingKey ~/key; git config --global gpg.ssh.allowedSignersFile ~/signers
+			git commit -qS --allow-empty -m one`)
+		assert.Contains(t, u.Works("git verify-commit HEAD"), "Good")
+	})
+}
+
+func TestGitStartsNoMonitorOfFiles(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Free("git config --global core.fsmonitor true")
+	assert.Equal(t, "Someone", u.Works("git config core.fsmonitor || git config user.name"))
 }
