@@ -48,7 +48,7 @@ type Lent struct {
 	// Files has settings, each by the variable that is to name its file.
 	Files map[string]string
 	// Instead is as in [egress.ProxyConfig].
-	Instead func(hostport, userAgent string) string
+	Instead func(hostport string, client http.Header) string
 	// Desk answers git's helpers.
 	Desk func(*slog.Logger) http.Handler
 
@@ -109,31 +109,47 @@ func (l Lender) Open(ctx context.Context) (*Lent, error) {
 		lent.authorityFiles = append(lent.authorityFiles, l.User.Whole.Place("$"+variable))
 	}
 	if l.Suggests {
-		lent.Instead = func(dest, userAgent string) string { return l.instead(lent.Loans, dest, userAgent) }
+		lent.Instead = func(dest string, client http.Header) string { return l.instead(lent.Loans, dest, client) }
 	}
 	l.addGitHub(lent)
 	return lent, errors.Join(l.addGit(lent), l.addPackages(ctx, lent))
 }
 
-func (l Lender) instead(loans []egress.Loan, dest, userAgent string) string {
-	isGo := strings.HasPrefix(userAgent, "Go-http-client/") // as gh and git-lfs are, and curl is not
+func (l Lender) instead(loans []egress.Loan, dest string, client http.Header) string {
+	asker := toolOf(client) // gh and git-lfs ask for a tunnel as go does
 	for _, loan := range loans {
-		if server, _ := loan.Destination(); server == dest && isGo && l.usesLFS() {
+		if server, _ := loan.Destination(); server == dest && asker == "go" && strings.HasPrefix(loan.Capability, "git:") && l.usesLFS() {
 			return loan.Capability // the loans for fetching come first, and an LFS push needs one too
 		}
 	}
-	host := strings.TrimSuffix(dest, ":443")
-	kind, selector := kinds.Packages, l.User.ToolOf(dest)
+	kind, selector := kinds.Packages, ""
+	served := l.User.ToolsOf(dest)
+	isLent := func(tool string) bool { return l.Grant.Allows(kinds.Packages, tool) }
+	isGh := asker == "go" || strings.HasPrefix(asker, "GitHub CLI")
 	switch {
-	case selector == "pip" && strings.HasPrefix(userAgent, "uv/"):
-		selector = "uv"
-	case host == l.gitHubAPI().Host && isGo:
+	case isGh && strings.TrimSuffix(dest, ":443") == l.gitHubAPI().Host && !l.Grant.Allows(kinds.Credential, gitHubAll):
 		kind, selector = kinds.Credential, gitHubRead
+	case slices.Contains(served, asker):
+		selector = asker
+	case len(served) > 0 && !slices.ContainsFunc(served, isLent):
+		selector = served[0]
 	}
 	if selector == "" || l.Grant.Allows(kind, selector) {
 		return ""
 	}
 	return kind + ":" + selector
+}
+
+// toolOf names a client as packages:fetch would, if it can.
+func toolOf(client http.Header) string {
+	product, _, _ := strings.Cut(client.Get("User-Agent"), "/")
+	switch {
+	case len(client) == 0: // Python alone asks for a tunnel with no header
+		return "pip"
+	case product == "Go-http-client":
+		return "go"
+	}
+	return product
 }
 
 // remembered keeps a login for a short while. In a long conversation a token expires, or the user logs in.

@@ -167,10 +167,11 @@ func (l *Plan) Needless(a sandbox.Attempt) bool {
 		return true // Java and pnpm do without these notes on who uses them
 	}
 	isRoot := func(t toolchain.Toolchain) bool { return t.Root == a.Target }
-	if a.Action == sandbox.List && (a.Target == "/etc" || slices.ContainsFunc(l.planner.tools.Toolchains, isRoot)) {
-		return true // as pip does, to learn the system's name, and nvm, for versions in an old layout
+	if a.Action == sandbox.List && (a.Target == "/etc" || l.planner.Unshown(a.Target) || slices.ContainsFunc(l.planner.tools.Toolchains, isRoot)) {
+		return true // as pip does, to learn the system's name, uv, to find Pythons, and nvm, for versions in an old layout
 	}
 	isOwn := func(name string) bool { return pathname.Within(a.Target, name) }
-	cargo := l.planner.tools.User.Place("~/.cargo/config") // it looks in each folder above a project
-	return !a.Action.Writes() && (slices.ContainsFunc(ownOfSystem, isOwn) || a.Target == cargo || a.Target == cargo+".toml")
+	// Cargo looks in each folder above a project. It does without a file that is not there, but not without one that it cannot open.
+	isCargos := l.Spec.Tier == sandbox.Namespaces && strings.TrimSuffix(a.Target, ".toml") == l.planner.tools.User.Place("~/.cargo/config")
+	return !a.Action.Writes() && (slices.ContainsFunc(ownOfSystem, isOwn) || isCargos)
 }

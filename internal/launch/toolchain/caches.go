@@ -48,9 +48,9 @@ func (u User) goDownloads() (folder, proxy string) {
 
 func (u User) addGo(d *Downloads, isOnline bool) {
 	file := u.settings(goFile)
-	for _, name := range []string{"GOTOOLCHAIN", "GOPRIVATE", "GONOPROXY", "GONOSUMDB"} {
+	for _, name := range []string{"GOTOOLCHAIN", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB"} {
 		if value := u.goSetting(file, name); value != "" {
-			d.Env[name] = value
+			d.Env[name] = login.PublicAddresses(value)
 		}
 	}
 	folder, proxy := u.goDownloads()
@@ -64,7 +64,7 @@ func (u User) addGo(d *Downloads, isOnline bool) {
 	}
 	// What the user lacks is asked of their proxy, so that it is named as a denial.
 	d.Env["GOPROXY"], d.Env["GONOPROXY"] = proxy+","+cmp.Or(d.Env["GOPROXY"], "https://proxy.golang.org"), "none"
-	if sums := "/sumdb/sum.golang.org"; exists(folder + sums) {
+	if sums := "/sumdb/sum.golang.org"; exists(folder+sums) && cmp.Or(d.Env["GOSUMDB"], "sum.golang.org") == "sum.golang.org" {
 		d.Env["GOSUMDB"] = "sum.golang.org " + proxy + sums
 	}
 }
@@ -102,7 +102,10 @@ func relative(folder string, names []string) []string {
 var integrity = lazy.Regexp(`"sha512-([A-Za-z0-9+/]{86}==)"`)
 
 // addNpm takes only what the project's locks name. The whole cache can have a million files.
-func (u User) addNpm(d *Downloads, locks []string) {
+func (u User) addNpm(d *Downloads, locks []string, isOnline bool) {
+	if !isOnline {
+		d.Env["npm_config_audit"] = "false" // an install would ask, and be named as a denial
+	}
 	// The system's own settings may hold tokens, and so cannot be opened.
 	d.Env["npm_config_globalconfig"] = "/dev/null"
 	cache := u.First("$npm_config_cache/_cacache", "$NPM_CONFIG_CACHE/_cacache", "~/.npm/_cacache")

@@ -73,8 +73,9 @@ func (u User) Downloads(p Process) Downloads {
 	}
 	u.addGo(&d, p.Reaches([]string{"go"}, servers["go"]))
 	u.addCargo(&d, len(inProject("Cargo.toml")) > 0)
-	u.addNpm(&d, inProject("package-lock.json npm-shrinkwrap.json"))
-	u.addPnpm(&d, p, p.Reaches([]string{"npm", "pnpm"}, servers["npm"]))
+	reachesNpm := p.Reaches([]string{"npm", "pnpm"}, servers["npm"])
+	u.addNpm(&d, inProject("package-lock.json npm-shrinkwrap.json"), reachesNpm)
+	u.addPnpm(&d, p, reachesNpm)
 	u.addUv(&d, inProject("uv.lock"))
 	u.addJava(&d)
 	u.addMise(&d, p)

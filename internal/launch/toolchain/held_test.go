@@ -3,6 +3,7 @@
 package toolchain_test
 
 import (
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -135,4 +136,39 @@ func TestToolsAreToldOfTheUsersRegistriesWithoutTheirLogins(t *testing.T) {
 	}
 	assert.Contains(t, told, "ignore-scripts=true")
 	u.SeesNoSecret()
+}
+
+func TestGoHasTheUsersSettings(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Has("go")
+	u.Write("go/pkg/mod/cache/download/sumdb/sum.golang.org/latest", "")
+	u.Free("go env -w GOFLAGS=-tags=mine CGO_ENABLED=0 GOSUMDB=off GOCACHE=$HOME/built GOAUTH='print " + usertest.Secret + "' GOPROXY=me:" + usertest.Secret + "@go.example.test")
+	const script = "go env GOFLAGS CGO_ENABLED GOSUMDB"
+	assert.Equal(t, u.Free(script), u.Works(script))
+	assert.NotContains(t, u.Works("go env GOCACHE"), "built")
+	u.SeesNoSecret()
+}
+
+// Cargo reads the file in each folder above a project. Only in this tier can it see one that it may not open.
+func TestCargosOwnSettingsAreShownOrNamed(t *testing.T) {
+	t.Parallel()
+	const script = "cat ../.cargo/config.toml"
+	u := usertest.New(t, sandbox.Landlock)
+	file := u.Write(".cargo/config.toml", "[registry]\nglobal-credential-providers = ['cargo:token']\n[registries.corp]\ncredential-provider = 'cargo:libsecret'\n")
+	u.Works(script)
+	for _, text := range []string{"[env]\nA = '%s'\n", "[registry]\ntoken = 'cargo:%s'\n", "[registry]\ncredential-provider = 'cargo:token-from-stdout echo %s'\n"} {
+		u.Write(".cargo/config.toml", fmt.Sprintf(text, usertest.Secret))
+		u.Lacks("filesystem:read:"+file, script)
+	}
+	assert.NoError(t, u.Held(script, "filesystem:read:"+file).Err)
+}
+
+func TestASearchOfThePathNamesNoDenial(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Landlock)
+	file := u.Write("odd/tool", says(usertest.Secret))
+	u.Env["PATH"] += ":" + filepath.Dir(file)
+	u.Works("ls ../odd || :") // as uv does, for Pythons
+	u.Lacks("filesystem:read:"+file, "cat "+file)
 }

@@ -41,7 +41,7 @@ func (u User) registrySettings() []registrySettings {
 		{"npm", variables("npm_config_registry NPM_CONFIG_REGISTRY", nil), file(npmFile, u.publicNpmrc(npmFile))},
 		{"pip", variables("PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST", u.pipSettings()), nil},
 		{"uv", variables("UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL", nil), file(uvFile, withoutSecrets(u.UvSettings(), "cache-dir"))},
-		{"go", variables("GOPROXY", map[string]string{"GOPROXY": u.goSetting(u.settings(goFile), "GOPROXY")}), nil},
+		{"go", variables("GOPROXY", map[string]string{"GOPROXY": u.goSetting(u.settings(goFile), "GOPROXY")}), file(goFile, u.publicGoSettings())},
 		{"cargo", nil, file(cargoFile, withoutSecrets(u.CargoSettings(), "env", "credential-alias"))},
 	}
 }
@@ -114,17 +114,21 @@ func (s registrySettings) servers() (servers []string) {
 
 var usualRegistries = map[string][]string{
 	"npm": {"registry.npmjs.org:443"}, "pip": {"pypi.org:443", "files.pythonhosted.org:443"},
+	"uv": {"pypi.org:443", "files.pythonhosted.org:443"},
 	"go": {"proxy.golang.org:443", "sum.golang.org:443"}, "cargo": {"index.crates.io:443", "static.crates.io:443"},
 }
 
-// ToolOf returns the tool whose registry a server is, or "". The server is HOST:PORT.
-func (u User) ToolOf(server string) string {
+// ToolsOf returns the tools that have a registry at a server, which is HOST:PORT. A company's often has all.
+func (u User) ToolsOf(server string) (tools []string) {
 	for _, s := range u.registrySettings() {
 		if slices.Contains(s.servers(), server) || slices.Contains(usualRegistries[s.tool], server) {
-			return s.tool
+			tools = append(tools, s.tool)
 		}
 	}
-	return ""
+	if slices.Contains(tools, "npm") {
+		tools = append(tools, "pnpm")
+	}
+	return tools
 }
 
 // ofUsersMachine are settings of npm's that name a place or a proxy that the sandbox does not have.
@@ -141,6 +145,19 @@ func (u User) publicNpmrc(file string) string {
 		isPublic := !strings.ContainsAny(key, "/#;") && !login.IsName(key) && !login.IsIn(line) && !strings.Contains(line, "${")
 		if isSetting && isPublic && !slices.Contains(ofUsersMachine, key) {
 			public.WriteString(line + "\n")
+		}
+	}
+	return public.String()
+}
+
+// goChoices are the settings of Go's that say how to build. The others name a place, a server or a login.
+var goChoices = lazy.Regexp(`^(CGO_\w+|CC|CXX|FC|AR|PKG_CONFIG|GO(FLAGS|EXPERIMENT|FIPS140|OS|ARCH|111MODULE|VCS|INSECURE|386|AMD64|ARM|ARM64|MIPS|MIPS64|PPC64|RISCV64|WASM))=`)
+
+func (u User) publicGoSettings() string {
+	var public strings.Builder
+	for line := range strings.Lines(string(u.settings(goFile))) {
+		if goChoices().MatchString(line) && !login.IsIn(line) {
+			public.WriteString(line)
 		}
 	}
 	return public.String()

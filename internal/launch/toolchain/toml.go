@@ -1,11 +1,14 @@
 package toolchain
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/read/login"
 )
 
@@ -104,5 +107,18 @@ func dropSecrets(table Table) (changed bool) {
 func (u User) PlainCargoSettings() (file string, ok bool) {
 	settings := u.CargoSettings()
 	file = u.First(placesOf[cargoFile]...)
+	dropProviders(settings)
 	return file, file != "" && settings != nil && settings["env"] == nil && !dropSecrets(settings)
+}
+
+// builtInProviders matches one of cargo's own credential providers, or a list of them, with no argument that could be a secret.
+var builtInProviders = lazy.Regexp(`^\[?(cargo:[a-z-]+ ?)+\]?$`)
+
+func dropProviders(table Table) {
+	for key, value := range table {
+		dropProviders(table.Table(key))
+		if strings.Contains(key, "credential-provider") && builtInProviders().MatchString(fmt.Sprint(value)) {
+			delete(table, key)
+		}
+	}
 }

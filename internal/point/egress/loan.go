@@ -109,16 +109,20 @@ func (p *Proxy) decide(w http.ResponseWriter, r *http.Request, dest string, loan
 			lacking = loan.Capability
 		}
 	}
-	switch {
-	case r.Method != http.MethodConnect && p.cfg.Check(dest) == nil:
+	if r.Method != http.MethodConnect && p.cfg.Check(dest) == nil {
 		p.serveGranted(w, r, a, dest) // with no login
-	case lacking != "":
+		return
+	}
+	if lacking == "" {
+		lacking = p.instead(r, dest) // one server may serve several tools
+	}
+	if lacking != "" {
 		a.Capability = lacking
 		a.deny(ctx, w, http.StatusForbidden, "the skill lacks "+lacking)
-	default:
-		a.Needs = a.Capability
-		a.deny(ctx, w, http.StatusForbidden, fmt.Sprintf("%s does not cover %s", loans[0].Capability, audit.Clip(a.Request)))
+		return
 	}
+	a.Needs = a.Capability
+	a.deny(ctx, w, http.StatusForbidden, fmt.Sprintf("%s does not cover %s", loans[0].Capability, audit.Clip(a.Request)))
 }
 
 func requestOf(r *http.Request) (_ Request, isPlain bool) {

@@ -33,7 +33,7 @@ type ProxyConfig struct {
 	// Roots are the authorities for the servers of loans. Nil means the system's.
 	Roots *x509.CertPool
 	// Instead, if set, may name a narrower capability than network:connect for a client that is denied.
-	Instead func(hostport, userAgent string) string
+	Instead func(hostport string, client http.Header) string
 	// Chain is the way out. Nil connects directly.
 	Chain *Chain
 	// Log receives each decision. It may be nil.
@@ -126,16 +126,20 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Before DNS: looking up a name that the skill chose would carry data out.
 	if err := p.cfg.Check(dest); err != nil {
 		reason := err.Error()
-		if p.cfg.Instead != nil {
-			a.Needs = p.cfg.Instead(dest, r.UserAgent())
-		}
-		if a.Needs != "" {
+		if a.Needs = p.instead(r, dest); a.Needs != "" {
 			reason = "the skill lacks " + a.Needs
 		}
 		a.deny(ctx, w, http.StatusForbidden, reason)
 		return
 	}
 	p.serveGranted(w, r, a, dest)
+}
+
+func (p *Proxy) instead(r *http.Request, dest string) string {
+	if p.cfg.Instead == nil {
+		return ""
+	}
+	return p.cfg.Instead(dest, r.Header)
 }
 
 func (p *Proxy) serveGranted(w http.ResponseWriter, r *http.Request, a attempt, dest string) {
