@@ -31,7 +31,7 @@ func TestADenialNamesTheToolThatAskedWhereRegistriesShareAServer(t *testing.T) {
 			u.Write(".npmrc", "fetch-retries=0\nregistry="+server+"/npm/\n")
 			u.Write(".cargo/config.toml", "[registries.corp]\nindex = 'sparse+"+server+"/cargo/'\n")
 			u.Env["PIP_INDEX_URL"], u.Env["UV_DEFAULT_INDEX"], u.Env["GOPROXY"] = server+"/simple", server+"/simple", server+"/go"
-			leadAllTo(t, u, u.Server(&registry{}, "corp.example.test"))
+			u.LeadAllTo(u.Server(&registry{}, "corp.example.test"))
 			u.Write(".cargo/bin/cargo", "#!/bin/sh\n")
 			u.Env["PATH"] += ":" + u.Home + "/.cargo/bin"
 
@@ -60,8 +60,8 @@ func TestADenialNamesGhWhereItsServerIsLentForGit(t *testing.T) {
 	u.Write(".config/gh/hosts.yml", "corp.example.test:\n  oauth_token: "+usertest.Secret+"\n")
 	u.Write(".config/gh/config.yml", "version: 1\n")
 	u.Free("git remote add origin https://corp.example.test/me/mine.git")
-	leadAllTo(t, u, u.Server(usertest.WithLogin(&registry{files: map[string]string{"/api/v3/user": "{}"}}), "corp.example.test"))
+	u.LeadAllTo(u.Server(usertest.WithLogin(&registry{files: map[string]string{"/api/v3/user": "{}"}}), "corp.example.test"))
 
-	u.Lacks(lend.GitHubRead, "GH_HOST=corp.example.test gh api user", "git:fetch:origin")
+	u.Lacks(lend.GitHubRead, "gh api user", "git:fetch:origin")
 	u.Works("gh api user", "git:fetch:origin", lend.GitHubRead)
 }

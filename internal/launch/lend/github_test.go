@@ -4,9 +4,7 @@ package lend_test
 
 import (
 	"io"
-	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -18,24 +16,6 @@ import (
 	"github.com/skillhold/skillhold/internal/testkit/usertest"
 )
 
-// leadAllTo makes the host's way out a proxy that takes every name for one loopback server.
-func leadAllTo(t *testing.T, u *usertest.User, server *httptest.Server) {
-	t.Helper()
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		far, err := new(net.Dialer).DialContext(r.Context(), "tcp", server.Listener.Addr().String())
-		if !assert.NoError(t, err) {
-			return
-		}
-		near, _, _ := http.NewResponseController(w).Hijack()
-		_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
-		_, _ = io.Copy(near, far)
-		_ = near.Close()
-	}))
-	t.Cleanup(proxy.Close)
-	u.Profile.Proxy.URL = proxy.URL
-}
-
 func TestGh(t *testing.T) {
 	t.Parallel()
 	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
@@ -43,7 +23,7 @@ func TestGh(t *testing.T) {
 		u.Has("gh")
 		var mu sync.Mutex
 		var seen []string
-		leadAllTo(t, u, u.Server(usertest.WithLogin(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		u.LeadAllTo(u.Server(usertest.WithLogin(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			mu.Lock()
 			defer mu.Unlock()
 			seen = append(seen, r.Method+" "+r.Host+r.URL.Path)

@@ -231,9 +231,10 @@ func (u User) addMise(d *Downloads, p Process) {
 
 // addGh has gh try its server, so that it is told what it lacks. Without a login of its own it would not.
 func (u User) addGh(d *Downloads) {
-	if u.existing("$GH_CONFIG_DIR/hosts.yml", "$XDG_CONFIG_HOME/gh/hosts.yml") == "" && u.Getenv("GH_TOKEN")+u.Getenv("GITHUB_TOKEN") == "" {
+	host := u.Getenv("GH_HOST")
+	if u.existing("$GH_CONFIG_DIR/hosts.yml", "$XDG_CONFIG_HOME/gh/hosts.yml")+u.Getenv("GH_TOKEN")+u.Getenv("GITHUB_TOKEN")+host == "" {
 		return
 	}
 	d.Files[".config/gh/config.yml"] = "version: \"1\"\n"
-	d.Files[".config/gh/hosts.yml"] = strconv.Quote(cmp.Or(u.Getenv("GH_HOST"), "github.com")) + ":\n  oauth_token: " + login.Placeholder + "\n"
+	d.Files[".config/gh/hosts.yml"] = strconv.Quote(cmp.Or(host, "github.com")) + ":\n  oauth_token: " + login.Placeholder + "\n"
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -57,4 +58,22 @@ func WithLogin(h http.Handler) http.Handler {
 		w.Header().Set("X-Seen", r.Header.Get("Authorization"))
 		h.ServeHTTP(w, r)
 	})
+}
+
+// LeadAllTo makes the host's way out a proxy that takes every name for one loopback server.
+func (u *User) LeadAllTo(server *httptest.Server) {
+	u.t.Helper()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		far, err := new(net.Dialer).DialContext(r.Context(), "tcp", server.Listener.Addr().String())
+		if !assert.NoError(u.t, err) {
+			return
+		}
+		near, _, _ := http.NewResponseController(w).Hijack()
+		_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
+		_, _ = io.Copy(near, far)
+		_ = near.Close()
+	}))
+	u.t.Cleanup(proxy.Close)
+	u.Profile.Proxy.URL = proxy.URL
 }
