@@ -14,6 +14,7 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
+	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/toolchain"
 	"github.com/skillhold/skillhold/internal/launch/usergit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
@@ -120,6 +121,13 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 			settings = append(settings, usergit.Setting{Key: "core.excludesfile", Value: list})
 		}
 	}
+	var stop string
+	if err != nil {
+		stop = "skillhold: your settings for git cannot be used, so git stops here: " + err.Error()
+	}
+	if err != nil && b.runsAll { // git itself would say only that a line is bad
+		l.tools.given["bin/git"] = "#!/bin/sh\nprintf '%s\\n' " + plain.ShellWord(stop) + " >&2\nexit 128\n"
+	}
 	return func(given string) {
 		if l.tools.given[gitIgnored] != "" {
 			l.ignored.file, l.ignored.whole = path.Join(given, gitIgnored), l.tools.given[gitIgnored]
@@ -131,10 +139,7 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 		if hasHelpers {
 			settings = append(settings, all.SignedBy(given)...)
 		}
-		text := settings.Text() + takesCopies.Text()
-		if err != nil {
-			text = "Your own settings cannot be read, so git stops here: " + err.Error() + "\n"
-		}
+		text := cmp.Or(stop, settings.Text()+takesCopies.Text())
 		l.addSetting(sandbox.Setting{Name: gitSettings, Content: text, Variable: "GIT_CONFIG_GLOBAL"})
 	}
 }
@@ -201,9 +206,6 @@ func (l *Plan) addAllOfGit(b *builder, grant *enforce.Grant, public usergit.Sett
 		if value := user.Getenv(name); value != "" {
 			l.variables.defaults[name] = value
 		}
-	}
-	if settings.Get("gpg.ssh.allowedsignersfile") != "" {
-		l.addAccounts(b)
 	}
 	if files := settings.Authorities(user); areOwn && len(files) > 0 && user.Getenv("GIT_SSL_CAINFO") == "" {
 		l.tools.given[gitAuthorities] = user.Bundle(files...)
@@ -285,13 +287,8 @@ func (l *Plan) addSSH(b *builder, grant *enforce.Grant) {
 	// These are for scp and whatever else does not find ssh on PATH.
 	l.addSetting(sandbox.Setting{Name: ".ssh/config", Content: usergit.SSHSettings})
 	l.addSetting(sandbox.Setting{Name: ".ssh/known_hosts2", Content: known})
-	l.addAccounts(b)
-}
-
-// addAccounts is for ssh and ssh-keygen, which will not start without their user's entry. The other tier makes one up.
-func (l *Plan) addAccounts(b *builder) {
 	if l.Spec.Tier == sandbox.Landlock {
-		b.addInstalled("/etc/passwd", sandbox.Read)
+		b.addInstalled("/etc/passwd", sandbox.Read) // ssh will not start without its user's entry
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -30,7 +31,7 @@ func (u User) Unconfined() Unconfined {
 
 // usualVariables are asked for even where the host's own process lacks them.
 var usualVariables = strings.Fields(`HOME XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_RUNTIME_DIR SSH_AUTH_SOCK GNUPGHOME
-	GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GH_HOST GH_CONFIG_DIR PYTHONPATH npm_config_globalconfig
+	GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_CONFIG_COUNT GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GH_HOST GH_CONFIG_DIR PYTHONPATH npm_config_globalconfig
 	GOPROXY GOSUMDB PATH`)
 
 // ofRepository are variables by which a program would find the project after all.
@@ -71,15 +72,38 @@ func (u Unconfined) lookupEnv(name string) (string, bool) {
 		return strings.Join(u.searchPath(), ":"), true
 	case name == "HOME" || name == "SSH_AUTH_SOCK":
 		return value, ok
+	case strings.HasPrefix(name, gitValue) && strings.EqualFold(u.Whole.Getenv(gitKey+name[len(gitValue):]), "safe.directory"):
+		return value, ok // it names the project, and nothing to read or run there
 	case slices.Contains(ofRepository, name) || u.Whole.theirsIn(value) != "": // as PYTHONPATH or NODE_OPTIONS may
 		return "", false
 	}
 	return value, ok
 }
 
+const gitKey, gitValue = "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_"
+
+// gitVariables returns the names of those that GIT_CONFIG_COUNT announces. git stops if one is missing.
+func (u Unconfined) gitVariables() (names []string) {
+	count, _ := strconv.Atoi(u.Whole.Getenv("GIT_CONFIG_COUNT"))
+	for i := 0; i < count && u.Whole.Getenv(gitKey+strconv.Itoa(i)) != ""; i++ {
+		names = append(names, gitKey+strconv.Itoa(i), gitValue+strconv.Itoa(i))
+	}
+	return names
+}
+
+// CheckGitVariables refuses a setting in the user's variables that the host's git cannot be given.
+func (u Unconfined) CheckGitVariables() error {
+	for _, name := range u.gitVariables() {
+		if u.Getenv(name) != u.Whole.Getenv(name) {
+			return fmt.Errorf("%s names a file that the skill could change; move that setting to the project's .git/config", name)
+		}
+	}
+	return nil
+}
+
 // environment learns the names from this process, since a lookup cannot list them. The values are the lookup's.
 func (u Unconfined) environment() (env []string) {
-	names := slices.Clone(usualVariables)
+	names := append(u.gitVariables(), usualVariables...)
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
 		names = append(names, name)

@@ -3,6 +3,7 @@
 package usergit_test
 
 import (
+	"maps"
 	"os"
 	"os/user"
 	"strconv"
@@ -56,7 +57,27 @@ func TestGitStopsWhereTheUsersSettingsAreBroken(t *testing.T) {
 	u := usertest.New(t, sandbox.Namespaces)
 	u.Write(".gitconfig", "[user\n")
 	assert.Equal(t, "other commands work", u.Works("echo other commands work"))
-	require.Error(t, u.Held("git status").Err)
+	o := u.Held("git status")
+	require.Error(t, o.Err)
+	assert.Contains(t, o.Output, "git config --list")
+	require.Error(t, u.Held("/usr/bin/git status").Err)
+}
+
+// Under guard the variables are a command's, and the host's own process may have fewer. Copilot CLI sets such settings.
+func TestGitHasTheSettingsInTheUsersVariables(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	maps.Copy(u.Env, map[string]string{
+		"GIT_CONFIG_COUNT": "2", "GIT_CONFIG_KEY_0": "user.name", "GIT_CONFIG_VALUE_0": "Another",
+		"GIT_CONFIG_KEY_1": "safe.directory", "GIT_CONFIG_VALUE_1": u.Project,
+	})
+	assert.Equal(t, "Another\n"+u.Project, u.Works("git config user.name; git config safe.directory"))
+
+	other := usertest.New(t, sandbox.Namespaces)
+	maps.Copy(other.Env, map[string]string{"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "include.path", "GIT_CONFIG_VALUE_0": other.Project + "/settings"})
+	o := other.Held("git status")
+	require.Error(t, o.Err)
+	assert.Contains(t, o.Output, "GIT_CONFIG_VALUE_0")
 }
 
 func TestGitWorksInAPartOfARepository(t *testing.T) {

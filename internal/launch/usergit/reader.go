@@ -37,6 +37,9 @@ type Reader struct {
 func (r *Reader) Read(ctx context.Context, git toolchain.Unconfined) (Found, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if err := git.CheckGitVariables(); err != nil {
+		return Found{}, err
+	}
 	if r.watched != nil && stateOf(r.watched) == r.state {
 		return r.found, nil
 	}
