@@ -180,7 +180,9 @@ func (o *Observer) needOfWrite(action sandbox.Action, n need, exists bool) need 
 func (o *Observer) needOfProgram(a sandbox.Attempt, name string) need {
 	n := need{key: key{kinds.Exec, name}, path: name, tentative: a.Action == sandbox.Look}
 	isSearch := o.isOnPath(name) && (a.Action == sandbox.Look || o.has(key{kinds.Exec, a.Spelled}))
-	if isSearch || isSameFile(o.find(a.Spelled), name) {
+	found := o.find(a.Spelled)
+	// No host grants a name that the skill could point elsewhere, as in a virtualenv.
+	if isSearch || isSameFile(found, name) && !o.cfg.Grant.Allows(kinds.Write, path.Dir(found)) {
 		n.argument = a.Spelled
 	}
 	n.request = request(sandbox.Run, n.argument)

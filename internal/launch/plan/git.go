@@ -14,7 +14,6 @@ import (
 	"github.com/skillhold/skillhold/enforce"
 	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/base/pathname"
-	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/toolchain"
 	"github.com/skillhold/skillhold/internal/launch/usergit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
@@ -123,10 +122,10 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 	}
 	var stop string
 	if err != nil {
-		stop = "skillhold: your settings for git cannot be used, so git stops here: " + err.Error()
+		stop = "your settings for git cannot be used, so git stops here: " + err.Error()
 	}
 	if err != nil && b.runsAll { // git itself would say only that a line is bad
-		l.tools.given["bin/git"] = "#!/bin/sh\nprintf '%s\\n' " + plain.ShellWord(stop) + " >&2\nexit 128\n"
+		l.tools.given["bin/git"] = "#!/bin/sh\n" + say(stop) + "\nexit 128\n"
 	}
 	return func(given string) {
 		if l.tools.given[gitIgnored] != "" {

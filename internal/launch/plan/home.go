@@ -161,14 +161,19 @@ func (l *Plan) Needless(a sandbox.Attempt) bool {
 		return false
 	}
 	if a.Standing == sandbox.MissingInHome {
-		return slices.ContainsFunc(toolchain.Replaced, func(name string) bool { return pathname.Within(a.Target, "/"+name) })
+		return slices.ContainsFunc(toolchain.Replaced, func(name string) bool {
+			return pathname.Within(a.Target, "/"+name) || a.Action == sandbox.MakeFolder && pathname.Within("/"+name, a.Target)
+		})
 	}
 	if strings.HasPrefix(a.Target, "/tmp/hsperfdata_") || notesOfPnpm().MatchString(a.Target) {
 		return true // Java and pnpm do without these notes on who uses them
 	}
 	isRoot := func(t toolchain.Toolchain) bool { return t.Root == a.Target }
-	if a.Action == sandbox.List && (a.Target == "/etc" || l.planner.Unshown(a.Target) || slices.ContainsFunc(l.planner.tools.Toolchains, isRoot)) {
-		return true // as pip does, to learn the system's name, uv, to find Pythons, and nvm, for versions in an old layout
+	if a.Action == sandbox.List && (a.Target == "/etc" || slices.ContainsFunc(l.planner.tools.Toolchains, isRoot)) {
+		return true // as pip does, to learn the system's name, and nvm, for versions in an old layout
+	}
+	if !a.Action.Writes() && l.planner.Unshown(a.Target) {
+		return true // uv searches each folder of PATH for Pythons
 	}
 	isOwn := func(name string) bool { return pathname.Within(a.Target, name) }
 	// Cargo looks in each folder above a project. It does without a file that is not there, but not without one that it cannot open.

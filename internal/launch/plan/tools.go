@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -159,18 +160,48 @@ func (l *Plan) addShadows(b *builder) map[string]string {
 		return after // the other cannot be started either
 	}
 	for i, folder := range b.planner.path {
-		for _, name := range b.planner.shadows()[folder] {
-			file := path.Join(folder, name)
-			if end, _, err := sandbox.Resolve(file); err == nil && b.shows(end) && b.showsName(file) {
-				continue
+		names, stop := b.planner.shadows()[folder], stopProgram
+		if b.planner.isProjects(folder) {
+			names, stop = linksIn(folder), stopLink
+		}
+		for _, name := range names {
+			if file := path.Join(folder, name); !b.reaches(file) {
+				after[folder] = "after-" + strconv.Itoa(i)
+				l.tools.given[path.Join(after[folder], name)] = "#!/bin/sh\n" + stop(file) + "\nexec " + plain.ShellWord(file) + ` "$@"` + "\n" // the attempt is for the list of denials
 			}
-			after[folder] = "after-" + strconv.Itoa(i)
-			why := "skillhold: your " + name + " is " + file + ", which the sandbox does not show. Grant exec:run:" + name + ", or add its folder to path in the profile"
-			// The attempt is for the list of denials.
-			l.tools.given[path.Join(after[folder], name)] = "#!/bin/sh\nprintf '%s\\n' " + plain.ShellWord(why) + " >&2\nexec " + plain.ShellWord(file) + ` "$@"` + "\n"
 		}
 	}
 	return after
+}
+
+// say returns a command that prints a line for the user.
+func say(text string) string { return `printf '%s\n' ` + plain.ShellWord("skillhold: "+text) + " >&2" }
+
+func stopProgram(file string) string {
+	name := path.Base(file)
+	return say("your " + name + " is " + file + ", which the sandbox does not show. Grant exec:run:" + name + ", or add its folder to path in the profile")
+}
+
+// stopLink lets the search go on once the link is gone, as when a virtualenv is made again.
+func stopLink(file string) string {
+	name := path.Base(file)
+	return "[ -L " + plain.ShellWord(file) + ` ] || PATH=${PATH#*"${0%/*}":} exec ` + plain.ShellWord(name) + ` "$@"` + "\n" +
+		say("your "+name+" is "+file+", a link to what the sandbox does not show. Put the folder of its target on your PATH, or grant exec:run for that file")
+}
+
+func linksIn(folder string) (names []string) {
+	for _, entry := range firstEntries(folder, maxEntries) {
+		if entry.Type() == fs.ModeSymlink {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// reaches reports whether all that a name leads through is shown. Whether the host has what is not makes no difference.
+func (b *builder) reaches(name string) bool {
+	end, via, _ := sandbox.Resolve(name)
+	return b.shows(end) && !slices.ContainsFunc(via, func(link sandbox.Link) bool { return link.Target != "" && !b.showsName(link.Path) })
 }
 
 // allShadows returns the programs of each folder that does not come whole.

@@ -172,3 +172,28 @@ func TestASearchOfThePathNamesNoDenial(t *testing.T) {
 	u.Works("ls ../odd || :") // as uv does, for Pythons
 	u.Lacks("filesystem:read:"+file, "cat "+file)
 }
+
+// A virtualenv's interpreter is a link, which a search passes over if it leads nowhere.
+func TestNoOtherVersionRunsInThePlaceOfAProjectsLink(t *testing.T) {
+	t.Parallel()
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		u := usertest.New(t, tier)
+		file := u.Write("odd/uname", says("my-uname"))
+		u.Free("mkdir -p .venv/bin; cd .venv/bin; ln -s " + file + " real; ln -s real uname; ln -s /bin/echo date")
+		u.Env["PATH"] = u.Project + "/.venv/bin:" + u.Env["PATH"]
+
+		u.Lacks("exec:run:"+file, "uname")
+		u.Lacks("exec:run:"+file, "env uname")
+		assert.Equal(t, "my-uname", u.Works("uname", "exec:run:"+file))
+		assert.Equal(t, "linked\nLinux", u.Works("date linked; rm .venv/bin/*; hash -r; date >/dev/null; uname -s"))
+	})
+}
+
+func TestMakingAToolsFolderInThePrivateHomeNamesNoDenial(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Write(".local/share/notes/one", "")
+	u.Write(".local/share/pnpm/store/v10/one", "")                // or else the private home has one, in that folder
+	u.Works(`mkdir ~/.local/share || mkdir -p ~/.local/share/uv`) // from the deepest up, as Rust does
+	u.Lacks("filesystem:read:"+u.Home+"/.local/share/notes/one", "cat ~/.local/share/notes/one")
+}
