@@ -49,6 +49,37 @@ wait`
 }
 
 // The supervisor binds a caller to a processor for a moment, and keeps its files of /proc open.
+// A package manager makes folders and their entries side by side, and tries again after ENOENT.
+func TestAChangeInAFolderThatIsJustBeingMadeIsNeverRefused(t *testing.T) {
+	t.Parallel()
+	const script = `
+import errno, os
+changes = dict(mkdir=os.mkdir, mkfifo=os.mkfifo, symlink=lambda to: os.symlink("file", to), create=lambda to: open(to, "w").close(),
+    link=lambda to: os.link("file", to), rename=lambda to: (os.rename("file", to), open("file", "w").close()))
+open("file", "w").close()
+for name, change in changes.items():
+    wait, go = os.pipe()
+    if os.fork() == 0:
+        for i in range(100):
+            os.read(wait, 1)
+            os.mkdir(f"{name}{i}")
+        os._exit(0)
+    for i in range(100):
+        os.write(go, b".")
+        while True:
+            try: change(f"{name}{i}/entry")
+            except FileNotFoundError: continue
+            except OSError as error: print(name, errno.errorcode[error.errno])
+            break
+    os.wait()
+print("done")`
+	python := sandboxtest.Program(t, "python3")
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		output, _ := newProject(t, tier).run(python, "-ISc", script)
+		assert.Equal(t, "done\n", output)
+	})
+}
+
 func TestACallerSeesNothingOfHowItIsServed(t *testing.T) {
 	t.Parallel()
 	const script = `

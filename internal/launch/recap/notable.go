@@ -31,6 +31,14 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
+// isGitsRoutine takes the names below a .git. A worktree has its own files of the same names.
+func isGitsRoutine(names []string) bool {
+	if len(names) > 2 && names[0] == "worktrees" {
+		names = names[2:]
+	}
+	return matchesAny(gitRoutine, names[0]) || slices.Equal(names, []string{"info", "refs"}) || strings.HasSuffix(names[len(names)-1], ".sample")
+}
+
 // isNotable reports whether a path, as seen from the project, is one that tools or CI may act on later.
 // No list of those is complete, so every dot-path counts.
 func isNotable(name string) bool {
@@ -38,7 +46,8 @@ func isNotable(name string) bool {
 	for i, part := range parts {
 		switch {
 		case part == ".git" && i+1 < len(parts):
-			return !matchesAny(gitRoutine, parts[i+1]) && !strings.HasSuffix(name, ".sample")
+			return !isGitsRoutine(parts[i+1:])
+		case part == ".gitignore" && i > 0 && slices.Contains(litter, parts[i-1]): // by which a cache keeps out of git
 		case part == ".": // the project itself
 		case strings.HasPrefix(part, ".") && !slices.Contains(litter, strings.ToLower(part)):
 			return true

@@ -108,7 +108,8 @@ func TestWhatABuildLeavesIsNotNotable(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]bool{
 		"target/debug/.fingerprint/dep-1a2b/lib-dep.json": false, "target/debug/.cargo-lock": false, "target/.rustc_info.json": false,
-		"target/debug/.fingerprint/.envrc": true, ".cargo/config.toml": true,
+		"target/debug/.fingerprint/.envrc": true, ".cargo/config.toml": true, ".pytest_cache/.gitignore": false, "src/.gitignore": true,
+		".git/worktrees/w/logs/HEAD": false, ".git/worktrees/w/gitdir": true, ".git/info/refs": false, ".git/info/attributes": true,
 	} {
 		assert.Equal(t, want, isNotable(name), name)
 	}

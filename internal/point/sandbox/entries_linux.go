@@ -34,15 +34,19 @@ func (s *supervisor) entryDuties() []duty {
 	)
 }
 
-// toKernel spares the watcher an entry of the private TMPDIR, where nothing is denied or stands for a file of the user's.
-func (s *supervisor) toKernel(e entry) reply {
+// passOn answers a call about an entry that is not the gate's. It spares the
+// watcher one of the private TMPDIR, where nothing is denied or stands for a file of the user's.
+func (s *supervisor) passOn(e entry) reply {
+	if e.isAstray {
+		return reply{errno: unix.ENOENT}
+	}
 	return reply{goesOn: true, explained: pathname.Within(pathname.Parent(e.path), s.private+shim.TempDir)}
 }
 
 func (s *supervisor) mkdir(c *call, a arguments) reply {
 	e, ok := s.findEntry(c, a.name(0))
 	if !ok {
-		return s.toKernel(e)
+		return s.passOn(e)
 	}
 	umask, err := c.umask()
 	if err != nil {
@@ -54,7 +58,7 @@ func (s *supervisor) mkdir(c *call, a arguments) reply {
 func (s *supervisor) mknod(c *call, a arguments) reply {
 	e, ok := s.findEntry(c, a.name(0))
 	if !ok || e.isFolder {
-		return goOn
+		return s.passOn(e)
 	}
 	mode := uint32(uint16(a[2]))
 	switch mode & unix.S_IFMT {
@@ -77,7 +81,7 @@ func (s *supervisor) symlink(c *call, a arguments) reply {
 	text, err := c.text(a[0])
 	e, ok := s.findEntry(c, a.name(1))
 	if err != nil || text == "" || !ok || e.isFolder {
-		return goOn
+		return s.passOn(e)
 	}
 	return s.change(c, Add, e.path, func() error { return s.gate.Symlink(text, e.path) })
 }
@@ -115,7 +119,7 @@ func (s *supervisor) unlink(c *call, a arguments) reply {
 	e, ok := s.findEntry(c, a.name(0))
 	switch flags := uint32(a[2]); {
 	case !ok || flags&^unix.AT_REMOVEDIR != 0:
-		return s.toKernel(e)
+		return s.passOn(e)
 	case flags != 0:
 		return s.change(c, Remove, e.path, func() error { return s.gate.Rmdir(e.path) })
 	case e.isFolder:
@@ -179,6 +183,12 @@ func (s *supervisor) checkSlashes(c *call, from, to entry, flags uint32) error {
 func (s *supervisor) acrossTheGate(c *call, fromName, toName name) reply {
 	from, fromIsGated := s.findEntry(c, fromName)
 	to, toIsGated := s.findEntry(c, toName)
+	if from.isAstray || to.isAstray {
+		source, err := s.find(c, fromName.withFlags(unix.AT_SYMLINK_NOFOLLOW))
+		if source.close(); err == nil || errors.Is(err, unix.ENOENT) { // any other error comes first
+			return reply{errno: unix.ENOENT}
+		}
+	}
 	if fromIsGated != toIsGated && from.path != "" && to.path != "" {
 		return reply{errno: unix.EXDEV}
 	}

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"strconv"
@@ -285,6 +286,9 @@ type entry struct {
 	path string
 	// isFolder is set if the name ended in a slash.
 	isFolder bool
+	// isAstray is set, in place of path, if a gated folder on the way is missing. The kernel must not
+	// answer for that: another thread may have made the folder by then, and the change would be refused.
+	isAstray bool
 }
 
 // findEntry resolves all of a name but its last step. It is false for a call that the kernel
@@ -309,9 +313,9 @@ func (v *view) entryOf(c *call, start int32, text string) (entry, bool) {
 		f, err := v.lookUp(c, strings.TrimSuffix(whole, last), false)
 		f.close()
 		if err != nil {
-			return entry{}, false
+			return entry{isAstray: errors.Is(err, unix.ENOENT) && v.isGated(cmp.Or(f.path, pathname.Clean(whole)))}, false
 		}
 		folder = f.path
 	}
-	return entry{pathname.Child(folder, last), trimmed != text}, v.isGatedFolder(folder)
+	return entry{path: pathname.Child(folder, last), isFolder: trimmed != text}, v.isGatedFolder(folder)
 }

@@ -20,6 +20,8 @@ func (w *watch) refused(c *call) {
 		switch {
 		case family == unix.AF_NETLINK && c.args[2] == unix.NETLINK_ROUTE: // to sort addresses
 			return
+		case family == unix.AF_INET6 && kind == unix.SOCK_DGRAM: // as libcurl does, to learn whether there is IPv6
+			return
 		case (family == unix.AF_INET || family == unix.AF_INET6) && kind == unix.SOCK_DGRAM|asTheLibraryDoes:
 			a.Action, a.Target = LookUp, ""
 		}
