@@ -65,3 +65,22 @@ func TestADenialNamesGhWhereItsServerIsLentForGit(t *testing.T) {
 	u.Lacks(lend.GitHubRead, "gh api user", "git:fetch:origin")
 	u.Works("gh api user", "git:fetch:origin", lend.GitHubRead)
 }
+
+// Go asks for a tunnel as gh and git-lfs do, so the first guess may be wrong.
+func TestEachDenialNamesAFurtherCapabilityWhereOneServerHasAll(t *testing.T) {
+	t.Parallel()
+	const script = "go list -m corp.invalid/word@latest"
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Has("gh")
+	mayHave(t, u, "go")
+	u.Env["GH_HOST"], u.Env["GOPROXY"] = "corp.invalid", "https://corp.invalid/go"
+	u.Free("git remote add origin https://corp.invalid/me/mine.git")
+	u.LeadAllTo(u.Server(&registry{}, "corp.invalid"))
+
+	u.Lacks("packages:fetch:go", script)
+	u.Lacks("packages:fetch:go", script, lend.GitHubRead)
+	u.Lacks(lend.GitHubRead, "gh api user", "packages:fetch:go")
+	u.Free("mkdir .git/lfs")
+	u.Lacks("packages:fetch:go", script, lend.GitHubRead, "git:fetch:origin")
+	assert.Empty(t, u.Held(script, "packages:fetch:go").Denied, "the control")
+}

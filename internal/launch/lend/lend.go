@@ -116,21 +116,27 @@ func (l Lender) Open(ctx context.Context) (*Lent, error) {
 }
 
 func (l Lender) instead(loans []egress.Loan, dest string, client http.Header) string {
-	asker := toolOf(client) // gh and git-lfs ask for a tunnel as go does
+	asker := toolOf(client)
+	loans = slices.DeleteFunc(slices.Clone(loans), func(loan egress.Loan) bool {
+		server, _ := loan.Destination()
+		return server != dest
+	})
+	// gh and git-lfs ask for a tunnel as go does. A granted loan opens the tunnel, and in there each gives its own name.
+	isInDoubt := asker == "go" && !slices.ContainsFunc(loans, func(loan egress.Loan) bool { return loan.Granted })
 	for _, loan := range loans {
-		if server, _ := loan.Destination(); server == dest && asker == "go" && strings.HasPrefix(loan.Capability, "git:") && l.usesLFS() {
+		if isInDoubt && strings.HasPrefix(loan.Capability, "git:") && l.usesLFS() {
 			return loan.Capability // the loans for fetching come first, and an LFS push needs one too
 		}
 	}
 	kind, selector := kinds.Packages, ""
 	served := l.User.ToolsOf(dest)
 	isLent := func(tool string) bool { return l.Grant.Allows(kinds.Packages, tool) }
-	isGh := asker == "go" || strings.HasPrefix(asker, "GitHub CLI")
+	isGh := isInDoubt || strings.HasPrefix(asker, "GitHub CLI")
 	switch {
+	case slices.Contains(served, asker) && !isLent(asker):
+		selector = asker
 	case isGh && strings.TrimSuffix(dest, ":443") == l.gitHubAPI().Host && !l.Grant.Allows(kinds.Credential, gitHubAll):
 		kind, selector = kinds.Credential, gitHubRead
-	case slices.Contains(served, asker):
-		selector = asker
 	case len(served) > 0 && !slices.ContainsFunc(served, isLent):
 		selector = served[0]
 	}
