@@ -48,10 +48,13 @@ func (u User) goDownloads() (folder, proxy string) {
 
 func (u User) addGo(d *Downloads, isOnline bool) {
 	file := u.settings(goFile)
-	for _, name := range []string{"GOTOOLCHAIN", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB"} {
+	for _, name := range []string{"GOTOOLCHAIN", "GOPRIVATE", "GONOPROXY", "GONOSUMDB"} {
 		if value := u.goSetting(file, name); value != "" {
-			d.Env[name] = login.PublicAddresses(value)
+			d.Env[name] = value
 		}
+	}
+	if sums := u.goSetting(file, "GOSUMDB"); sums != "" {
+		d.Env["GOSUMDB"] = login.PublicAddresses(sums)
 	}
 	folder, proxy := u.goDownloads()
 	if folder == "" {

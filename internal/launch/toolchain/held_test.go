@@ -197,3 +197,24 @@ func TestMakingAToolsFolderInThePrivateHomeNamesNoDenial(t *testing.T) {
 	u.Works(`mkdir ~/.local/share || mkdir -p ~/.local/share/uv`) // from the deepest up, as Rust does
 	u.Lacks("filesystem:read:"+u.Home+"/.local/share/notes/one", "cat ~/.local/share/notes/one")
 }
+
+func TestGoHasTheUsersFlagsLessThoseWithASecret(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Has("go")
+	u.Free(strings.ReplaceAll(`go env -w GOFLAGS="-tags=mine '-ldflags=-s -X main.licenseKey=SECRET' -trimpath" CC='cc -DAPI_TOKEN=SECRET' \
+		CGO_CFLAGS='-O1 -DDB_PASS=SECRET -DWITH_TOKENIZER=1 -DNAME=mine'`, "SECRET", usertest.Secret))
+	assert.Equal(t, "-tags=mine -trimpath\ncc\n-O1 -DWITH_TOKENIZER=1 -DNAME=mine", u.Works("go env GOFLAGS CC CGO_CFLAGS"))
+	u.SeesNoSecret()
+}
+
+func TestGosSettingsMeanWhatTheyDoOutside(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Has("go")
+	u.Free("go env -w GOFLAGS=-tags=old GOPRIVATE='git?.corp.invalid/*' GOSUMDB='sums.invalid https://me:" + usertest.Secret + "@sums.invalid'")
+	u.Env["GOFLAGS"] = "-tags=new"
+	const script = "go env GOFLAGS GOPRIVATE"
+	assert.Equal(t, u.Free(script), u.Works(script))
+	assert.Equal(t, "sums.invalid https://sums.invalid", u.Works("go env GOSUMDB"))
+}

@@ -151,13 +151,18 @@ func (u User) publicNpmrc(file string) string {
 }
 
 // goChoices are the settings of Go's that say how to build. The others name a place, a server or a login.
-var goChoices = lazy.Regexp(`^(CGO_\w+|CC|CXX|FC|AR|PKG_CONFIG|GO(FLAGS|EXPERIMENT|FIPS140|OS|ARCH|111MODULE|VCS|INSECURE|386|AMD64|ARM|ARM64|MIPS|MIPS64|PPC64|RISCV64|WASM))=`)
+var goChoices = lazy.Regexp(`^(CGO_\w+|CC|CXX|FC|AR|PKG_CONFIG|GO(FLAGS|EXPERIMENT|FIPS140|OS|ARCH|111MODULE|VCS|INSECURE|386|AMD64|ARM|ARM64|MIPS|MIPS64|PPC64|RISCV64|WASM))$`)
 
+// goFlag is one of a list, as Go splits that.
+var goFlag = lazy.Regexp(`'[^']*'|"[^"]*"|\S+`)
+
+// publicGoSettings drops a flag that has a secret, and keeps those beside it. A variable outranks the file, as it does for Go.
 func (u User) publicGoSettings() string {
 	var public strings.Builder
 	for line := range strings.Lines(string(u.settings(goFile))) {
-		if goChoices().MatchString(line) && !login.IsIn(line) {
-			public.WriteString(line)
+		if name, value, _ := strings.Cut(line, "="); goChoices().MatchString(name) {
+			flags := goFlag().FindAllString(cmp.Or(u.Getenv(name), value), -1)
+			public.WriteString(name + "=" + strings.Join(slices.DeleteFunc(flags, login.IsInFlag), " ") + "\n")
 		}
 	}
 	return public.String()

@@ -3,6 +3,7 @@ package login
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/lazy"
@@ -15,7 +16,10 @@ var (
 	secretName  = lazy.Regexp(`(?i)token|secret|passw|pass$|passphrase|credential|cookie|api[-_]?key|private[-_]?key|access[-_]?key|auth$|authorization`)
 	secretValue = lazy.Regexp(`(?i)\b(https?|ftps?|socks\w*)://[^/\s@]+@|://[^/\s@]*:[^/\s@]+@|authorization:|\bbearer \S|(token|secret|password|api_?key)\w*[=:] ?[^\s$]` +
 		`|\b(gh[opsur]_|github_pat_|glpat-|npm_|pypi-|xox[abp]-|sk-)[\w-]{16}`)
-	userInURL = lazy.Regexp(`(?i)(https?://)[^/\s]+@`)
+	// A compiler's flag defines a name. One that sets it to 0 or 1 is a switch, whatever it is called.
+	definedName = lazy.Regexp(`(\w+)=`)
+	switchFlag  = lazy.Regexp(`^[\w.-]+=[01]$`)
+	userInURL   = lazy.Regexp(`(?i)(https?://)[^/\s]+@`)
 	// Go takes an address without a scheme.
 	userInList = lazy.Regexp(`(^|[\s,|])[^/\s,|]+@`)
 	queryInURL = lazy.Regexp(`\?[^\s,|]*`)
@@ -26,6 +30,14 @@ func IsName(key string) bool { return secretName().MatchString(key) }
 
 // IsIn reports whether a value shows a secret: a URL with a login, a header, or a token of a known form.
 func IsIn(value string) bool { return secretValue().MatchString(value) }
+
+// IsInFlag is [IsIn] for a flag of a build, which may also define a secret, as -DDB_PASS=x and -X=main.licenseKey=x do.
+func IsInFlag(flag string) bool {
+	isSecret := func(match []string) bool {
+		return IsName(match[1]) || strings.HasSuffix(strings.ToLower(match[1]), "key")
+	}
+	return !switchFlag().MatchString(flag) && (IsIn(flag) || slices.ContainsFunc(definedName().FindAllStringSubmatch(flag, -1), isSecret))
+}
 
 // WithoutUsers takes the login out of each HTTP URL in a text.
 func WithoutUsers(text string) string { return userInURL().ReplaceAllString(text, "$1") }
