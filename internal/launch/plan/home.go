@@ -62,9 +62,7 @@ func (l *Plan) addHome(b *builder, grant *enforce.Grant) error {
 	for name, target := range downloads.Links {
 		b.links = append(b.links, sandbox.Link{Path: name, Target: target})
 	}
-	if file, ok := user.PlainCargoSettings(); ok && l.Spec.Tier == sandbox.Landlock {
-		downloads.Read = append(downloads.Read, file)
-	}
+	l.Spec.Blank = downloads.Blank
 	for _, folder := range downloads.Read {
 		b.addInstalled(folder, sandbox.Read)
 	}

@@ -73,6 +73,10 @@ func (u User) addGo(d *Downloads, isOnline bool) {
 }
 
 func (u User) addCargo(d *Downloads, isUsed bool) {
+	// Cargo has the copy, but also reads the file of each folder above a project, and gives up on one that it cannot open.
+	if file := u.First(placesOf[cargoFile]...); file != "" {
+		d.Blank = append(d.Blank, file)
+	}
 	root := u.First("$CARGO_HOME")
 	if root == "" || !isUsed {
 		return

@@ -12,7 +12,9 @@ import (
 type Downloads struct {
 	// Read lists the user's folders to show.
 	Read []string
-	Env  map[string]string
+	// Blank lists the user's files that a tool must find empty, where it can see them and not open them.
+	Blank []string
+	Env   map[string]string
 	// Files has settings for the private HOME, by their names in it.
 	Files map[string]string
 	// Theirs has the targets of links that take the place of such files.

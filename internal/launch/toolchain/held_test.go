@@ -151,17 +151,22 @@ func TestGoHasTheUsersSettings(t *testing.T) {
 }
 
 // Cargo reads the file in each folder above a project. Only in this tier can it see one that it may not open.
-func TestCargosOwnSettingsAreShownOrNamed(t *testing.T) {
+func TestCargoFindsTheUsersOwnFileEmpty(t *testing.T) {
 	t.Parallel()
 	const script = "cat ../.cargo/config.toml"
 	u := usertest.New(t, sandbox.Landlock)
-	file := u.Write(".cargo/config.toml", "[registry]\nglobal-credential-providers = ['cargo:token']\n[registries.corp]\ncredential-provider = 'cargo:libsecret'\n")
-	u.Works(script)
-	for _, text := range []string{"[env]\nA = '%s'\n", "[registry]\ntoken = 'cargo:%s'\n", "[registry]\ncredential-provider = 'cargo:token-from-stdout echo %s'\n"} {
-		u.Write(".cargo/config.toml", fmt.Sprintf(text, usertest.Secret))
-		u.Lacks("filesystem:read:"+file, script)
+	for _, text := range []string{
+		"[env]\nA = '%s'\n", "[registry]\ntoken = '%s'\n", "[credential-alias]\nmine = ['cargo:token-from-stdout', 'echo', '%s']\n",
+		"[registry]\nglobal-credential-providers = ['cargo:libsecret']\n# token = '%s'\n",
+	} {
+		file := u.Write(".cargo/config.toml", fmt.Sprintf(text, usertest.Secret))
+		assert.Empty(t, u.Works(script))
+		u.SeesNoSecret()
+		assert.Contains(t, u.Held(script, "filesystem:read:"+file).Output, usertest.Secret, "the control")
 	}
-	assert.NoError(t, u.Held(script, "filesystem:read:"+file).Err)
+	u.Free("mv ~/.cargo/config.toml ~/linked; ln -s ../linked ~/.cargo/config.toml")
+	assert.Empty(t, u.Works(script))
+	u.Lacks("filesystem:read:"+u.Home+"/linked", "cat ../linked")
 }
 
 func TestASearchOfThePathNamesNoDenial(t *testing.T) {

@@ -1,14 +1,11 @@
 package toolchain
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/skillhold/skillhold/internal/base/lazy"
 	"github.com/skillhold/skillhold/internal/read/login"
 )
 
@@ -73,22 +70,20 @@ func withoutSecrets(settings Table, tables ...string) string {
 	return string(text)
 }
 
-// dropSecrets reports whether it has changed anything.
-func dropSecrets(table Table) (changed bool) {
+func dropSecrets(table Table) {
 	for key, value := range table {
 		switch value := value.(type) {
 		case map[string]tomlValue:
-			changed = dropSecrets(value) || changed
+			dropSecrets(value)
 		case []tomlValue:
 			isSecret := login.IsName(key)
 			for i := range value {
 				item := Table{"item": value[i]}
-				changed = dropSecrets(item) || changed
+				dropSecrets(item)
 				value[i], isSecret = item["item"], isSecret || len(item) == 0
 			}
 			if isSecret {
 				delete(table, key)
-				changed = true
 			}
 		case string:
 			public := login.WithoutUsers(value)
@@ -96,29 +91,6 @@ func dropSecrets(table Table) (changed bool) {
 			if login.IsName(key) || login.IsIn(public) {
 				delete(table, key)
 			}
-			changed = changed || table[key] != value
-		}
-	}
-	return changed
-}
-
-// PlainCargoSettings returns the user's own file, if it holds no secret. Cargo reads that of each
-// folder above a project, and gives up on one that it can see and not open.
-func (u User) PlainCargoSettings() (file string, ok bool) {
-	settings := u.CargoSettings()
-	file = u.First(placesOf[cargoFile]...)
-	dropProviders(settings)
-	return file, file != "" && settings != nil && settings["env"] == nil && !dropSecrets(settings)
-}
-
-// builtInProviders matches one of cargo's own credential providers, or a list of them, with no argument that could be a secret.
-var builtInProviders = lazy.Regexp(`^\[?(cargo:[a-z-]+ ?)+\]?$`)
-
-func dropProviders(table Table) {
-	for key, value := range table {
-		dropProviders(table.Table(key))
-		if strings.Contains(key, "credential-provider") && builtInProviders().MatchString(fmt.Sprint(value)) {
-			delete(table, key)
 		}
 	}
 }

@@ -67,6 +67,8 @@ type Spec struct {
 	// of them. With Hides, it is also asked about each file that is read. Both need a seccomp listener.
 	Gate  Gate
 	Hides bool
+	// Blank lists files that are read as empty where no path gives them. It is for the landlock tier, which cannot leave a file out, and needs Hides.
+	Blank []string
 	// Home is the user's real home folder, if any. The private HOME gets links to the paths in it.
 	Home string
 	// LastingHome, if set, is a link-free folder of the host's that takes the place of the private HOME.

@@ -93,6 +93,9 @@ func (p *Process) prepare(spec *Spec) (*shim.Plan, error) {
 	files := &supervisor{view: v, turns: &p.listener.turns, gate: spec.Gate, report: spec.Watch, hides: spec.Hides, terminal: plan.Terminal, maxSize: spec.Resources.FileSize}
 	if spec.Tier == Landlock && spec.Hides {
 		files.madeUp = accountFiles(Landlock, plan)
+		for _, name := range spec.Blank {
+			files.madeUp = append(files.madeUp, shim.OwnFile{Path: name})
+		}
 	}
 	if err := p.serveSockets(spec, plan, files); err != nil {
 		return nil, err

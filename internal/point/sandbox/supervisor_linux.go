@@ -31,7 +31,7 @@ type supervisor struct {
 	terminal bool  // the process shares the host's
 	maxSize  int64 // of a file, or zero
 	seeming  seeming
-	// madeUp has the files that the namespaces tier has in its root, for the other.
+	// madeUp has the files that the namespaces tier has in its root, and the blank ones, for the other.
 	madeUp []shim.OwnFile
 }
 
