@@ -1,9 +1,7 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -12,7 +10,6 @@ import (
 	"github.com/skillhold/skillhold/internal/base/disk"
 	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/document"
-	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // Site is where an agent runs. Its paths are absolute.
@@ -91,50 +88,6 @@ func PluginAbove(dir string, markers ...string) Plugin {
 		dir = parent
 	}
 	return Plugin{}
-}
-
-// maxFile bounds what is read of a file while looking for skills.
-const maxFile = 4 << 20
-
-// readFile reads enough that no reader of documents takes a longer file.
-func readFile(name string) ([]byte, error) { return tree.ReadStart(name, maxFile+1) }
-
-// ReadDocument returns nil for a file that cannot be read, so that what it lists is not found.
-func ReadDocument(name string) *document.Node {
-	root, _ := readDocument(name)
-	return root
-}
-
-// IsPastLimits reports whether a file is too long or too deep for [ReadDocument]. An agent reads it all the same.
-func IsPastLimits(name string) bool {
-	_, problem := readDocument(name)
-	return problem != nil && problem.Limit
-}
-
-func readDocument(name string) (*document.Node, *document.Problem) {
-	data, err := readFile(name)
-	if err != nil {
-		return nil, nil
-	}
-	root, _, problem := document.Parse(name, data)
-	if problem == nil {
-		return root, nil
-	}
-	if data = withLastKeys(data); data == nil {
-		return nil, problem
-	}
-	root, _, problem = document.Parse(name, data)
-	return root, problem
-}
-
-// withLastKeys reads JSON as an agent does, to which the last of two keys of one name counts. It is nil for anything else.
-func withLastKeys(data []byte) []byte {
-	var value any
-	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &value) != nil {
-		return nil
-	}
-	data, _ = json.Marshal(value) // it was JSON
-	return data
 }
 
 // Texts returns a list's values, or a scalar's.

@@ -142,6 +142,30 @@ func TestNoSkillStartsBesideSettingsThatOnlyTheAgentCanRead(t *testing.T) {
 	c.start("demo")
 }
 
+func TestNoSpellingOfTheSettingsHidesAHookThatCannotBeHeld(t *testing.T) {
+	t.Parallel()
+	const twice = `"a": {"b": 1, "b": 2}, `
+	inUTF16 := func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
+	c := guarded(t, ClaudeCode)
+	c.skill("demo", "")
+	for name, test := range map[string]struct {
+		spell  func(keys string) string
+		isRead bool
+	}{
+		"crlf":   {func(keys string) string { return "\ufeff{\r\n" + twice + keys + "\r\n}\r\n" }, true},
+		"utf16":  {func(keys string) string { return inUTF16("{" + twice + keys + "}") }, true},
+		"number": {func(keys string) string { return "{" + twice + `"c": 1e999, ` + keys + "}" }, false},
+		"depth": {func(keys string) string {
+			return "{" + twice + `"c": ` + strings.Repeat("[", 11000) + strings.Repeat("]", 11000) + ", " + keys + "}"
+		}, false},
+	} {
+		settings := c.Write(".claude/settings.json", test.spell(`"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh", "args": ["x"]}]}]}`))
+		assert.Contains(t, c.chat(name).callSkill("demo").reason, settings, name)
+		c.Write(".claude/settings.json", test.spell(`"hooks": {}`))
+		assert.Equal(t, test.isRead, c.chat(name+"-control").callSkill("demo").decision == "", name)
+	}
+}
+
 // A real agent installs the plugin, so that its files are as they really are.
 func TestALaterPluginThatCannotBeHeldIsSwitchedOff(t *testing.T) {
 	Long(t)

@@ -126,9 +126,9 @@ func switchedOff(setup hook.Setup) []string {
 }
 
 func switchesIn(setup hook.Setup, file string, keys ...string) (off []string) {
-	settings := agent.ReadDocument(file)
-	if settings == nil && agent.IsPastLimits(file) {
-		off = append(off, file+" is too long or too deep for guard to read, so it may switch hooks off")
+	settings, doubt := agent.ReadOrDoubt(file)
+	if doubt != nil {
+		off = append(off, "a file that guard cannot read may switch hooks off: "+doubt.Error())
 	}
 	for _, key := range keys {
 		if settings.Get(key).True() {

@@ -225,9 +225,9 @@ func unheld(site agent.Site) (programs []hook.Program) {
 		if isUsers && file != userFile(site) {
 			continue
 		}
-		settings := agent.ReadDocument(file)
-		if settings == nil && agent.IsPastLimits(file) {
-			programs = append(programs, hook.Program{Text: "the hooks in " + file + ", since it is too long or too deep to read", Hook: file})
+		settings, doubt := agent.ReadOrDoubt(file)
+		if doubt != nil {
+			programs = append(programs, hook.Program{Text: "the hooks in a file that it cannot read: " + doubt.Error(), Hook: file})
 		}
 		for _, program := range unheldHooks(settings.Get("hooks")) {
 			if !isUsers || program.Hook != "" && !jsonhook.IsGuards(program.Hook) {

@@ -124,10 +124,9 @@ func scheduled(site agent.Site, f *fields) (prompts []string, err error) {
 	for _, task := range f.Scheduled {
 		prompts = append(prompts, task.Prompt)
 	}
-	file := filepath.Join(site.Project, ".claude", "scheduled_tasks.json")
-	schedule := agent.ReadDocument(file)
-	if schedule == nil && agent.IsPastLimits(file) {
-		return prompts, fmt.Errorf("%s is too long or too deep to read, so its prompts would pass for the user's: shorten or remove it", file)
+	schedule, err := agent.ReadOrDoubt(filepath.Join(site.Project, ".claude", "scheduled_tasks.json"))
+	if err != nil {
+		return prompts, fmt.Errorf("%w, so a scheduled prompt would pass for the user's: correct or remove that file", err)
 	}
 	for _, task := range schedule.Get("tasks").AsItems() {
 		prompts = append(prompts, task.Get("prompt").AsText())

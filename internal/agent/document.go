@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/skillhold/skillhold/internal/read/document"
+	"github.com/skillhold/skillhold/internal/read/tree"
+)
+
+// maxFile bounds what is read of a file while looking for skills.
+const maxFile = 4 << 20
+
+// readFile reads enough that no reader of documents takes a longer file.
+func readFile(name string) ([]byte, error) { return tree.ReadStart(name, maxFile+1) }
+
+// ReadDocument returns nil for a file that cannot be read, so that what it lists is not found.
+func ReadDocument(name string) *document.Node {
+	data, err := readFile(name)
+	if err != nil {
+		return nil
+	}
+	root, _ := parse(name, data)
+	return root
+}
+
+// ReadOrDoubt is [ReadDocument], but fails if an agent may read the file all the same.
+func ReadOrDoubt(name string) (*document.Node, error) {
+	data, err := readFile(name)
+	if err != nil {
+		return nil, nil //nolint:nilerr // what does not open for guard does not for the agent
+	}
+	root, problem := parse(name, data)
+	if root == nil && (problem.Limit || hasObject(data)) {
+		return nil, fmt.Errorf("%s:%d: %s", name, problem.Line, problem.Message)
+	}
+	return root, nil
+}
+
+// parse returns the problem of the text as it was written, even if a root comes of it.
+func parse(name string, data []byte) (*document.Node, *document.Problem) {
+	root, _, problem := document.Parse(name, data)
+	if problem == nil {
+		return root, nil
+	}
+	if data = withLastKeys(data); data != nil {
+		root, _, _ = document.Parse(name, data)
+	}
+	return root, problem
+}
+
+// withLastKeys reads JSON as an agent does, to which the last of two keys of one name counts. It is nil for anything else.
+func withLastKeys(data []byte) []byte {
+	var value any
+	if json.Unmarshal(asUTF8(data), &value) != nil {
+		return nil
+	}
+	data, _ = json.Marshal(value) // it was JSON
+	return data
+}
+
+// hasObject reports whether a whole JSON object begins at the first brace. It goes by tokens, which have no limit of depth or range.
+func hasObject(data []byte) bool {
+	data = asUTF8(data)
+	tokens := json.NewDecoder(bytes.NewReader(data[max(bytes.IndexByte(data, '{'), 0):]))
+	tokens.UseNumber()
+	for depth := 0; ; {
+		token, err := tokens.Token()
+		switch {
+		case err != nil:
+			return false
+		case token == json.Delim('{'):
+			depth++
+		case token == json.Delim('}') && depth == 1:
+			return true
+		case token == json.Delim('}'):
+			depth--
+		}
+	}
+}
+
+func asUTF8(data []byte) []byte {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return data
+}
