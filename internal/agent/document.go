@@ -41,6 +41,29 @@ func ReadOrDoubt(name string) (*document.Node, error) {
 	return root, nil
 }
 
+// maxList bounds the file of [ReadItems].
+const maxList = 32 << 20
+
+// ReadItems is [ReadOrDoubt] for the list under one key. The limits hold for each item, since a catalog may have thousands.
+func ReadItems(name, key string) ([]*document.Node, error) {
+	data, _ := tree.ReadStart(name, maxList) // what does not open is no JSON
+	var fields map[string]json.RawMessage
+	var texts []json.RawMessage
+	if json.Unmarshal(asUTF8(data), &fields) != nil || json.Unmarshal(fields[key], &texts) != nil {
+		root, doubt := ReadOrDoubt(name)
+		return root.Get(key).AsItems(), doubt
+	}
+	items := make([]*document.Node, len(texts))
+	for i, text := range texts {
+		item, problem := parse(name, text)
+		if item == nil {
+			return nil, fmt.Errorf("%s: item %d of %q: %s", name, i+1, key, problem.Message)
+		}
+		items[i] = item
+	}
+	return items, nil
+}
+
 // parse returns the problem of the text as it was written, even if a root comes of it.
 func parse(name string, data []byte) (*document.Node, *document.Problem) {
 	root, _, problem := document.Parse(name, data)

@@ -31,6 +31,8 @@ type root struct {
 	declared []*document.Node
 	// key is NAME@MARKETPLACE, by which the settings enable an installed plugin.
 	key string
+	// doubt is set if its entry in a marketplace cannot be read.
+	doubt error
 }
 
 func rootsOf(site agent.Site) []root {
@@ -64,11 +66,15 @@ func installedPlugins(site agent.Site) []root {
 		return nil
 	}
 	var roots []root
+	read := map[string]listings{}
 	for _, plugin := range listed.Fields {
 		name, from, _ := strings.Cut(plugin.Key.Text, "@")
 		marketplace := marketplaces.Get(from)
 		location := marketplace.Get("installLocation").AsText()
-		listing := listingOf(name, agent.ReadDocument(filepath.Join(location, pluginMarker, "marketplace.json")))
+		if _, isRead := read[location]; !isRead {
+			read[location] = listingsAt(location)
+		}
+		listing := read[location].of(name)
 		for _, install := range plugin.Value.Items {
 			if project := install.Get("projectPath").AsText(); project != "" && !pathname.Within(site.Project, project) {
 				continue
@@ -81,7 +87,7 @@ func installedPlugins(site agent.Site) []root {
 			}
 			if filepath.IsAbs(dir) {
 				r := pluginRoot(dir, name, listing)
-				r.key = plugin.Key.Text
+				r.key, r.doubt = plugin.Key.Text, read[location].doubt
 				roots = append(roots, r)
 			}
 		}
@@ -89,12 +95,21 @@ func installedPlugins(site agent.Site) []root {
 	return roots
 }
 
-func listingOf(plugin string, marketplace *document.Node) *document.Node {
-	if listings := marketplace.Get("plugins"); listings != nil {
-		for _, listing := range listings.Items {
-			if listing.Get("name").AsText() == plugin {
-				return listing
-			}
+// listings has the entries of one marketplace, or why they cannot be read.
+type listings struct {
+	entries []*document.Node
+	doubt   error
+}
+
+func listingsAt(location string) (l listings) {
+	l.entries, l.doubt = agent.ReadItems(filepath.Join(location, pluginMarker, "marketplace.json"), "plugins")
+	return l
+}
+
+func (l listings) of(plugin string) *document.Node {
+	for _, listing := range l.entries {
+		if listing.Get("name").AsText() == plugin {
+			return listing
 		}
 	}
 	return nil
@@ -210,10 +225,8 @@ func NestedSkills(site agent.Site) agent.Catalog {
 func installed(site agent.Site) agent.Catalog { return append(Skills(site), NestedSkills(site)...) }
 
 func plugins(site agent.Site) (found []agent.Plugin) {
-	for _, r := range rootsOf(site) {
-		if r.plugin != "" {
-			found = append(found, agent.Plugin{Name: r.plugin, Dir: r.dir})
-		}
+	for _, each := range Declarations(site) {
+		found = append(found, each.Plugin)
 	}
 	return found
 }

@@ -30,22 +30,36 @@ func pluginsAt(dir string) (roots []root) {
 	return append(roots, pluginRoot(dir, filepath.Base(dir), nil))
 }
 
-// Manifests returns what can declare a plugin's parts: its own manifest, and its entry in a marketplace.
-func Manifests(site agent.Site, plugin agent.Plugin) []*document.Node {
-	for _, r := range installedPlugins(site) {
-		if r.dir == plugin.Dir {
-			return r.declared
-		}
-	}
-	return pluginRoot(plugin.Dir, plugin.Name, nil).declared
+// Declaration is a plugin with what can declare its parts.
+type Declaration struct {
+	agent.Plugin
+	// Key is that of enabledPlugins, for a plugin that came from a marketplace. Any other has none.
+	Key string
+	// Manifests has its own manifest, and its entry in a marketplace. Doubt is set if that cannot be read.
+	Manifests []*document.Node
+	Doubt     error
 }
 
-// KeyOf returns the key of enabledPlugins for a plugin that came from a marketplace. Any other has none.
-func KeyOf(site agent.Site, plugin agent.Plugin) string {
-	for _, r := range installedPlugins(site) {
-		if r.dir == plugin.Dir {
-			return r.key
+// Declarations returns that of each plugin. It reads a marketplace once for all of them.
+func Declarations(site agent.Site) (found []Declaration) {
+	for _, r := range rootsOf(site) {
+		if r.plugin != "" {
+			found = append(found, r.declaration())
 		}
 	}
-	return ""
+	return found
+}
+
+// DeclarationOf returns that of one plugin, which need not be installed.
+func DeclarationOf(site agent.Site, plugin agent.Plugin) Declaration {
+	for _, r := range installedPlugins(site) {
+		if r.dir == plugin.Dir {
+			return r.declaration()
+		}
+	}
+	return pluginRoot(plugin.Dir, plugin.Name, nil).declaration()
+}
+
+func (r root) declaration() Declaration {
+	return Declaration{Plugin: agent.Plugin{Name: r.plugin, Dir: r.dir}, Key: r.key, Manifests: r.declared, Doubt: r.doubt}
 }

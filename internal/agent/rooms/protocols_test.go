@@ -312,6 +312,32 @@ func TestAPluginsFileThatCannotBeReadMayStartAnything(t *testing.T) {
 	}
 }
 
+func TestALargeMarketplaceStillDeclaresItsPluginsHooks(t *testing.T) {
+	room := &claudehook.Room
+	others := strings.Repeat(`{"name": "other", "description": "`+strings.Repeat("word ", 100)+`"}, `, 2500)
+	for rest, want := range map[string]string{
+		`"version": "1"`: "",
+		`"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh", "args": ["x"]}]}]}`: `it has "args"`,
+		`"x": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100):                           "marketplace.json: item 2501",
+	} {
+		setup := scratch(t, room, map[string]string{"shop/.claude-plugin/marketplace.json": `{"plugins": [` + others + `{"name": "kit", ` + rest + `}]}`})
+		folder := filepath.Join(setup.AgentHome, "plugins")
+		require.NoError(t, os.MkdirAll(folder, 0o700))
+		for name, text := range map[string]string{
+			"known_marketplaces.json": fmt.Sprintf(`{"shop": {"installLocation": %q}}`, filepath.Join(setup.Home, "shop")),
+			"installed_plugins.json":  fmt.Sprintf(`{"plugins": {"kit@shop": [{"installPath": %q}]}}`, filepath.Join(folder, "kit")),
+		} {
+			require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+		}
+		unheld := room.Inspect(setup).Unheld
+		if want == "" {
+			assert.Empty(t, unheld)
+		} else if assert.Len(t, unheld, 1, want) {
+			assert.Contains(t, unheld[0].Text, want)
+		}
+	}
+}
+
 // twoKeys is JSON that an agent reads, and guard does not.
 const twoKeys = `{"a": 1, "a": 2} // the last counts`
 

@@ -111,7 +111,7 @@ func describePlugin(setup hook.Setup, c *hook.Command, root string, isHook bool)
 	}
 	c.State = stateOf(c.Plugin.Name)
 	if !isHook {
-		c.Variables = append(c.Variables, filesOf(setup.Site, c.Plugin).serverVariables()...)
+		c.Variables = append(c.Variables, pluginFiles(claude.DeclarationOf(setup.Site, c.Plugin)).serverVariables()...)
 		return
 	}
 	c.Vet = vet

@@ -80,15 +80,8 @@ func commandHooks(file string) (texts []string) {
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-// pluginFiles is a plugin with what can declare its parts.
-type pluginFiles struct {
-	agent.Plugin
-	manifests []*document.Node
-}
-
-func filesOf(site agent.Site, plugin agent.Plugin) pluginFiles {
-	return pluginFiles{plugin, claude.Manifests(site, plugin)}
-}
+// pluginFiles reads a plugin's parts.
+type pluginFiles claude.Declaration
 
 // usualFiles has the file in which a plugin keeps each type of part that can start a program.
 var usualFiles = map[string]string{"hooks": "hooks/hooks.json", "mcpServers": ".mcp.json", "lspServers": ".lsp.json", "monitors": "monitors/monitors.json"}
@@ -96,7 +89,7 @@ var usualFiles = map[string]string{"hooks": "hooks/hooks.json", "mcpServers": ".
 // declared returns the parts of one type that the manifests have, and the files of the others.
 func (plugin pluginFiles) declared(key string) (parts []*document.Node, files []string) {
 	files = []string{usualFiles[key]}
-	for _, manifest := range plugin.manifests {
+	for _, manifest := range plugin.Manifests {
 		value := manifest.Get(key)
 		for _, item := range append([]*document.Node{value}, value.AsItems()...) {
 			if path := item.AsText(); path != "" {
@@ -185,6 +178,9 @@ func whyServerIsUnheld(server *document.Node) string {
 }
 
 func (plugin pluginFiles) unheld() (texts []string) {
+	if plugin.Doubt != nil {
+		texts = append(texts, "whatever its marketplace starts, since guard cannot read "+plugin.Doubt.Error())
+	}
 	for _, name := range plugin.unread() {
 		texts = append(texts, "whatever "+name+" starts, since guard cannot read it")
 	}
@@ -212,12 +208,12 @@ func (plugin pluginFiles) unheld() (texts []string) {
 
 // unheld lists what Claude Code would start in a project without guard.
 func unheld(site agent.Site) (programs []hook.Program) {
-	for _, plugin := range claude.Agent.Plugins(site) {
-		if isSwitchedOff(site, plugin) {
+	for _, plugin := range claude.Declarations(site) {
+		if isSwitchedOff(site, plugin.Key) {
 			continue
 		}
-		for _, text := range filesOf(site, plugin).unheld() {
-			programs = append(programs, hook.Program{Text: fmt.Sprintf("in the plugin %s, %s", plugin.Name, text), Plugin: plugin})
+		for _, text := range pluginFiles(plugin).unheld() {
+			programs = append(programs, hook.Program{Text: fmt.Sprintf("in the plugin %s, %s", plugin.Name, text), Plugin: plugin.Plugin})
 		}
 	}
 	for _, file := range append(projectFiles(site), userFile(site)) {
@@ -242,10 +238,10 @@ func unheld(site agent.Site) (programs []hook.Program) {
 // switchOffIn adds to an edit of the user's settings.
 func switchOffIn(settings hook.Edit, setup hook.Setup) (hook.Edit, []string) {
 	reasons := map[string]hook.Program{}
-	for _, plugin := range claude.Agent.Plugins(setup.Site) {
-		texts := filesOf(setup.Site, plugin).unheld()
-		if key := claude.KeyOf(setup.Site, plugin); key != "" && len(texts) > 0 && !setup.Spares(plugin) {
-			reasons[key] = hook.Program{Text: texts[0], Plugin: plugin}
+	for _, plugin := range claude.Declarations(setup.Site) {
+		texts := pluginFiles(plugin).unheld()
+		if plugin.Key != "" && len(texts) > 0 && !setup.Spares(plugin.Plugin) {
+			reasons[plugin.Key] = hook.Program{Text: texts[0], Plugin: plugin.Plugin}
 		}
 	}
 	return jsonhook.SwitchOff(settings, reasons)
@@ -260,8 +256,8 @@ func switchOff(setup hook.Setup) ([]hook.Edit, []string) {
 
 // isSwitchedOff reports whether the settings name a plugin, and none of them enables it. It goes
 // by the key, since a plugin may call itself as another is called.
-func isSwitchedOff(site agent.Site, plugin agent.Plugin) bool {
-	key, isNamed := claude.KeyOf(site, plugin), false
+func isSwitchedOff(site agent.Site, key string) bool {
+	isNamed := false
 	for _, file := range slices.Concat(projectFiles(site), managedFiles(), []string{userFile(site)}) {
 		enabled := agent.ReadDocument(file).Get("enabledPlugins")
 		if enabled == nil {
