@@ -17,7 +17,6 @@ import (
 	"github.com/skillhold/skillhold/internal/launch/toolchain"
 	"github.com/skillhold/skillhold/internal/launch/usergit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
-	"github.com/skillhold/skillhold/internal/read/gitplace"
 	"github.com/skillhold/skillhold/selector"
 )
 
@@ -85,7 +84,7 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 	if !hasGit {
 		return func(string) {}
 	}
-	b.markWorktrees(l.Spec.Tier)
+	l.markWorktrees(b)
 	p := b.planner
 	givesAll := p.hasUserTools() && p.gitIdentity
 	// Git gives up on a system file that it can see and not open. That may hold tokens, so it is no part of the baseline.
@@ -140,30 +139,6 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 		}
 		text := cmp.Or(stop, settings.Text()+takesCopies.Text())
 		l.addSetting(sandbox.Setting{Name: gitSettings, Content: text, Variable: "GIT_CONFIG_GLOBAL"})
-	}
-}
-
-// markWorktrees puts an empty folder in the place of the .git of each worktree that the sandbox lacks.
-// Otherwise git takes that worktree for deleted, and prunes its index and its HEAD.
-func (b *builder) markWorktrees(tier sandbox.Tier) {
-	repository, ok := gitplace.Find(cmp.Or(b.planner.tools.User.Project, b.dir))
-	if !ok || tier != sandbox.Namespaces || !b.writes(repository.Dir) {
-		return
-	}
-	for _, entry := range firstEntries(repository.Dir+"/worktrees", maxEntries) {
-		own := path.Join(repository.Dir, "worktrees", entry.Name())
-		named := strings.TrimRight(string(toolchain.ReadEnd(own+"/gitdir")), "\r\n")
-		if !path.IsAbs(named) {
-			named = own + "/" + named
-		}
-		dotGit, via, err := sandbox.Resolve(named)
-		if err != nil || b.shows(dotGit) {
-			continue
-		}
-		// A skill can write any name there, so only one that leads back counts.
-		if other, ok := gitplace.Find(path.Dir(dotGit)); ok && other.Dir == repository.Dir && other.Top+"/.git" == dotGit {
-			b.links = append(append(b.links, via...), sandbox.Link{Path: dotGit})
-		}
 	}
 }
 

@@ -91,6 +91,15 @@ func (u Unconfined) gitVariables() (names []string) {
 	return names
 }
 
+// GitVariablesNow changes whenever a variable does that gives git a setting, or a file of them.
+func (u Unconfined) GitVariablesNow() string {
+	var values strings.Builder
+	for _, name := range append(u.gitVariables(), "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "XDG_CONFIG_HOME") {
+		values.WriteString(u.Getenv(name) + "\x00")
+	}
+	return values.String()
+}
+
 // CheckGitVariables refuses a setting in the user's variables that the host's git cannot be given.
 func (u Unconfined) CheckGitVariables() error {
 	for _, name := range u.gitVariables() {

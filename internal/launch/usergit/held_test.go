@@ -133,6 +133,7 @@ func TestGitDoesNotTakeAWorktreeThatItCannotSeeForDeleted(t *testing.T) {
 				assert.Equal(t, "A  staged", u.Free("git -C ~/other status -s"))
 				assert.NotContains(t, u.Free("git worktree list"), "gone", "the control")
 				u.Lacks("filesystem:read:"+u.Home+"/other/staged", "cat "+u.Home+"/other/staged")
+				u.Lacks("filesystem:read:"+u.Home+"/other/.git", "git -C ../other status")
 			})
 		})
 	}
@@ -166,4 +167,31 @@ func TestGitStartsNoMonitorOfFiles(t *testing.T) {
 	u := usertest.New(t, sandbox.Namespaces)
 	u.Free("git config --global core.fsmonitor true")
 	assert.Equal(t, "Someone", u.Works("git config core.fsmonitor || git config user.name"))
+}
+
+func TestAWorktreesAddressShowsNothingOffItsWay(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Free(`git commit -q --allow-empty -m one; git worktree add -q ~/old/other; mv ~/old ~/new; ln -s new ~/old
+		mkdir -p ~/private/client; ln -s private/client ~/current`)
+	assert.Empty(t, u.Works("git worktree prune -nv"), "the control: a link on the way is shown")
+	const seen = "for name in current private new; do [ ! -e ../$name ] || echo $name; done"
+	for _, detour := range []string{"current/../..", "private/..", "missing/.."} {
+		u.Free("ln -sfn ~/" + detour + " link; echo $PWD/link/new/other/.git >.git/worktrees/other/gitdir")
+		assert.Empty(t, u.Held(seen).Output, detour)
+		u.Free("echo ~/" + detour + "/new/other/.git >.git/worktrees/other/gitdir")
+		assert.Subset(t, []string{"", "new"}, []string{u.Held(seen).Output}, detour)
+	}
+}
+
+func TestGitSeesAChangeOfTheUsersVariables(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	assert.Equal(t, "Someone", u.Works("git config user.name"))
+	u.Env["GIT_CONFIG_GLOBAL"] = u.Write("at-work", "[user]\nname = At Work\n")
+	assert.Equal(t, "At Work", u.Works("git config user.name"))
+	for _, name := range []string{"First", "Second"} {
+		maps.Copy(u.Env, map[string]string{"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "user.name", "GIT_CONFIG_VALUE_0": name})
+		assert.Equal(t, name, u.Works("git config user.name"))
+	}
 }

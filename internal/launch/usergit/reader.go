@@ -23,7 +23,7 @@ type Found struct {
 	Ends []string
 }
 
-// Reader asks git for the settings, and again only when one of their files has changed. It is safe for concurrent use.
+// Reader asks git for the settings, and again only when one of their files or variables has changed. It is safe for concurrent use.
 type Reader struct {
 	User toolchain.User
 
@@ -40,7 +40,8 @@ func (r *Reader) Read(ctx context.Context, git toolchain.Unconfined) (Found, err
 	if err := git.CheckGitVariables(); err != nil {
 		return Found{}, err
 	}
-	if r.watched != nil && stateOf(r.watched) == r.state {
+	variables := git.GitVariablesNow()
+	if r.watched != nil && variables+stateOf(r.watched) == r.state {
 		return r.found, nil
 	}
 	// Listing settings runs nothing that they name.
@@ -69,7 +70,7 @@ func (r *Reader) Read(ctx context.Context, git toolchain.Unconfined) (Found, err
 	if slices.ContainsFunc(found.Settings, func(s Setting) bool { return strings.HasPrefix(s.Key, "includeif.") }) {
 		r.watched = append(r.watched, r.User.Project+"/.git/HEAD", r.User.Project+"/.git/config")
 	}
-	r.state = stateOf(r.watched)
+	r.state = variables + stateOf(r.watched)
 	return found, nil
 }
 

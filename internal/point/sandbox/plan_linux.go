@@ -44,6 +44,11 @@ func newPlan(spec *Spec, abi shim.ABI, private string, terminal bool) *shim.Plan
 		for _, link := range homeLinks(spec) {
 			plan.Links = append(plan.Links, Link{Path: private + shim.HomeDir + link.Path, Target: link.Target})
 		}
+		for _, mark := range spec.Marks {
+			if !isTaken(plan, mark) {
+				plan.Files = append(plan.Files, shim.OwnFile{Path: mark})
+			}
+		}
 		plan.PrivateSize, plan.Discards = int(spec.Resources.Tmp), spec.Discards
 		furnish(plan, spec.gatedPaths())
 	}

@@ -56,6 +56,7 @@ type Spec struct {
 	Paths     []Path
 	Links     []Link   // as [Resolve] gives them, so that those names work in the sandbox too
 	Hidden    []string // link-free paths that a mount covers, even inside a path; namespaces tier only
+	Marks     []string // link-free paths at which an empty file stands for the host's, unless a path shows that; namespaces tier only
 	RunsAll   bool     // whatever can be read can be executed
 	RunsTemp  bool     // so can what is in the private /tmp, TMPDIR and HOME
 	Discards  bool     // no write reaches the host; namespaces tier only
