@@ -42,6 +42,26 @@ func (v *view) shows(file string) bool {
 	return slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return pathname.Within(file, p.Path) })
 }
 
+// has reports an entry that is shown, is one of the links, or is a folder above either.
+func (v *view) has(entry string) bool {
+	return v.shows(entry) ||
+		slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return pathname.Within(p.Path, entry) }) ||
+		slices.ContainsFunc(v.links, func(link sandbox.Link) bool { return pathname.Within(link.Path, entry) })
+}
+
+// reaches reports whether a name is found, or missed, as it is outside. It looks at nothing
+// that the view lacks, so that a link which a skill has made tells it nothing of the host.
+func (v *view) reaches(name string) bool {
+	leaves := false
+	end, _, err := pathname.Walk(name, func(entry string) (string, error) {
+		if leaves = !v.has(entry); leaves {
+			return "", os.ErrPermission
+		}
+		return pathname.OnDisk(entry)
+	})
+	return !leaves && (err != nil || v.shows(end))
+}
+
 // allows reports whether the view gives a right on a path.
 func (v *view) allows(access sandbox.Access, name string) bool {
 	return slices.ContainsFunc(v.paths, func(p sandbox.Path) bool { return p.Access&access != 0 && pathname.Within(name, p.Path) })

@@ -185,7 +185,9 @@ func stopProgram(file string) string {
 // stopLink lets the search go on once the link is gone, as when a virtualenv is made again.
 func stopLink(file string) string {
 	name := path.Base(file)
-	return "[ -L " + plain.ShellWord(file) + ` ] || PATH=${PATH#*"${0%/*}":} exec ` + plain.ShellWord(name) + ` "$@"` + "\n" +
+	next := `"$folder"/` + plain.ShellWord(name)
+	search := `set -f; IFS=:; for folder in ${PATH#*"${0%/*}":}; do [ -f ` + next + ` ] && [ -x ` + next + ` ] && exec ` + next + ` "$@"; done; `
+	return "[ -L " + plain.ShellWord(file) + " ] || { " + search + say(name+" is not on your PATH") + "; exit 127; }\n" +
 		say("your "+name+" is "+file+", a link to what the sandbox does not show. Put the folder of its target on your PATH, or grant exec:run for that file")
 }
 
@@ -198,12 +200,6 @@ func linksIn(folder string) (names []string) {
 	return names
 }
 
-// reaches reports whether all that a name leads through is shown. Whether the host has what is not makes no difference.
-func (b *builder) reaches(name string) bool {
-	end, via, _ := sandbox.Resolve(name)
-	return b.shows(end) && !slices.ContainsFunc(via, func(link sandbox.Link) bool { return link.Target != "" && !b.showsName(link.Path) })
-}
-
 // allShadows returns the programs of each folder that does not come whole.
 func (p *Planner) allShadows() map[string][]string {
 	shadows := map[string][]string{}
@@ -214,13 +210,6 @@ func (p *Planner) allShadows() map[string][]string {
 		}
 	}
 	return shadows
-}
-
-// showsName reports whether the last name of a path is there, as a file or as a link.
-func (b *builder) showsName(name string) bool {
-	folder, _, _ := sandbox.Resolve(path.Dir(name))
-	name = path.Join(folder, path.Base(name))
-	return b.shows(name) || slices.ContainsFunc(b.links, func(link sandbox.Link) bool { return link.Path == name })
 }
 
 // give writes the given files, if there are any, and returns their folder.

@@ -223,3 +223,25 @@ func TestGosSettingsMeanWhatTheyDoOutside(t *testing.T) {
 	assert.Equal(t, u.Free(script), u.Works(script))
 	assert.Equal(t, "sums.invalid https://sums.invalid", u.Works("go env GOSUMDB"))
 }
+
+func TestASearchPassesAProjectsLinkAsItDoesOutside(t *testing.T) {
+	t.Parallel()
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		u := usertest.New(t, tier)
+		u.Free("mkdir bin; ln -s ../not-built/uname bin/uname; ln -s " + u.Write("odd/printenv", says("mine")) + " bin/printenv")
+		u.Env["PATH"] = u.Project + "/bin:" + u.Env["PATH"]
+
+		assert.Equal(t, u.Free("uname"), u.Works("uname"))
+		u.Lacks("exec:run:"+u.Home+"/odd/printenv", "printenv PATH")
+		u.Works(`rm bin/printenv; [ "$(printenv PATH)" = "$PATH" ]`)
+	})
+}
+
+func TestAProjectsLinkTellsNothingOfTheHostsFolders(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Write("project/tool", says("ran"))
+	u.Free("mkdir bin ~/there; for name in there missing; do ln -s ~/$name/../project/tool bin/$name; done; ln -s ../../project/tool bin/plain")
+	u.Env["PATH"] = u.Project + "/bin:" + u.Env["PATH"]
+	assert.Equal(t, "missing\nthere\nran", u.Held(`ls $(tr : '\n' <<<$PATH | grep /after-); plain`).Output)
+}
