@@ -141,3 +141,19 @@ func TestAWholeWorkflowInATerminalTakesAtMostTwoQuestions(t *testing.T) {
 		})
 	}
 }
+
+// The commands of a hold have one /tmp, which is not the root's own.
+func TestGitKeepsAWorktreeInTheUsersTmp(t *testing.T) {
+	t.Parallel()
+	c := guarded(t, Codex)
+	other, err := os.MkdirTemp("/tmp", "worktree") //nolint:usetesting // the test's own folder is on the way to the project
+	require.NoError(t, err)
+	defer os.RemoveAll(other)
+	c.makeRepository()
+	c.sh("git worktree add -q --detach " + other + "; git worktree add -q ../gone; rm -r ../gone")
+	c.skill("demo", "")
+	c.start("demo")
+	c.bash("git worktree prune")
+	assert.DirExists(t, c.Path(".git/worktrees/"+filepath.Base(other)))
+	assert.NoDirExists(t, c.Path(".git/worktrees/gone"), "the control")
+}

@@ -126,6 +126,9 @@ func (r root) mountScratch(dir string, plan *Plan) error {
 	for _, mount := range plan.Mounts {
 		names = append(names, mount.Path)
 	}
+	for _, file := range plan.Files {
+		names = append(names, file.Path)
+	}
 	done := map[string]bool{"": true}
 	for _, name := range names {
 		below, inside := strings.CutPrefix(name, dir+"/")
