@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -41,27 +42,47 @@ func ReadOrDoubt(name string) (*document.Node, error) {
 	return root, nil
 }
 
-// maxList bounds the file of [ReadItems].
+// maxList bounds the file of [ReadList].
 const maxList = 32 << 20
 
-// ReadItems is [ReadOrDoubt] for the list under one key. The limits hold for each item, since a catalog may have thousands.
-func ReadItems(name, key string) ([]*document.Node, error) {
-	data, _ := tree.ReadStart(name, maxList) // what does not open is no JSON
+// List returns the first item that has a name, or nil. It fails as [ReadOrDoubt] does.
+type List func(name string) (*document.Node, error)
+
+// ReadList reads the list under one key. The limits hold only for an item that is asked for, since a catalog may have thousands.
+func ReadList(file, key string) List {
+	data, _ := tree.ReadStart(file, maxList) // what does not open is no JSON
 	var fields map[string]json.RawMessage
-	var texts []json.RawMessage
-	if json.Unmarshal(asUTF8(data), &fields) != nil || json.Unmarshal(fields[key], &texts) != nil {
-		root, doubt := ReadOrDoubt(name)
-		return root.Get(key).AsItems(), doubt
-	}
-	items := make([]*document.Node, len(texts))
-	for i, text := range texts {
-		item, problem := parse(name, text)
-		if item == nil {
-			return nil, fmt.Errorf("%s: item %d of %q: %s", name, i+1, key, problem.Message)
+	var items []map[string]json.RawMessage // a struct would take NAME for name
+	if json.Unmarshal(asUTF8(data), &fields) != nil || json.Unmarshal(fields[key], &items) != nil {
+		root, doubt := ReadOrDoubt(file)
+		return func(name string) (*document.Node, error) {
+			for _, item := range root.Get(key).AsItems() {
+				if item.Get("name").AsText() == name {
+					return item, nil
+				}
+			}
+			return nil, doubt
 		}
-		items[i] = item
 	}
-	return items, nil
+	places := map[string]int{}
+	for i, item := range slices.Backward(items) {
+		var name string
+		if json.Unmarshal(item["name"], &name) == nil {
+			places[name] = i
+		}
+	}
+	return func(name string) (*document.Node, error) {
+		i, isListed := places[name]
+		if !isListed {
+			return nil, nil
+		}
+		text, _ := json.Marshal(items[i]) // it was JSON
+		item, problem := parse("item.json", text)
+		if item == nil {
+			return nil, fmt.Errorf("%s: item %d of %q: %s", file, i+1, key, problem.Message)
+		}
+		return item, nil
+	}
 }
 
 // parse returns the problem of the text as it was written, even if a root comes of it.

@@ -66,15 +66,15 @@ func installedPlugins(site agent.Site) []root {
 		return nil
 	}
 	var roots []root
-	read := map[string]listings{}
+	read := map[string]agent.List{}
 	for _, plugin := range listed.Fields {
 		name, from, _ := strings.Cut(plugin.Key.Text, "@")
 		marketplace := marketplaces.Get(from)
 		location := marketplace.Get("installLocation").AsText()
-		if _, isRead := read[location]; !isRead {
-			read[location] = listingsAt(location)
+		if read[location] == nil {
+			read[location] = agent.ReadList(filepath.Join(location, pluginMarker, "marketplace.json"), "plugins")
 		}
-		listing := read[location].of(name)
+		listing, doubt := read[location](name)
 		for _, install := range plugin.Value.Items {
 			if project := install.Get("projectPath").AsText(); project != "" && !pathname.Within(site.Project, project) {
 				continue
@@ -87,32 +87,12 @@ func installedPlugins(site agent.Site) []root {
 			}
 			if filepath.IsAbs(dir) {
 				r := pluginRoot(dir, name, listing)
-				r.key, r.doubt = plugin.Key.Text, read[location].doubt
+				r.key, r.doubt = plugin.Key.Text, doubt
 				roots = append(roots, r)
 			}
 		}
 	}
 	return roots
-}
-
-// listings has the entries of one marketplace, or why they cannot be read.
-type listings struct {
-	entries []*document.Node
-	doubt   error
-}
-
-func listingsAt(location string) (l listings) {
-	l.entries, l.doubt = agent.ReadItems(filepath.Join(location, pluginMarker, "marketplace.json"), "plugins")
-	return l
-}
-
-func (l listings) of(plugin string) *document.Node {
-	for _, listing := range l.entries {
-		if listing.Get("name").AsText() == plugin {
-			return listing
-		}
-	}
-	return nil
 }
 
 func pluginRoot(dir, name string, listing *document.Node) root {

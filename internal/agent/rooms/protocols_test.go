@@ -312,23 +312,46 @@ func TestAPluginsFileThatCannotBeReadMayStartAnything(t *testing.T) {
 	}
 }
 
+// installKit notes the plugin kit as one from the marketplace at ~/shop.
+func installKit(t *testing.T, setup hook.Setup) {
+	folder := filepath.Join(setup.AgentHome, "plugins")
+	require.NoError(t, os.MkdirAll(folder, 0o700))
+	for name, text := range map[string]string{
+		"known_marketplaces.json": fmt.Sprintf(`{"shop": {"installLocation": %q}}`, filepath.Join(setup.Home, "shop")),
+		"installed_plugins.json":  fmt.Sprintf(`{"plugins": {"kit@shop": [{"installPath": %q}]}}`, filepath.Join(folder, "kit")),
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+}
+
+const hookWithArgs = `"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh", "args": ["x"]}]}]}`
+
+func TestOnlyAPluginsOwnEntryInAMarketplaceCounts(t *testing.T) {
+	room := &claudehook.Room
+	deep := `"x": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100)
+	for entries, unheld := range map[string]int{
+		`{"name": "kit", ` + deep + `}`:                                        1,
+		`{"name": "other", ` + deep + `}, {"name": "kit"}`:                     0,
+		`{"name": "kit"}, {"name": "kit", ` + hookWithArgs + `}`:               0,
+		`{"name": "a", "name": "k\u0069t", "NAME": "b", ` + hookWithArgs + `}`: 1,
+		`1, /* a comment */ {"name": "kit", ` + hookWithArgs + `}`:             1,
+	} {
+		setup := scratch(t, room, map[string]string{"shop/.claude-plugin/marketplace.json": "\ufeff{\r\n\"plugins\": [" + entries + "]}\r\n"})
+		installKit(t, setup)
+		assert.Len(t, room.Inspect(setup).Unheld, unheld, entries)
+	}
+}
+
 func TestALargeMarketplaceStillDeclaresItsPluginsHooks(t *testing.T) {
 	room := &claudehook.Room
 	others := strings.Repeat(`{"name": "other", "description": "`+strings.Repeat("word ", 100)+`"}, `, 2500)
 	for rest, want := range map[string]string{
 		`"version": "1"`: "",
-		`"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh", "args": ["x"]}]}]}`: `it has "args"`,
-		`"x": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100):                           "marketplace.json: item 2501",
+		hookWithArgs:     `it has "args"`,
+		`"x": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100): "marketplace.json: item 2501",
 	} {
 		setup := scratch(t, room, map[string]string{"shop/.claude-plugin/marketplace.json": `{"plugins": [` + others + `{"name": "kit", ` + rest + `}]}`})
-		folder := filepath.Join(setup.AgentHome, "plugins")
-		require.NoError(t, os.MkdirAll(folder, 0o700))
-		for name, text := range map[string]string{
-			"known_marketplaces.json": fmt.Sprintf(`{"shop": {"installLocation": %q}}`, filepath.Join(setup.Home, "shop")),
-			"installed_plugins.json":  fmt.Sprintf(`{"plugins": {"kit@shop": [{"installPath": %q}]}}`, filepath.Join(folder, "kit")),
-		} {
-			require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
-		}
+		installKit(t, setup)
 		unheld := room.Inspect(setup).Unheld
 		if want == "" {
 			assert.Empty(t, unheld)
