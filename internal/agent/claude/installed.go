@@ -72,7 +72,7 @@ func installedPlugins(site agent.Site) []root {
 		marketplace := marketplaces.Get(from)
 		location := marketplace.Get("installLocation").AsText()
 		if read[location] == nil {
-			read[location] = agent.ReadList(filepath.Join(location, pluginMarker, "marketplace.json"), "plugins")
+			read[location] = agent.ReadList(marketplaceFile(location), "plugins")
 		}
 		listing, doubt := read[location](name)
 		for _, install := range plugin.Value.Items {
@@ -93,6 +93,14 @@ func installedPlugins(site agent.Site) []root {
 		}
 	}
 	return roots
+}
+
+// marketplaceFile takes a folder, or the file in which Claude Code keeps a marketplace that came from an address.
+func marketplaceFile(location string) string {
+	if pathname.IsFolder(location) {
+		return filepath.Join(location, pluginMarker, "marketplace.json")
+	}
+	return location
 }
 
 func pluginRoot(dir, name string, listing *document.Node) root {

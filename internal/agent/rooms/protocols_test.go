@@ -342,6 +342,17 @@ func TestOnlyAPluginsOwnEntryInAMarketplaceCounts(t *testing.T) {
 	}
 }
 
+func TestAMarketplaceFromAnAddressIsOneFile(t *testing.T) {
+	room := &claudehook.Room
+	for _, file := range []string{"shop/.claude-plugin/marketplace.json", "shop"} {
+		for rest, unheld := range map[string]int{`"version": "1"`: 0, hookWithArgs: 1} {
+			setup := scratch(t, room, map[string]string{file: `{"plugins": [{"name": "kit", ` + rest + `}]}`})
+			installKit(t, setup)
+			assert.Len(t, room.Inspect(setup).Unheld, unheld, file)
+		}
+	}
+}
+
 func TestALargeMarketplaceStillDeclaresItsPluginsHooks(t *testing.T) {
 	room := &claudehook.Room
 	others := strings.Repeat(`{"name": "other", "description": "`+strings.Repeat("word ", 100)+`"}, `, 2500)
