@@ -80,6 +80,8 @@ func TestARunIsAYesOnlyIfTheTranscriptShowsNoDecline(t *testing.T) {
 		"one that is not written yet": {change: os.Remove, isYes: true},
 		"one that was cut back":       {change: write(`{"type":"user","promptId":"0","message":{"content":[{"text":"[Request interrupted by user]"}]}}` + "\n"), isYes: true},
 		"a decline after a cut":       {change: write(declined)},
+		"a cut that a decline fills":  {change: write(strings.Repeat("{}\n", 80) + declined)},
+		"a cut that other lines fill": {change: write("\n" + strings.Repeat("{}\n", 200)), isYes: true},
 		"a torn decline":              {change: write(declined[:60] + "\n"), isTold: true},
 		"one that does not open":      {change: func(file string) error { return errors.Join(os.Remove(file), os.Symlink(file, file)) }, isTold: true},
 	} {

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/agent"
 	"github.com/skillhold/skillhold/internal/agent/hook"
 	"github.com/skillhold/skillhold/internal/agent/jsonhook"
+	"github.com/skillhold/skillhold/internal/read/tree"
 )
 
 // line is one of a transcript. The model chooses none of these fields, but for the text of a message.
@@ -34,16 +34,27 @@ func lineIn(text []byte) (l line, isJSON bool) {
 	return l, !isTorn
 }
 
+// wasCut reports whether no line ends at an offset. The size would not tell, since a transcript grows again.
+func wasCut(transcript string, offset int64) bool {
+	file, _, err := tree.OpenRegular(transcript)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var last [1]byte
+	_, _ = file.ReadAt(last[:], offset-1) // past the end, it stays zero
+	return offset > 0 && last[0] != '\n'
+}
+
 // untold is [hook.Room.Untold].
 func untold(transcript string, offset int64) (u hook.Untold) {
 	const interruption = "[Request interrupted by user"
 	// One that was cut back is read again, but an interruption there may be long over.
-	info, err := os.Stat(transcript)
-	isCut := err == nil && info.Size() < offset
+	isCut := wasCut(transcript, offset)
 	if isCut {
 		offset = 0
 	}
-	u.Offset, err = jsonhook.Scan(transcript, offset, func(text []byte) {
+	next, err := jsonhook.Scan(transcript, offset, func(text []byte) {
 		l, isJSON := lineIn(text)
 		if !isJSON {
 			u.Err = fmt.Errorf("%s has a line that is not JSON", transcript)
@@ -57,7 +68,7 @@ func untold(transcript string, offset int64) (u hook.Untold) {
 			}
 		}
 	}, "toolDenialBeforeRun", interruption)
-	u.Err = cmp.Or(err, u.Err)
+	u.Offset, u.Err = next, cmp.Or(err, u.Err)
 	return u
 }
 
