@@ -172,7 +172,10 @@ func TestADamagedRecordMayBeThatOfAForksUnknownParent(t *testing.T) {
 		assert.False(t, c.isHeld(), "one that is no fork")
 		refused.say("skillhold release")
 		assert.False(t, refused.isHeld())
+		abandoned := fork("abandoned")
+		assert.True(t, fork("another").isHeld(), "the record is still damaged")
 		c.install()
+		assert.True(t, abandoned.isHeld())
 		assert.False(t, fork("repaired").isHeld(), name)
 	}
 }

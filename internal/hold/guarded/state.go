@@ -123,7 +123,9 @@ func (s Store) inherit(e *hook.Event) error {
 	if parent == "" {
 		reader = s.lastRead(e.Project)
 		for _, held := range s.List() {
-			if held.Project == e.Project || held.Project == "" { // a damaged record may be of any project
+			// A fork that was refused below never began. To pass its refusal on would outlast the repair.
+			hasBegun := len(held.Skills) > 0 || held.Began.UnixNano() != 0
+			if held.Project == e.Project && hasBegun || held.Project == "" { // a damaged record may be of any project
 				parent = held.Conversation
 			}
 		}
