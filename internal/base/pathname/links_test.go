@@ -90,3 +90,11 @@ func TestWalkOverAnyReader(t *testing.T) {
 		})
 	}
 }
+
+func TestRealKeepsWhatIsMissing(t *testing.T) {
+	dir := linkableDir(t)
+	require.NoError(t, os.Symlink(".", dir+"/here"))
+	for _, name := range []string{"missing", "missing/", "here/missing//", "here/missing/."} {
+		assert.Equal(t, dir+"/missing", Real(dir+"/"+name), name)
+	}
+}

@@ -36,7 +36,8 @@ func Real(name string) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		name = resolved
 	} else if dir := filepath.Dir(name); dir != name {
-		return filepath.Join(Real(dir), filepath.Base(name))
+		_, last := filepath.Split(name) // Base would repeat the name before a final slash
+		return filepath.Join(Real(dir), last)
 	}
 	if filepath.IsAbs(name) {
 		return name
