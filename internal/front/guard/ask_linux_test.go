@@ -218,7 +218,10 @@ func TestAnObservingGuardHoldsNothingAndLogs(t *testing.T) {
 	c.start("demo")
 	assert.Zero(t, c.call("Read", Input{"file_path": c.Path("~/secret")}))
 	assert.False(t, c.isHeld())
+	schedule := c.Write(".claude/scheduled_tasks.json", `{"x": `+tooDeep+`}`)
+	assert.Zero(t, c.say("go on"))
 	log := c.skillhold("guard", "log").stdout
+	assert.Regexp(t, "would deny .*"+schedule, log)
 	assert.Regexp(t, "would deny .*docs.test", log)
 	assert.Regexp(t, "would deny .*"+c.Path("~/secret"), log)
 	assert.Contains(t, c.skillhold("guard", "status").stdout, "NOTHING IS HELD")

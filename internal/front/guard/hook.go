@@ -51,6 +51,10 @@ func (g *Guard) answer(ctx context.Context, stdin io.Reader, stdout io.Writer) e
 	if err == nil {
 		err = errors.Join(hook.CheckConversation(e.Conversation), checkProcess(e.Process))
 	}
+	if err != nil && installed.Observe {
+		g.Store().Log("", guarded.WouldDeny, plain.Text(err.Error()))
+		return nil
+	}
 	if err != nil {
 		return err
 	}
