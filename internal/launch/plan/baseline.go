@@ -51,15 +51,15 @@ func (v *view) has(entry string) bool {
 
 // reaches reports whether a name is found, or missed, as it is outside. It looks at nothing
 // that the view lacks, so that a link which a skill has made tells it nothing of the host.
-func (v *view) reaches(name string) bool {
+func (v *view) reaches(name string) (way []pathname.Turn, ok bool) {
 	leaves := false
-	end, _, err := pathname.Walk(name, func(entry string) (string, error) {
+	end, way, err := pathname.Walk(name, func(entry string) (string, error) {
 		if leaves = !v.has(entry); leaves {
 			return "", os.ErrPermission
 		}
 		return pathname.OnDisk(entry)
 	})
-	return !leaves && (err != nil || v.shows(end))
+	return way, !leaves && (err != nil || v.shows(end))
 }
 
 // allows reports whether the view gives a right on a path.

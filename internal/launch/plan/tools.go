@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/base/plain"
 	"github.com/skillhold/skillhold/internal/launch/lasting"
 	"github.com/skillhold/skillhold/internal/launch/toolchain"
@@ -162,12 +163,13 @@ func (l *Plan) addShadows(b *builder) map[string]string {
 	for i, folder := range b.planner.path {
 		names, stop := b.planner.shadows()[folder], stopProgram
 		if b.planner.isProjects(folder) {
-			names, stop = linksIn(folder), stopLink
+			names, stop = b.mayLeadOut(folder, b.planner.path[i+1:]), stopLink
 		}
 		for _, name := range names {
-			if file := path.Join(folder, name); !b.reaches(file) {
+			file := path.Join(folder, name)
+			if way, ok := b.reaches(file); !ok {
 				after[folder] = "after-" + strconv.Itoa(i)
-				l.tools.given[path.Join(after[folder], name)] = "#!/bin/sh\n" + stop(file) + "\nexec " + plain.ShellWord(file) + ` "$@"` + "\n" // the attempt is for the list of denials
+				l.tools.given[path.Join(after[folder], name)] = "#!/bin/sh\n" + stop(file, way) + "\nexec " + plain.ShellWord(file) + ` "$@"` + "\n" // the attempt is for the list of denials
 			}
 		}
 	}
@@ -177,23 +179,32 @@ func (l *Plan) addShadows(b *builder) map[string]string {
 // say returns a command that prints a line for the user.
 func say(text string) string { return `printf '%s\n' ` + plain.ShellWord("skillhold: "+text) + " >&2" }
 
-func stopProgram(file string) string {
+func stopProgram(file string, _ []pathname.Turn) string {
 	name := path.Base(file)
 	return say("your " + name + " is " + file + ", which the sandbox does not show. Grant exec:run:" + name + ", or add its folder to path in the profile")
 }
 
-// stopLink lets the search go on once the link is gone, as when a virtualenv is made again.
-func stopLink(file string) string {
+// stopLink lets the search go on once a link on the way is gone, as when a virtualenv is made again.
+func stopLink(file string, way []pathname.Turn) string {
+	stands := "true"
+	for _, turn := range way {
+		if turn.Target != "" {
+			stands += " && [ -L " + plain.ShellWord(turn.Path) + " ]"
+		}
+	}
 	name := path.Base(file)
 	next := `"$folder"/` + plain.ShellWord(name)
 	search := `set -f; IFS=:; for folder in ${PATH#*"${0%/*}":}; do [ -f ` + next + ` ] && [ -x ` + next + ` ] && exec ` + next + ` "$@"; done; `
-	return "[ -L " + plain.ShellWord(file) + " ] || { " + search + say(name+" is not on your PATH") + "; exit 127; }\n" +
+	return stands + " || { " + search + say(name+" is not on your PATH") + "; exit 127; }\n" +
 		say("your "+name+" is "+file+", a link to what the sandbox does not show. Put the folder of its target on your PATH, or grant exec:run for that file")
 }
 
-func linksIn(folder string) (names []string) {
+// mayLeadOut returns the links in a folder of the project's. Where the folder itself leads out, a skill
+// could have chosen it, so it returns only the programs in whose place a search would find another.
+func (b *builder) mayLeadOut(folder string, later []string) (names []string) {
+	_, isShown := b.reaches(folder)
 	for _, entry := range firstEntries(folder, maxEntries) {
-		if entry.Type() == fs.ModeSymlink {
+		if isShown && entry.Type() == fs.ModeSymlink || !isShown && toolchain.HasNamesake(folder, entry.Name(), later) {
 			names = append(names, entry.Name())
 		}
 	}

@@ -261,10 +261,15 @@ func Programs(folder string, later []string) (names []string) {
 	const large = 500
 	entries, _ := os.ReadDir(folder) // what cannot be listed has nothing to run
 	for _, entry := range entries {
-		isThere := func(other string) bool { return isProgram(path.Join(other, entry.Name())) }
-		if (len(entries) < large || slices.ContainsFunc(later, isThere)) && isThere(folder) {
+		if len(entries) < large && isProgram(path.Join(folder, entry.Name())) || HasNamesake(folder, entry.Name(), later) {
 			names = append(names, entry.Name())
 		}
 	}
 	return names
+}
+
+// HasNamesake reports whether a folder has a program of some name, and so has one of the later ones.
+func HasNamesake(folder, name string, later []string) bool {
+	isThere := func(other string) bool { return isProgram(path.Join(other, name)) }
+	return slices.ContainsFunc(later, isThere) && isThere(folder)
 }

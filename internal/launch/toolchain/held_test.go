@@ -245,3 +245,23 @@ func TestAProjectsLinkTellsNothingOfTheHostsFolders(t *testing.T) {
 	u.Env["PATH"] = u.Project + "/bin:" + u.Env["PATH"]
 	assert.Equal(t, "missing\nthere\nran", u.Held(`ls $(tr : '\n' <<<$PATH | grep /after-); plain`).Output)
 }
+
+func TestASearchStopsAtAProjectsFolderThatIsALinkToElsewhere(t *testing.T) {
+	t.Parallel()
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		u := usertest.New(t, tier)
+		u.Write("envs/one/bin/uname", says("mine"))
+		u.Free("ln -s ~/envs/one .venv; ln -s uname .venv/bin/printenv; ln -s uname .venv/bin/private-name")
+		u.Env["PATH"] = u.Project + "/.venv/bin:" + u.Env["PATH"]
+
+		for _, name := range []string{"uname", "printenv"} {
+			o := u.Held("env " + name)
+			assert.Error(t, o.Err, name)
+			assert.Contains(t, o.Output, "your "+name+" is "+u.Project+"/.venv/bin/"+name)
+			assert.NotEmpty(t, o.Denied, name)
+		}
+		assert.NotContains(t, u.Held(`ls $(tr : '\n' <<<$PATH | grep /after-)`).Output, "private-name")
+		assert.Equal(t, "mine", u.Works("uname", "filesystem:read:"+u.Home+"/envs/one"), "the control")
+		assert.Equal(t, "Linux", u.Works("rm .venv; uname"))
+	})
+}
