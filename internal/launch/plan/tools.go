@@ -194,7 +194,8 @@ func stopLink(file string, way []pathname.Turn) string {
 	}
 	name := path.Base(file)
 	next := `"$folder"/` + plain.ShellWord(name)
-	search := `set -f; IFS=:; for folder in ${PATH#*"${0%/*}":}; do [ -f ` + next + ` ] && [ -x ` + next + ` ] && exec ` + next + ` "$@"; done; `
+	// It starts behind the last mention of its own folder, or it could find itself for ever.
+	search := `set -f; IFS=:; folders=$PATH:; for folder in ${folders##*"${0%/*}":}; do [ -f ` + next + ` ] && [ -x ` + next + ` ] && exec ` + next + ` "$@"; done; `
 	return stands + " || { " + search + say(name+" is not on your PATH") + "; exit 127; }\n" +
 		say("your "+name+" is "+file+", a link to what the sandbox does not show. Put the folder of its target on your PATH, or grant exec:run for that file")
 }

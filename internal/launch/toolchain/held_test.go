@@ -265,3 +265,13 @@ func TestASearchStopsAtAProjectsFolderThatIsALinkToElsewhere(t *testing.T) {
 		assert.Equal(t, "Linux", u.Works("rm .venv; uname"))
 	})
 }
+
+func TestASearchEndsOnAPathThatHasItsFoldersTwice(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Env["PATH"] = u.Project + "/bin:" + u.Env["PATH"]
+	for _, path := range []string{"$PATH", "$PATH:$PATH", "/usr/bin:$(dirname $(command -v tool))"} {
+		u.Free("mkdir -p bin; ln -s " + u.Write("odd/tool", says("mine")) + " bin/tool")
+		assert.Equal(t, "skillhold: tool is not on your PATH", u.Held("rm bin/tool; PATH="+path+"; timeout 5 tool").Output, path)
+	}
+}
