@@ -50,7 +50,7 @@ func (u User) addGo(d *Downloads, isOnline bool) {
 	file := u.settings(goFile)
 	for _, name := range []string{"GOTOOLCHAIN", "GOPRIVATE", "GONOPROXY", "GONOSUMDB"} {
 		if value := u.goSetting(file, name); value != "" {
-			d.Env[name] = value
+			d.Env[name] = login.PublicPatterns(value)
 		}
 	}
 	if sums := u.goSetting(file, "GOSUMDB"); sums != "" {

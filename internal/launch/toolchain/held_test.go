@@ -275,3 +275,13 @@ func TestASearchEndsOnAPathThatHasItsFoldersTwice(t *testing.T) {
 		assert.Equal(t, "skillhold: tool is not on your PATH", u.Held("rm bin/tool; PATH="+path+"; timeout 5 tool").Output, path)
 	}
 }
+
+func TestGoLosesAllOfAFlagWithASecretAndNoMore(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Has("go")
+	u.Free(strings.ReplaceAll(`go env -w CGO_CFLAGS='-D API_TOKEN=SECRET -O1 -D WITH_TOKENIZER=1' CGO_CPPFLAGS='-DAPI_TOKEN="Bearer SECRET" -O1' \
+		GOPRIVATE='me:SECRET@corp.invalid,git?.corp.invalid'`, "SECRET", usertest.Secret))
+	assert.Equal(t, "-O1 -D WITH_TOKENIZER=1\n-O1\ncorp.invalid,git?.corp.invalid", u.Works("go env CGO_CFLAGS CGO_CPPFLAGS GOPRIVATE"))
+	u.SeesNoSecret()
+}

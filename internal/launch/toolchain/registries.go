@@ -153,8 +153,8 @@ func (u User) publicNpmrc(file string) string {
 // goChoices are the settings of Go's that say how to build. The others name a place, a server or a login.
 var goChoices = lazy.Regexp(`^(CGO_\w+|CC|CXX|FC|AR|PKG_CONFIG|GO(FLAGS|EXPERIMENT|FIPS140|OS|ARCH|111MODULE|VCS|INSECURE|386|AMD64|ARM|ARM64|MIPS|MIPS64|PPC64|RISCV64|WASM))$`)
 
-// goFlag is one of a list, as Go splits that.
-var goFlag = lazy.Regexp(`'[^']*'|"[^"]*"|\S+`)
+// goFlag is one of a list, with all that it quotes or defines.
+var goFlag = lazy.Regexp(`(-[DX]\s+)?('[^']*'|"[^"]*"|\S)+`)
 
 // publicGoSettings drops a flag that has a secret, and keeps those beside it. A variable outranks the file, as it does for Go.
 func (u User) publicGoSettings() string {

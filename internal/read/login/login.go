@@ -18,7 +18,7 @@ var (
 		`|\b(gh[opsur]_|github_pat_|glpat-|npm_|pypi-|xox[abp]-|sk-)[\w-]{16}`)
 	// A compiler's flag defines a name. One that sets it to 0 or 1 is a switch, whatever it is called.
 	definedName = lazy.Regexp(`(\w+)=`)
-	switchFlag  = lazy.Regexp(`^[\w.-]+=[01]$`)
+	switchFlag  = lazy.Regexp(`^[\w. -]+=[01]$`)
 	userInURL   = lazy.Regexp(`(?i)(https?://)[^/\s]+@`)
 	// Go takes an address without a scheme.
 	userInList = lazy.Regexp(`(^|[\s,|])[^/\s,|]+@`)
@@ -42,10 +42,14 @@ func IsInFlag(flag string) bool {
 // WithoutUsers takes the login out of each HTTP URL in a text.
 func WithoutUsers(text string) string { return userInURL().ReplaceAllString(text, "$1") }
 
+// PublicPatterns takes the logins out of a list of addresses in which ? is a wildcard.
+func PublicPatterns(list string) string {
+	return userInList().ReplaceAllString(WithoutUsers(list), "$1")
+}
+
 // PublicAddresses takes the logins and the queries out of a list of registries.
 func PublicAddresses(list string) string {
-	list = userInList().ReplaceAllString(WithoutUsers(list), "$1")
-	return queryInURL().ReplaceAllString(list, "")
+	return queryInURL().ReplaceAllString(PublicPatterns(list), "")
 }
 
 // FromNetrc returns the login that the text of a .netrc has for a host, or nil. It passes over a default entry.
