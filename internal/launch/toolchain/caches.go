@@ -74,8 +74,10 @@ func (u User) addGo(d *Downloads, isOnline bool) {
 
 func (u User) addCargo(d *Downloads, isUsed bool) {
 	// Cargo has the copy, but also reads the file of each folder above a project, and gives up on one that it cannot open.
-	if file := u.First(placesOf[cargoFile]...); file != "" {
-		d.Blank = append(d.Blank, file)
+	for _, place := range placesOf[cargoFile] {
+		if file := u.First(place); file != "" {
+			d.Blank = append(d.Blank, path.Join(withoutLinks(path.Dir(file)), path.Base(file)))
+		}
 	}
 	root := u.First("$CARGO_HOME")
 	if root == "" || !isUsed {

@@ -285,3 +285,16 @@ func TestGoLosesAllOfAFlagWithASecretAndNoMore(t *testing.T) {
 	assert.Equal(t, "-O1 -D WITH_TOKENIZER=1\n-O1\ncorp.invalid,git?.corp.invalid", u.Works("go env CGO_CFLAGS CGO_CPPFLAGS GOPRIVATE"))
 	u.SeesNoSecret()
 }
+
+// Cargo opens both of its names, and comes by the folders above the project, whatever CARGO_HOME says.
+func TestCargoFindsTheUsersOwnFileEmptyByEachName(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Landlock)
+	u.Write(".cargo/config.toml", "# "+usertest.Secret+"\n")
+	assert.Empty(t, u.Works("cat ../.cargo/config.toml"), "the control")
+	u.Free("ln -s . ~/alias")
+	u.Env["CARGO_HOME"] = u.Home + "/alias/.cargo"
+	assert.Empty(t, u.Works("cat ../.cargo/config.toml"))
+	u.Free("ln -s config.toml ~/.cargo/config")
+	assert.Empty(t, u.Works("cat ../.cargo/config ../.cargo/config.toml"))
+}
