@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -31,7 +32,7 @@ type reusable struct {
 
 // planShared has the first process wait for commands, in place of the spec's program.
 func (p *Process) planShared(spec *Spec, plan *shim.Plan) (err error) {
-	p.shared, p.shape, p.first = spec.Shared, shapeOf(plan), commandOf(plan)
+	p.shared, p.shape, p.first = spec.Shared, shapeOf(spec, plan), commandOf(plan)
 	plan.Shared, plan.SharedNetwork = true, !spec.OwnNetwork
 	p.requests, p.theirs, err = controlPair()
 	spec.Stdin, spec.Stdout, spec.Stderr = p.theirs, nil, nil
@@ -44,12 +45,12 @@ func (r *reusable) closeRequests() {
 	}
 }
 
-// shapeOf returns all that holds a process under a plan: the plan without the command,
+// shapeOf returns all that holds a process under a plan: the plan without the command, the blank files,
 // and which file each of its paths is now. A mount or a rule stays with the file that it found.
-func shapeOf(plan *shim.Plan) []byte {
+func shapeOf(spec *Spec, plan *shim.Plan) []byte {
 	bare := *plan
 	bare.Program, bare.Args, bare.Env = "", nil, nil
-	shape := bare.Encode()
+	shape := fmt.Appendf(bare.Encode(), "%q", spec.Blank)
 	seen := make(map[string]bool, len(plan.Rules))
 	names := slices.Clone(plan.Covers)
 	for _, rule := range plan.Rules {
@@ -81,7 +82,7 @@ func (p *Process) Command(spec Spec) *Command {
 		return nil
 	}
 	plan := newPlan(&spec, abi, p.shared.private(), false)
-	if !bytes.Equal(shapeOf(plan), p.shape) {
+	if !bytes.Equal(shapeOf(&spec, plan), p.shape) {
 		return nil
 	}
 	return commandOf(plan)
