@@ -3,6 +3,7 @@
 package toolchain_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -41,4 +42,17 @@ func TestCargoFindsAFileEmptyThatTheUserMakesDuringAHold(t *testing.T) {
 	u.Write(".cargo/config.toml", "# "+usertest.Secret+"\n")
 	assert.Empty(t, inOneHold(t, u)("cat ../.cargo/config.toml"), "the control")
 	assert.Empty(t, run("cat ../.cargo/config.toml"))
+}
+
+// The commands of a hold have these folders in common, so none is the root's own.
+func TestGitKeepsAWorktreeInEachSharedFolder(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Free("git commit -q --allow-empty -m one; git worktree add -q ../gone; rm -r ../gone")
+	for _, folder := range []string{"/var/tmp", "/dev/shm"} {
+		tree := u.Free("mktemp -d -p " + folder)
+		t.Cleanup(func() { assert.NoError(t, os.RemoveAll(tree)) })
+		u.Free("git worktree add -q --detach " + tree)
+	}
+	assert.Equal(t, "Removing worktrees/gone: gitdir file points to non-existent location\n", inOneHold(t, u)("git worktree prune -v; : >/dev/shm/own"))
 }

@@ -129,7 +129,7 @@ func (s *sharedFolders) needs(path string) bool {
 	if s == nil {
 		return false
 	}
-	for _, folder := range s.plan.Scratch {
+	for _, folder := range append([]string{SharedMemory}, s.plan.Scratch...) {
 		if name, inside := strings.CutPrefix(path, folder+"/"); inside {
 			return !strings.Contains(name, "/")
 		}

@@ -59,13 +59,16 @@ func (r root) fill(plan *Plan) error {
 	if err := errors.Join(r.mountProc(), r.mountTerminals()); err != nil {
 		return err
 	}
-	for _, dir := range []string{plan.Private + HomeDir, plan.Private + TempDir, SharedMemory} {
+	for _, dir := range []string{plan.Private + HomeDir, plan.Private + TempDir} {
 		if err := r.mountPrivate(dir, 0o700); err != nil {
 			return err
 		}
 	}
+	if err := r.mountScratch(SharedMemory, 0o700, plan); err != nil {
+		return err
+	}
 	for _, dir := range plan.Scratch {
-		if err := r.mountScratch(dir, plan); err != nil {
+		if err := r.mountScratch(dir, 0o1777, plan); err != nil {
 			return err
 		}
 	}
@@ -107,13 +110,13 @@ func (r root) makeEntries(plan *Plan) error {
 
 // mountScratch keeps read-only those folders in it that stand for the host's, on the way
 // to a path or to the working directory. A write beside a grant then fails, and is not lost.
-func (r root) mountScratch(dir string, plan *Plan) error {
+func (r root) mountScratch(dir string, mode uint32, plan *Plan) error {
 	own, err := r.openFolder(dir)
 	if err != nil {
 		return failed("create", dir, err)
 	}
 	defer unix.Close(own)
-	if err := r.mountPrivate(dir, 0o1777); err != nil {
+	if err := r.mountPrivate(dir, mode); err != nil {
 		return err
 	}
 	var names []string
