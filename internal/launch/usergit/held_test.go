@@ -195,3 +195,16 @@ func TestGitSeesAChangeOfTheUsersVariables(t *testing.T) {
 		assert.Equal(t, name, u.Works("git config user.name"))
 	}
 }
+
+func TestGitKeepsTheWorktreesOfEachRepositoryThatASkillCanWrite(t *testing.T) {
+	t.Parallel()
+	sandboxtest.EachTier(t, func(t *testing.T, tier sandbox.Tier) {
+		u := usertest.New(t, tier)
+		const each = "for repository in libs/sub nested ../granted; do "
+		u.Free(`git commit -q --allow-empty -m one; git clone -q . ~/granted; git clone -q . nested
+			git -c protocol.file.allow=always submodule -q add ~/granted libs/sub
+			` + each + `for name in kept gone; do git -C $repository worktree add -q ~/trees/${repository##*/}/$name; done; done; rm -r ~/trees/*/gone`)
+		u.Works(each+"git -C $repository worktree prune; done", "filesystem:write:"+u.Home+"/granted")
+		assert.Equal(t, "kept\nkept\nkept", u.Free(each+"ls $(git -C $repository rev-parse --absolute-git-dir)/worktrees || :; done"))
+	})
+}
