@@ -64,7 +64,8 @@ func fold(folder string, changes []journal.Change, whole map[string]bool) []line
 }
 
 func isBulk(folder string) bool {
-	return isInstalled(path.Base(folder)) || path.Base(folder) == "__pycache__"
+	name := path.Base(folder)
+	return isInstalled(name) || name == "__pycache__" || name == "target"
 }
 
 func isGitRoutine(folder string, below []journal.Change) bool {

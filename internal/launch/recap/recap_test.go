@@ -5,8 +5,10 @@ package recap
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,6 +130,22 @@ func TestASummaryNamesWhatIsLostFirst(t *testing.T) {
 	assert.Contains(t, lines[0], "15 made, 1 removed")
 	assert.Equal(t, []string{"  removed  work.txt", "  and 10 more"}, []string{lines[1], lines[len(lines)-1]})
 	assert.Empty(t, Summary(&journal.Report{}, r.project))
+}
+
+func TestASecondBuildDoesNotHideAnEdit(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"work.rs": "old"}
+	for i := range 10 {
+		files[fmt.Sprintf("target/debug/%d/lib.o", i)] = "old"
+	}
+	r := begin(t, files)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		r.write(name, "newer")
+	}
+	report, err := r.Report()
+	require.NoError(t, err)
+	lines := strings.Split(strings.TrimSpace(Summary(report, r.project)), "\n")
+	assert.Equal(t, []string{"  changed  work.rs", "  in       target/: 10 changed"}, lines[1:])
 }
 
 func TestADiffIsInertText(t *testing.T) {
