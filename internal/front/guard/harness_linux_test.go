@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -51,7 +52,8 @@ func copyProgram(to string) error {
 	if err != nil || os.Link(self, to) == nil {
 		return err
 	}
-	return exec.Command("cp", self, to).Run()
+	// An ordinary user may not enter the folder of root's test binary.
+	return exec.Command("cp", "/proc/"+strconv.Itoa(os.Getpid())+"/exe", to).Run()
 }
 
 // user has one agent, and runs skillhold with the same home folder.
