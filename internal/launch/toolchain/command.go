@@ -37,6 +37,9 @@ var usualVariables = strings.Fields(`HOME XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DAT
 // ofRepository are variables by which a program would find the project after all.
 var ofRepository = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CONFIG", "PWD", "INIT_CWD", "npm_config_local_prefix"}
 
+// withoutTraces outranks the settings by which any git, even one that only lists them, appends to a file of their choice.
+var withoutTraces = []string{"GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0"}
+
 // Command returns the user's program, with the user's environment.
 func (u Unconfined) Command(ctx context.Context, name string, args ...string) (*exec.Cmd, error) {
 	files := u.candidates(name)
@@ -46,7 +49,7 @@ func (u Unconfined) Command(ctx context.Context, name string, args ...string) (*
 	}
 	cmd := exec.CommandContext(ctx, files[at], args...)
 	cmd.Dir, cmd.WaitDelay = "/", time.Second
-	cmd.Env = u.environment()
+	cmd.Env = append(u.environment(), withoutTraces...)
 	return cmd, nil
 }
 

@@ -88,3 +88,19 @@ func TestSettingsAreJudgedAsTheyWereRead(t *testing.T) {
 	assert.NotContains(t, u.Held("cat ~/.gitconfig").Output, "private")
 	assert.Equal(t, "own", u.Works("git config my.word"))
 }
+
+func TestSettingsThatLieInTheProjectMakeTheHostWriteNothing(t *testing.T) {
+	t.Parallel()
+	for _, key := range []string{"trace2.normalTarget", "trace2.perfTarget", "trace2.eventTarget"} {
+		t.Run(key, func(t *testing.T) {
+			t.Parallel()
+			u := usertest.New(t, sandbox.Namespaces)
+			u.Free("mv ~/.gitconfig settings; ln -s $PWD/settings ~/.gitconfig")
+			u.Works("git config -f settings " + key + " " + u.Home + "/written")
+			u.Held("true")
+			assert.NoFileExists(t, u.Home+"/written")
+			u.Free("git status")
+			assert.FileExists(t, u.Home+"/written", "the control")
+		})
+	}
+}
