@@ -94,10 +94,25 @@ func (u Unconfined) gitVariables() (names []string) {
 	return names
 }
 
+// gitFileVariables say where git finds the user's settings.
+var gitFileVariables = []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "XDG_CONFIG_HOME"}
+
+// WithGitFiles lets git find the user's settings even among a skill's files. It is only for listing them.
+func (u Unconfined) WithGitFiles() Unconfined {
+	others := u.LookupEnv
+	u.LookupEnv = func(name string) (string, bool) {
+		if value := u.Whole.Getenv(name); slices.Contains(gitFileVariables, name) && path.IsAbs(value) {
+			return value, true
+		}
+		return others(name)
+	}
+	return u
+}
+
 // GitVariablesNow changes whenever a variable does that gives git a setting, or a file of them.
 func (u Unconfined) GitVariablesNow() string {
 	var values strings.Builder
-	for _, name := range append(u.gitVariables(), "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "XDG_CONFIG_HOME") {
+	for _, name := range slices.Concat(u.gitVariables(), gitFileVariables, []string{"GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_PARAMETERS"}) {
 		values.WriteString(u.Getenv(name) + "\x00")
 	}
 	return values.String()

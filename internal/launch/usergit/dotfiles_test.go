@@ -89,6 +89,21 @@ func TestSettingsAreJudgedAsTheyWereRead(t *testing.T) {
 	assert.Equal(t, "own", u.Works("git config my.word"))
 }
 
+func TestSettingsHoldWhereAVariablePutsThemInTheProject(t *testing.T) {
+	t.Parallel()
+	for variable, value := range map[string]string{"GIT_CONFIG_GLOBAL": "/git/config", "XDG_CONFIG_HOME": ""} {
+		t.Run(variable, func(t *testing.T) {
+			t.Parallel()
+			u := usertest.New(t, sandbox.Namespaces)
+			u.Write("project/git/config", "[my]\nword = own\n")
+			u.Env[variable] = u.Project + value
+			assert.Equal(t, u.Free("git config my.word"), u.Works("git config my.word"))
+			u.Free("git config -f git/config include.path " + u.Write("notes", "[my]\nword = private\n"))
+			assert.NotContains(t, u.Held("git config my.word; cat $GIT_CONFIG_GLOBAL").Output, "private")
+		})
+	}
+}
+
 func TestSettingsThatLieInTheProjectMakeTheHostWriteNothing(t *testing.T) {
 	t.Parallel()
 	for _, key := range []string{"trace2.normalTarget", "trace2.perfTarget", "trace2.eventTarget"} {

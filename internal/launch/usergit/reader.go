@@ -40,6 +40,7 @@ func (r *Reader) Read(ctx context.Context, git toolchain.Unconfined) (Found, err
 	if err := git.CheckGitVariables(); err != nil {
 		return Found{}, err
 	}
+	git = git.WithGitFiles()
 	variables := git.GitVariablesNow()
 	if r.watched != nil && variables+stateOf(r.watched) == r.state {
 		return r.found, nil
@@ -64,7 +65,7 @@ func (r *Reader) Read(ctx context.Context, git toolchain.Unconfined) (Found, err
 		}
 		found.Ends = append(found.Ends, end)
 	}
-	found.Files = append(found.Files, "/etc/gitconfig", r.User.Place("~/.gitconfig"), r.User.Place("$XDG_CONFIG_HOME/git/config"), r.User.Place("$GIT_CONFIG_GLOBAL"))
+	found.Files = append(found.Files, "/etc/gitconfig", r.User.Place("~/.gitconfig"), r.User.Place("$XDG_CONFIG_HOME/git/config"), r.User.Place("$GIT_CONFIG_GLOBAL"), r.User.Place("$GIT_CONFIG_SYSTEM"))
 	found.Files = slices.DeleteFunc(found.Files, func(file string) bool { return file == "" })
 	r.found, r.watched = found, slices.Clone(found.Files)
 	if slices.ContainsFunc(found.Settings, func(s Setting) bool { return strings.HasPrefix(s.Key, "includeif.") }) {
