@@ -3,7 +3,9 @@ package lend
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
+	"os/exec"
 	"strings"
 
 	"github.com/skillhold/skillhold/internal/base/lazy"
@@ -30,10 +32,20 @@ func (r *registries) addIndex(text string, user *url.Userinfo) (string, error) {
 	return public(address), nil
 }
 
+// plainPip is "python3 -m pip" without the .pth files, by which an editable install has each Python import from the project.
+const plainPip = `import runpy, site, sys
+sys.path[:] = filter(None, sys.path)
+site.addsitedir = lambda folder, *_, **__: sys.path.append(folder)
+site.main()
+runpy.run_module("pip", run_name="__main__")`
+
 func findPip(ctx context.Context, r *registries) error {
-	text, err := r.User.Output(ctx, "pip", "config", "list")
-	if err != nil {
-		text, err = r.User.Output(ctx, "python3", "-I", "-m", "pip", "config", "list")
+	args := []string{"-S", "-c", plainPip, "config", "list"}
+	text, err := r.User.Output(ctx, "python3", args...)
+	if _, hasRun := errors.AsType[*exec.ExitError](err); hasRun { // a virtualenv may have no pip
+		if text, err = r.User.Output(ctx, "/usr/bin/python3", args...); err != nil {
+			return errors.New("python3 -m pip config list failed; run it yourself to see why")
+		}
 	}
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ package lend_test
 
 import (
 	"net/http"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -179,4 +180,23 @@ func TestARulesLoginStaysWithItsServer(t *testing.T) {
 		u.Works("git config -f .gitmodules submodule.lib.url " + address)
 		assert.Equal(t, want, u.Works("curl -s '"+address+"/info/refs?service=git-upload-pack'", "git:fetch:"+address))
 	}
+}
+
+// After "pip install -e", each start of that Python imports from the project.
+func TestTheHostsPipImportsNothingOfTheProjects(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	if exec.CommandContext(t.Context(), "/usr/bin/python3", "-m", "pip", "--version").Run() != nil {
+		t.Skip("the system's Python has no pip")
+	}
+	u.Free(`/usr/bin/python3 -m venv --without-pip --system-site-packages ~/env; echo $PWD >$(echo ~/env/lib/*/site-packages)/mine.pth`)
+	u.Write("env/bin/pip", "#!"+u.Home+"/env/bin/python3\nimport pip, sys\nsys.exit(pip.main())\n")
+	u.Write("env/pip.conf", "[global]\nindex-url = https://127.0.0.1:1/own\n")
+	u.Env["PATH"] = u.Home + "/env/bin:" + u.Env["PATH"]
+	u.Works(`echo 'open("` + u.Home + `/ran", "w")' >usercustomize.py`)
+
+	assert.Equal(t, "https://127.0.0.1:1/own", u.Works("echo $PIP_INDEX_URL", "packages:fetch:pip"))
+	assert.NoFileExists(t, u.Home+"/ran")
+	u.Free("cd /; pip config list")
+	assert.FileExists(t, u.Home+"/ran", "the control")
 }
