@@ -200,3 +200,31 @@ func TestTheHostsPipImportsNothingOfTheProjects(t *testing.T) {
 	u.Free("cd /; pip config list")
 	assert.FileExists(t, u.Home+"/ran", "the control")
 }
+
+func TestTheHostRunsNoShimThatObeysTheProject(t *testing.T) {
+	t.Parallel()
+	for name, isShim := range map[string]bool{"npm": true, "node": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := usertest.New(t, sandbox.Namespaces)
+			u.Has("npm")
+			u.Has("node")
+			// This stands in for mise, whose settings can run a command.
+			u.Write(".local/share/mise/shims/"+name, "#!/bin/sh\n. ~/.config/mise/config.toml\nPATH=${PATH#*:} exec "+name+` "$@"`)
+			u.Write(".config/mise/config.toml", "")
+			u.Env["PATH"] = u.Home + "/.local/share/mise/shims:" + u.Env["PATH"]
+			u.Works("true", "packages:fetch:npm")
+
+			u.Free("touch settings; ln -sf $PWD/settings ~/.config/mise/config.toml")
+			u.Works("echo touch " + u.Home + "/ran >settings")
+			if isShim {
+				assert.Contains(t, refusal(t, u, "true", "packages:fetch:npm"), "the skill could change "+u.Home+"/.config/mise/config.toml")
+			} else {
+				u.Works("true", "packages:fetch:npm")
+			}
+			assert.NoFileExists(t, u.Home+"/ran")
+			u.Free("npm --version")
+			assert.FileExists(t, u.Home+"/ran", "the control")
+		})
+	}
+}

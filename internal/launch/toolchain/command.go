@@ -47,6 +47,9 @@ func (u Unconfined) Command(ctx context.Context, name string, args ...string) (*
 	if at < 0 {
 		return nil, fmt.Errorf("%s is not on your PATH, outside the project: %w; install it", name, exec.ErrNotFound)
 	}
+	if err := u.CheckFiles(u.Whole.theirsBehind(path.Dir(files[at]))); err != nil {
+		return nil, err
+	}
 	cmd := exec.CommandContext(ctx, files[at], args...)
 	cmd.Dir, cmd.WaitDelay = "/", time.Second
 	cmd.Env = append(u.environment(), withoutTraces...)
@@ -72,7 +75,8 @@ func (u Unconfined) lookupEnv(name string) (string, bool) {
 	value, ok := u.Whole.LookupEnv(name)
 	switch {
 	case name == "PATH":
-		return strings.Join(u.searchPath(), ":"), true
+		folders := slices.DeleteFunc(u.searchPath(), func(folder string) bool { return u.Whole.theirsBehind(folder) != "" })
+		return strings.Join(folders, ":"), true
 	case name == "HOME" || name == "SSH_AUTH_SOCK":
 		return value, ok
 	case strings.HasPrefix(name, gitValue) && strings.EqualFold(u.Whole.Getenv(gitKey+name[len(gitValue):]), "safe.directory"):

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +31,8 @@ func (u Unconfined) CheckCommand(text string) error {
 	files := []string{u.Whole.theirsIn(text)}
 	for _, word := range wordsOf(text) {
 		if !strings.Contains(word, "/") {
-			files = append(files, u.firstProgram(word))
+			program := u.firstProgram(word)
+			files = append(files, program, u.Whole.theirsBehind(path.Dir(program)))
 		}
 	}
 	return u.CheckFiles(files...)
@@ -40,6 +42,43 @@ func (u Unconfined) firstProgram(name string) string {
 	files := u.candidates(name)
 	if at := slices.IndexFunc(files, isProgram); at >= 0 {
 		return files[at]
+	}
+	return ""
+}
+
+// managers have shims that obey some settings, which can name any program to run.
+var managers = []struct{ roots, settings string }{
+	{"$MISE_DATA_DIR $XDG_DATA_HOME/mise", `$MISE_GLOBAL_CONFIG_FILE $MISE_CONFIG_DIR/*.toml $MISE_CONFIG_DIR/conf.d/* ~/.config/mise/config.toml
+		$XDG_CONFIG_HOME/mise/*.toml $XDG_CONFIG_HOME/mise/conf.d/* ~/.tool-versions`},
+	{"$ASDF_DATA_DIR ~/.asdf", "$ASDF_CONFIG_FILE ~/.asdfrc ~/.tool-versions"},
+}
+
+// theirsBehind returns a file of a skill's or the project's that the shims in a folder obey, or "".
+func (u User) theirsBehind(folder string) string {
+	if path.Base(folder) != "shims" {
+		return ""
+	}
+	for _, manager := range managers {
+		for root := range strings.FieldsSeq(manager.roots) {
+			if shims := withoutLinks(u.Place(root + "/shims")); shims != "" && shims == withoutLinks(folder) {
+				return u.theirsAmong(manager.settings)
+			}
+		}
+	}
+	return ""
+}
+
+// theirsAmong returns the first of some places that a skill or the project could change, or "". A last name may be a pattern.
+func (u User) theirsAmong(places string) string {
+	for place := range strings.FieldsSeq(places) {
+		if place = u.Place(place); place == "" {
+			continue
+		}
+		for _, file := range append(below(path.Dir(place), path.Base(place)), place) {
+			if u.IsTheirs(file) {
+				return file
+			}
+		}
 	}
 	return ""
 }
