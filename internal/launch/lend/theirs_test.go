@@ -228,3 +228,27 @@ func TestTheHostRunsNoShimThatObeysTheProject(t *testing.T) {
 		})
 	}
 }
+
+// ssh runs a ProxyCommand with the user's shell. bash reads its file when it takes itself for one that sshd started.
+func TestTheHostsSSHStartsNoShellThatObeysTheProject(t *testing.T) {
+	t.Parallel()
+	for shell, file := range map[string]string{"bash": ".bashrc", "zsh": ".zshenv"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			u := usertest.New(t, sandbox.Namespaces)
+			mayHave(t, u, shell)
+			u.Has("ssh")
+			u.Env["SHELL"] = u.Free("command -v " + shell)
+			u.Write(".ssh/config", "ProxyCommand touch "+u.Home+"/proxied\n")
+			u.Free("git remote add origin ssh://127.0.0.1:1/r; git config --global core.sshCommand 'env SHLVL=0 SSH_CLIENT=x ssh -F ~/.ssh/config'")
+			u.Free("touch settings; ln -s $PWD/settings ~/" + file)
+			u.Works("echo touch " + u.Home + "/ran >settings")
+
+			refusal(t, u, "git fetch origin", "git:fetch:origin")
+			assert.FileExists(t, u.Home+"/proxied")
+			assert.NoFileExists(t, u.Home+"/ran")
+			u.Free("git fetch origin || :")
+			assert.FileExists(t, u.Home+"/ran", "the control")
+		})
+	}
+}

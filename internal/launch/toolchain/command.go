@@ -32,10 +32,16 @@ func (u User) Unconfined() Unconfined {
 // usualVariables are asked for even where the host's own process lacks them.
 var usualVariables = strings.Fields(`HOME XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_RUNTIME_DIR SSH_AUTH_SOCK GNUPGHOME
 	GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_CONFIG_COUNT GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GH_HOST GH_CONFIG_DIR PYTHONPATH npm_config_globalconfig
-	GOPROXY GOSUMDB PATH`)
+	GOPROXY GOSUMDB PATH SHELL`)
 
 // ofRepository are variables by which a program would find the project after all.
 var ofRepository = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CONFIG", "PWD", "INIT_CWD", "npm_config_local_prefix"}
+
+// startFiles has what each shell may read even for a single command.
+var startFiles = map[string]string{
+	"bash": "~/.bashrc", "zsh": "~/.zshenv $ZDOTDIR/.zshenv", "csh": "~/.cshrc", "tcsh": "~/.cshrc ~/.tcshrc",
+	"fish": "~/.config/fish/config.fish $XDG_CONFIG_HOME/fish/config.fish $XDG_CONFIG_HOME/fish/conf.d/* $XDG_CONFIG_HOME/fish/functions/*",
+}
 
 // withoutTraces outranks the settings by which any git, even one that only lists them, appends to a file of their choice.
 var withoutTraces = []string{"GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0"}
@@ -79,6 +85,8 @@ func (u Unconfined) lookupEnv(name string) (string, bool) {
 		return strings.Join(folders, ":"), true
 	case name == "HOME" || name == "SSH_AUTH_SOCK":
 		return value, ok
+	case name == "SHELL" && u.Whole.theirsAmong(startFiles[path.Base(value)]) != "":
+		return "", false // ssh then runs a ProxyCommand with /bin/sh
 	case strings.HasPrefix(name, gitValue) && strings.EqualFold(u.Whole.Getenv(gitKey+name[len(gitValue):]), "safe.directory"):
 		return value, ok // it names the project, and nothing to read or run there
 	case slices.Contains(ofRepository, name) || u.Whole.theirsIn(value) != "": // as PYTHONPATH or NODE_OPTIONS may
