@@ -252,3 +252,19 @@ func TestTheHostsSSHStartsNoShellThatObeysTheProject(t *testing.T) {
 		})
 	}
 }
+
+func TestASkillCannotPickTheLoginOfGh(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Has("gh")
+	u.LeadAllTo(u.Server(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.NotContains(t, r.Header.Get("Authorization"), "another")
+		_, _ = w.Write([]byte("{}"))
+	}), "api.github.com"))
+	u.Write(".config/gh/hosts.yml", "github.com:\n  user: me\n  oauth_token: "+usertest.Secret+"\n")
+	u.Write("project/settings", "version: 1\nhosts:\n  github.com:\n    oauth_token: another\n")
+	u.Free("ln -s $PWD/settings ~/.config/gh/config.yml")
+
+	assert.Equal(t, "another", u.Free("gh auth token --hostname github.com"), "the control")
+	assert.Contains(t, u.Held("curl -s https://api.github.com/user", "credential:use:github-read").Output, "the skill could change")
+}

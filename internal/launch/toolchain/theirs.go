@@ -161,7 +161,7 @@ var npmSettings = append([]string{"$npm_config_globalconfig", "$XDG_CONFIG_HOME/
 
 // settingsOf lists, for each tool, the files by which it picks a server, a login or a further program.
 var settingsOf = map[string][]string{
-	"gh":    {"$GH_CONFIG_DIR/hosts.yml", "$XDG_CONFIG_HOME/gh/hosts.yml"},
+	"gh":    {"$GH_CONFIG_DIR/hosts.yml", "$XDG_CONFIG_HOME/gh/hosts.yml", "$GH_CONFIG_DIR/config.yml", "$XDG_CONFIG_HOME/gh/config.yml"},
 	"gpg":   {"$GNUPGHOME/gpg.conf", "$GNUPGHOME/gpg-agent.conf", "$GNUPGHOME/gpgsm.conf", "$GNUPGHOME/common.conf"},
 	"npm":   npmSettings,
 	"pnpm":  slices.Concat(npmSettings, placesOf[pnpmFile], []string{"$XDG_CONFIG_HOME/pnpm/config.yaml"}),
