@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/skillhold/skillhold/enforce"
+	"github.com/skillhold/skillhold/internal/base/kinds"
 	"github.com/skillhold/skillhold/internal/point/audit"
 	"github.com/skillhold/skillhold/internal/point/sandbox"
 )
@@ -126,6 +127,9 @@ func (o *Observer) Witness(e audit.Event) {
 	n := needOfService(e)
 	switch {
 	case e.Outcome == audit.Denied:
+		o.note(n)
+	case e.Outcome == audit.Failed && n.kind == kinds.Sign: // an older git does not pass on why
+		n.key, n.hopeless, n.caveat = key{argument: n.request}, n.caveat, ""
 		o.note(n)
 	case e.Outcome == audit.Allowed && n.kind != "":
 		o.use(n)
