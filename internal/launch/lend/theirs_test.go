@@ -52,6 +52,8 @@ func TestTheHostsSSHAndGitRunNothingOfTheProjects(t *testing.T) {
 		"a pattern":           overSSH + `git config --global core.sshCommand '~/proj*/script'`,
 		"a relative path":     overSSH + `git config --global core.sshCommand ".$PWD/script"`,
 		"the known hosts":     overSSH + ownSettings + `echo "UserKnownHostsFile $PWD/hosts" >~/.ssh/config`,
+		"the usual hosts":     overSSH + "mkdir ~/.ssh; ln -s $PWD/settings ~/.ssh/known_hosts",
+		"a helper's settings": overHTTP + "mkdir -p ~/.config/gh; ln -s $PWD/settings ~/.config/gh/config.yml; git config --global credential.helper '!gh auth git-credential'",
 		"a prompt for logins": overHTTP + "git config --global core.askPass $PWD/script",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -267,4 +269,30 @@ func TestASkillCannotPickTheLoginOfGh(t *testing.T) {
 
 	assert.Equal(t, "another", u.Free("gh auth token --hostname github.com"), "the control")
 	assert.Contains(t, u.Held("curl -s https://api.github.com/user", "credential:use:github-read").Output, "the skill could change")
+}
+
+func TestTheHostsGpgLoadsNothingOfTheProjects(t *testing.T) {
+	t.Parallel()
+	const theirs = "the skill could change"
+	for name, test := range map[string]struct{ setUp, home, reason string }{
+		"the card's settings": {"ln -s $PWD/settings ~/.gnupg/scdaemon.conf", "/.gnupg", theirs},
+		"a prompt":            {"ln -s $PWD/script ~/ask; echo pinentry-program ~/ask >~/.gnupg/gpg-agent.conf", "/.gnupg", theirs},
+		"another home":        {"true", "/project/keys", theirs},
+		"the control":         {`printf "# pinentry-program $PWD/script\npinentry-program /bin/true\n" >~/.gnupg/gpg-agent.conf`, "/.gnupg", "false: exit status 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := usertest.New(t, sandbox.Namespaces)
+			u.Env["GNUPGHOME"] = u.Home + test.home
+			u.Free("mkdir ~/.gnupg; git config --global gpg.program false;" + test.setUp)
+			grant, err := u.Load("git:sign")
+			require.NoError(t, err)
+			cmd := u.Runner().Command(t.Context(), grant, "git", "commit", "-S", "--allow-empty", "-m", "one")
+			cmd.Dir, cmd.Observe = u.Project, true
+			require.Error(t, cmd.Run())
+			denials := cmd.Denials().List
+			require.Len(t, denials, 1)
+			assert.Contains(t, denials[0].Reason, "could not sign: "+test.reason)
+		})
+	}
 }

@@ -30,6 +30,9 @@ func (u Unconfined) CheckFiles(files ...string) error {
 func (u Unconfined) CheckCommand(text string) error {
 	files := []string{u.Whole.theirsIn(text)}
 	for _, word := range wordsOf(text) {
+		if err := u.CheckSettings(path.Base(word)); err != nil { // gh is a usual helper of git's
+			return err
+		}
 		if !strings.Contains(word, "/") {
 			program := u.firstProgram(word)
 			files = append(files, program, u.Whole.theirsBehind(path.Dir(program)))
@@ -162,7 +165,7 @@ var npmSettings = append([]string{"$npm_config_globalconfig", "$XDG_CONFIG_HOME/
 // settingsOf lists, for each tool, the files by which it picks a server, a login or a further program.
 var settingsOf = map[string][]string{
 	"gh":    {"$GH_CONFIG_DIR/hosts.yml", "$XDG_CONFIG_HOME/gh/hosts.yml", "$GH_CONFIG_DIR/config.yml", "$XDG_CONFIG_HOME/gh/config.yml"},
-	"gpg":   {"$GNUPGHOME/gpg.conf", "$GNUPGHOME/gpg-agent.conf", "$GNUPGHOME/gpgsm.conf", "$GNUPGHOME/common.conf"},
+	"gpg":   {"$GNUPGHOME/gpg.conf", "$GNUPGHOME/gpg-agent.conf", "$GNUPGHOME/gpgsm.conf", "$GNUPGHOME/common.conf", "$GNUPGHOME/scdaemon.conf"},
 	"npm":   npmSettings,
 	"pnpm":  slices.Concat(npmSettings, placesOf[pnpmFile], []string{"$XDG_CONFIG_HOME/pnpm/config.yaml"}),
 	"pip":   append([]string{"~/.netrc"}, placesOf[pipFile]...),
@@ -171,18 +174,29 @@ var settingsOf = map[string][]string{
 	"cargo": append([]string{"$CARGO_HOME/credentials", "$CARGO_HOME/credentials.toml"}, placesOf[cargoFile]...),
 }
 
-// CheckSettings is CheckFiles for those of one tool.
+// namesProgram matches a line of such a file that has gpg or pnpm load code, as pinentry-program and tokenHelper do.
+var namesProgram = lazy.Regexp(`(?im)^[^#;\n]*(?:program|driver|helper|pnpmfile)[ \t=:].*`)
+
+// CheckSettings is CheckFiles for those of one tool, and for the programs that they name.
 func (u Unconfined) CheckSettings(tool string) error {
-	var files []string
 	for _, name := range settingsOf[tool] {
-		files = append(files, u.Place(name))
+		// The tool is not given a variable that leads to a skill's files, and would take the usual place in silence.
+		file := u.Place(name)
+		if err := u.CheckFiles(u.Whole.Place(name), file); err != nil {
+			return err
+		}
+		for _, line := range namesProgram().FindAllString(string(ReadSettings(file)), -1) {
+			if err := u.CheckFiles(u.Whole.theirsIn(line)); err != nil {
+				return err
+			}
+		}
 	}
-	return u.CheckFiles(files...)
+	return nil
 }
 
 // CheckSSH is CheckCommand for one that runs ssh. It checks ssh's settings too, with all that they include or name.
 func (u Unconfined) CheckSSH(command string) error {
-	lines := []string{"Include ~/.ssh/config /etc/ssh/ssh_config", "ProxyCommand " + command}
+	lines := []string{"Include ~/.ssh/config /etc/ssh/ssh_config", "UserKnownHostsFile ~/.ssh/known_hosts", "ProxyCommand " + command}
 	var read []string
 	for i := 0; i < len(lines); i++ {
 		line, words := lines[i], wholeWordsOf(lines[i])
