@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/tree"
 )
@@ -51,9 +48,10 @@ type List func(name string) (*document.Node, error)
 // ReadList reads the list under one key. The limits hold only for an item that is asked for, since a catalog may have thousands.
 func ReadList(file, key string) List {
 	data, _ := tree.ReadStart(file, maxList) // what does not open is no JSON
+	data, _ = document.AsUTF8(data)          // nor is what cannot be decoded
 	var fields map[string]json.RawMessage
 	var items []map[string]json.RawMessage // a struct would take NAME for name
-	if json.Unmarshal(asUTF8(data), &fields) != nil || json.Unmarshal(fields[key], &items) != nil {
+	if json.Unmarshal(data, &fields) != nil || json.Unmarshal(fields[key], &items) != nil {
 		root, doubt := ReadOrDoubt(file)
 		return func(name string) (*document.Node, error) {
 			for _, item := range root.Get(key).AsItems() {
@@ -100,7 +98,8 @@ func parse(name string, data []byte) (*document.Node, *document.Problem) {
 // withLastKeys reads JSON as an agent does, to which the last of two keys of one name counts. It is nil for anything else.
 func withLastKeys(data []byte) []byte {
 	var value any
-	if json.Unmarshal(asUTF8(data), &value) != nil {
+	data, err := document.AsUTF8(data)
+	if err != nil || json.Unmarshal(data, &value) != nil {
 		return nil
 	}
 	data, _ = json.Marshal(value) // it was JSON
@@ -109,7 +108,7 @@ func withLastKeys(data []byte) []byte {
 
 // hasObject reports whether a whole JSON object begins at the first brace. It goes by tokens, which have no limit of depth or range.
 func hasObject(data []byte) bool {
-	data = asUTF8(data)
+	data, _ = document.AsUTF8(data) // what was decoded still counts
 	tokens := json.NewDecoder(bytes.NewReader(data[max(bytes.IndexByte(data, '{'), 0):]))
 	tokens.UseNumber()
 	for depth := 0; ; {
@@ -125,9 +124,4 @@ func hasObject(data []byte) bool {
 			depth--
 		}
 	}
-}
-
-func asUTF8(data []byte) []byte {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
-	return data
 }

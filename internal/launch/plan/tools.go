@@ -187,10 +187,8 @@ func stopProgram(file string, _ []pathname.Turn) string {
 // stopLink lets the search go on once a link on the way is gone, as when a virtualenv is made again.
 func stopLink(file string, way []pathname.Turn) string {
 	stands := "true"
-	for _, turn := range way {
-		if turn.Target != "" {
-			stands += " && [ -L " + plain.ShellWord(turn.Path) + " ]"
-		}
+	for _, link := range pathname.Links(way) {
+		stands += " && [ -L " + plain.ShellWord(link) + " ]"
 	}
 	name := path.Base(file)
 	next := `"$folder"/` + plain.ShellWord(name)

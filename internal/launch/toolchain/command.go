@@ -37,12 +37,6 @@ var usualVariables = strings.Fields(`HOME XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DAT
 // ofRepository are variables by which a program would find the project after all.
 var ofRepository = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CONFIG", "PWD", "INIT_CWD", "npm_config_local_prefix"}
 
-// startFiles has what each shell may read even for a single command.
-var startFiles = map[string]string{
-	"bash": "~/.bashrc", "zsh": "~/.zshenv $ZDOTDIR/.zshenv", "csh": "~/.cshrc", "tcsh": "~/.cshrc ~/.tcshrc",
-	"fish": "~/.config/fish/config.fish $XDG_CONFIG_HOME/fish/config.fish $XDG_CONFIG_HOME/fish/conf.d/* $XDG_CONFIG_HOME/fish/functions/*",
-}
-
 // withoutTraces outranks the settings by which any git, even one that only lists them, appends to a file of their choice.
 var withoutTraces = []string{"GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0"}
 

@@ -260,8 +260,9 @@ func (f *Found) Launched(program string) (trees, programs []string) {
 func Programs(folder string, later []string) (names []string) {
 	const large = 500
 	entries, _ := os.ReadDir(folder) // what cannot be listed has nothing to run
+	isLarge := len(entries) >= large
 	for _, entry := range entries {
-		if len(entries) < large && isProgram(path.Join(folder, entry.Name())) || HasNamesake(folder, entry.Name(), later) {
+		if isLarge && HasNamesake(folder, entry.Name(), later) || !isLarge && isProgram(path.Join(folder, entry.Name())) {
 			names = append(names, entry.Name())
 		}
 	}

@@ -205,12 +205,22 @@ func TestMakingAToolsFolderInThePrivateHomeNamesNoDenial(t *testing.T) {
 
 func TestGoHasTheUsersFlagsLessThoseWithASecret(t *testing.T) {
 	t.Parallel()
-	u := usertest.New(t, sandbox.Namespaces)
-	u.Has("go")
-	u.Free(strings.ReplaceAll(`go env -w GOFLAGS="-tags=mine '-ldflags=-s -X main.licenseKey=SECRET' -trimpath" CC='cc -DAPI_TOKEN=SECRET' \
-		CGO_CFLAGS='-O1 -DDB_PASS=SECRET -DWITH_TOKENIZER=1 -DNAME=mine'`, "SECRET", usertest.Secret))
-	assert.Equal(t, "-tags=mine -trimpath\ncc\n-O1 -DWITH_TOKENIZER=1 -DNAME=mine", u.Works("go env GOFLAGS CC CGO_CFLAGS"))
-	u.SeesNoSecret()
+	for _, test := range []struct{ set, names, want string }{
+		{
+			`GOFLAGS="-tags=mine '-ldflags=-s -X main.licenseKey=SECRET' -trimpath" CC='cc -DAPI_TOKEN=SECRET' CGO_CFLAGS='-O1 -DDB_PASS=SECRET -DWITH_TOKENIZER=1 -DNAME=mine'`,
+			"GOFLAGS CC CGO_CFLAGS", "-tags=mine -trimpath\ncc\n-O1 -DWITH_TOKENIZER=1 -DNAME=mine",
+		},
+		{
+			`CGO_CFLAGS='-D API_TOKEN=SECRET -O1 -D WITH_TOKENIZER=1' CGO_CPPFLAGS='-DAPI_TOKEN="Bearer SECRET" -O1' GOPRIVATE='me:SECRET@corp.invalid,git?.corp.invalid'`,
+			"CGO_CFLAGS CGO_CPPFLAGS GOPRIVATE", "-O1 -D WITH_TOKENIZER=1\n-O1\ncorp.invalid,git?.corp.invalid",
+		},
+	} {
+		u := usertest.New(t, sandbox.Namespaces)
+		u.Has("go")
+		u.Free("go env -w " + strings.ReplaceAll(test.set, "SECRET", usertest.Secret))
+		assert.Equal(t, test.want, u.Works("go env "+test.names))
+		u.SeesNoSecret()
+	}
 }
 
 func TestGosSettingsMeanWhatTheyDoOutside(t *testing.T) {
@@ -274,16 +284,6 @@ func TestASearchEndsOnAPathThatHasItsFoldersTwice(t *testing.T) {
 		u.Free("mkdir -p bin; ln -s " + u.Write("odd/tool", says("mine")) + " bin/tool")
 		assert.Equal(t, "skillhold: tool is not on your PATH", u.Held("rm bin/tool; PATH="+path+"; timeout 5 tool").Output, path)
 	}
-}
-
-func TestGoLosesAllOfAFlagWithASecretAndNoMore(t *testing.T) {
-	t.Parallel()
-	u := usertest.New(t, sandbox.Namespaces)
-	u.Has("go")
-	u.Free(strings.ReplaceAll(`go env -w CGO_CFLAGS='-D API_TOKEN=SECRET -O1 -D WITH_TOKENIZER=1' CGO_CPPFLAGS='-DAPI_TOKEN="Bearer SECRET" -O1' \
-		GOPRIVATE='me:SECRET@corp.invalid,git?.corp.invalid'`, "SECRET", usertest.Secret))
-	assert.Equal(t, "-O1 -D WITH_TOKENIZER=1\n-O1\ncorp.invalid,git?.corp.invalid", u.Works("go env CGO_CFLAGS CGO_CPPFLAGS GOPRIVATE"))
-	u.SeesNoSecret()
 }
 
 // Cargo opens both of its names, and comes by the folders above the project, whatever CARGO_HOME says.

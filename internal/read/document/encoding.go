@@ -15,12 +15,17 @@ const (
 	saveAsUTF8    = "save the file as UTF-8"
 )
 
-// toUTF8 reads data as its byte-order mark says, and as UTF-8 if it has none. Data may be cut short.
-func toUTF8(data []byte) ([]byte, *Problem) {
-	var err error
+// AsUTF8 reads data as its byte-order mark says, and as UTF-8 if it has none. Data may be cut short.
+func AsUTF8(data []byte) (_ []byte, err error) {
 	if len(data) > 0 && data[0] >= utf8.RuneSelf { // the copy would be a tenth of a check
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
+	return data, err
+}
+
+// toUTF8 is [AsUTF8] for a file that must be text.
+func toUTF8(data []byte) ([]byte, *Problem) {
+	data, err := AsUTF8(data)
 	// Such a file would otherwise seem to have no frontmatter, and so to declare nothing.
 	if err != nil || bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0 {
 		return nil, &Problem{Line: 1, Column: 1, Hint: saveAsUTF8,
