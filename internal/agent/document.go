@@ -3,9 +3,12 @@ package agent
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
+	"github.com/skillhold/skillhold/internal/base/pathname"
 	"github.com/skillhold/skillhold/internal/read/document"
 	"github.com/skillhold/skillhold/internal/read/tree"
 )
@@ -29,8 +32,10 @@ func ReadDocument(name string) *document.Node {
 // ReadOrDoubt is [ReadDocument], but fails if an agent may read the file all the same.
 func ReadOrDoubt(name string) (*document.Node, error) {
 	data, err := readFile(name)
-	if err != nil {
-		return nil, nil //nolint:nilerr // what does not open for guard does not for the agent
+	if pathname.IsMissing(err) || errors.Is(err, fs.ErrPermission) {
+		return nil, nil // nor does it open for the agent, which runs as the same user
+	} else if err != nil {
+		return nil, err
 	}
 	root, problem := parse(name, data)
 	if root == nil && (problem.Limit || hasObject(data)) {
@@ -47,8 +52,8 @@ type List func(name string) (*document.Node, error)
 
 // ReadList reads the list under one key. The limits hold only for an item that is asked for, since a catalog may have thousands.
 func ReadList(file, key string) List {
-	data, _ := tree.ReadStart(file, maxList) // what does not open is no JSON
-	data, _ = document.AsUTF8(data)          // nor is what cannot be decoded
+	data, _ := tree.ReadStart(file, maxList) // ReadOrDoubt tells why, below
+	data, _ = document.AsUTF8(data)          // likewise
 	var fields map[string]json.RawMessage
 	var items []map[string]json.RawMessage // a struct would take NAME for name
 	if json.Unmarshal(data, &fields) != nil || json.Unmarshal(fields[key], &items) != nil {

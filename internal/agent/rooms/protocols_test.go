@@ -353,6 +353,17 @@ func TestAMarketplaceFromAnAddressIsOneFile(t *testing.T) {
 	}
 }
 
+func TestAMarketplaceThatDoesNotOpenMayStartAnything(t *testing.T) {
+	room := &claudehook.Room
+	setup := scratch(t, room, map[string]string{"shop/other": ""})
+	installKit(t, setup)
+	assert.Empty(t, room.Inspect(setup).Unheld, "the control: a missing one starts nothing")
+	require.NoError(t, os.MkdirAll(filepath.Join(setup.Home, "shop", ".claude-plugin", "marketplace.json"), 0o700))
+	unheld := room.Inspect(setup).Unheld
+	require.Len(t, unheld, 1)
+	assert.Contains(t, unheld[0].Text, "marketplace.json: is not a regular file")
+}
+
 func TestALargeMarketplaceStillDeclaresItsPluginsHooks(t *testing.T) {
 	room := &claudehook.Room
 	others := strings.Repeat(`{"name": "other", "description": "`+strings.Repeat("word ", 100)+`"}, `, 2500)
