@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os/exec"
 	"strings"
@@ -33,21 +34,23 @@ func (r *registries) addIndex(text string, user *url.Userinfo) (string, error) {
 }
 
 // plainPip is "python3 -m pip" without the .pth files, by which an editable install has each Python import from the project.
-const plainPip = `import runpy, site, sys
+// It exits with noPip where that Python has none, as a virtualenv may.
+const plainPip, noPip = `import importlib.util, runpy, site, sys
 sys.path[:] = filter(None, sys.path)
 site.addsitedir = lambda folder, *_, **__: sys.path.append(folder)
 site.main()
-runpy.run_module("pip", run_name="__main__")`
+importlib.util.find_spec("pip") or sys.exit(100)
+runpy.run_module("pip", run_name="__main__")`, 100
 
 func findPip(ctx context.Context, r *registries) error {
 	args := []string{"-S", "-c", plainPip, "config", "list"}
 	text, err := r.User.Output(ctx, "python3", args...)
-	if _, hasRun := errors.AsType[*exec.ExitError](err); hasRun { // a virtualenv may have no pip
-		if text, err = r.User.Output(ctx, "/usr/bin/python3", args...); err != nil {
-			return errors.New("python3 -m pip config list failed; run it yourself to see why")
-		}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == noPip {
+		text, err = r.User.Output(ctx, "/usr/bin/python3", args...)
 	}
-	if err != nil {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok { // the whole error would repeat the script
+		return fmt.Errorf("python3 -m pip config list: %w; run it yourself to see why", exit)
+	} else if err != nil {
 		return err
 	}
 	settings := map[string]string{}

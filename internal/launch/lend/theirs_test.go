@@ -296,3 +296,19 @@ func TestTheHostsGpgLoadsNothingOfTheProjects(t *testing.T) {
 		})
 	}
 }
+
+// The system's pip would know nothing of the index that the user's has.
+func TestOnlyAPythonWithoutPipGivesWayToTheSystems(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	if exec.CommandContext(t.Context(), "/usr/bin/python3", "-m", "pip", "--version").Run() != nil {
+		t.Skip("the system's Python has no pip")
+	}
+	u.Free("/usr/bin/python3 -m venv --without-pip ~/env")
+	u.Env["PATH"] = u.Home + "/env/bin:" + u.Env["PATH"]
+	u.Write("env/pip.conf", "index-url = https://127.0.0.1:1/has-no-section\n")
+	u.Works("true", "packages:fetch:pip")
+
+	u.Free("/usr/bin/python3 -m venv --without-pip --system-site-packages ~/env")
+	assert.Contains(t, refusal(t, u, "true", "packages:fetch:pip"), "python3 -m pip config list: exit status")
+}
