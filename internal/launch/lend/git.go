@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/skillhold/skillhold/enforce"
@@ -167,9 +166,5 @@ func (l Lender) gitLogin(ctx context.Context, settings usergit.Settings, address
 // asVariables gives git the user's settings as they hold in the project, though it runs outside.
 func asVariables(settings usergit.Settings) []string {
 	settings = slices.DeleteFunc(slices.Clone(settings), func(s usergit.Setting) bool { return strings.HasPrefix(s.Key, "include") })
-	env := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_COUNT=" + strconv.Itoa(len(settings))}
-	for i, s := range settings {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.Value))
-	}
-	return env
+	return append(settings.Variables(), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null")
 }

@@ -137,6 +137,12 @@ func (l *Plan) setUpGit(b *builder, grant *enforce.Grant) (finish func(given str
 		if hasHelpers {
 			settings = append(settings, all.SignedBy(given)...)
 		}
+		if commanded := slices.Concat(settings, takesCopies).Latest(all.Commanded.Public()); len(commanded) > 0 {
+			for _, variable := range commanded.Variables() {
+				name, value, _ := strings.Cut(variable, "=")
+				l.variables.defaults[name] = value
+			}
+		}
 		text := cmp.Or(stop, settings.Text()+takesCopies.Text())
 		l.addSetting(sandbox.Setting{Name: gitSettings, Content: text, Variable: "GIT_CONFIG_GLOBAL"})
 	}

@@ -208,3 +208,17 @@ func TestGitKeepsTheWorktreesOfEachRepositoryThatASkillCanWrite(t *testing.T) {
 		assert.Equal(t, "kept\nkept\nkept", u.Free(each+"ls $(git -C $repository rev-parse --absolute-git-dir)/worktrees || :; done"))
 	})
 }
+
+func TestTheUsersVariablesOutrankTheRepositorysSettings(t *testing.T) {
+	t.Parallel()
+	u := usertest.New(t, sandbox.Namespaces)
+	u.Free("git config --global my.other global; for name in word empty other; do git config my.$name local; done")
+	maps.Copy(u.Env, map[string]string{
+		"GIT_CONFIG_COUNT": "3", "GIT_CONFIG_KEY_0": "my.word", "GIT_CONFIG_VALUE_0": "variable", "GIT_CONFIG_KEY_1": "my.empty", "GIT_CONFIG_VALUE_1": "",
+		"GIT_CONFIG_KEY_2": "http.extraHeader", "GIT_CONFIG_VALUE_2": "Authorization: " + usertest.Secret,
+	})
+	const script = "for name in word empty other; do git config my.$name; done"
+	assert.Equal(t, "variable\n\nlocal", u.Free(script), "the control")
+	assert.Equal(t, "variable\n\nlocal", u.Works(script))
+	u.SeesNoSecret()
+}

@@ -17,6 +17,8 @@ import (
 // Found is the settings at one moment, with where they came from.
 type Found struct {
 	Settings
+	// Commanded has those that came from variables, and so outrank a repository's.
+	Commanded Settings
 	// Files lists those that have settings, and the usual ones that would.
 	Files []string
 	// Ends lists where the names of the first led when they were read.
@@ -102,6 +104,9 @@ func parse(text string) (found Found, entries map[string][]string) {
 			value = "true"
 		}
 		found.Settings = append(found.Settings, Setting{key, value})
+		if record[0] == "command" {
+			found.Commanded = append(found.Commanded, Setting{key, value})
+		}
 		if file, ok := strings.CutPrefix(record[1], "file:"); ok {
 			if entries[file] == nil {
 				found.Files = append(found.Files, file)

@@ -3,6 +3,7 @@
 package usergit
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,6 +23,25 @@ func (all Settings) Get(key string) string {
 		}
 	}
 	return ""
+}
+
+// Latest returns the setting that counts for each key that some others have.
+func (all Settings) Latest(of Settings) (latest Settings) {
+	for _, wanted := range of {
+		isWanted := func(s Setting) bool { return s.Key == wanted.Key }
+		if slices.ContainsFunc(all, isWanted) && !slices.ContainsFunc(latest, isWanted) {
+			latest = append(latest, Setting{wanted.Key, all.Get(wanted.Key)})
+		}
+	}
+	return latest
+}
+
+// Variables spells the settings so that they outrank those of any file.
+func (all Settings) Variables() (env []string) {
+	for i, s := range all {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.Value))
+	}
+	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(all)))
 }
 
 // parts splits "url.https://example.com/.insteadof" at its first and last dot.
