@@ -100,8 +100,11 @@ func (b *builder) find(name string) (string, error) {
 			return file, nil
 		}
 	}
-	return "", fmt.Errorf("there is no program %q in %s; install it, or add its folder to path in the host's profile",
-		name, strings.Join(b.planner.path, ", "))
+	fix := "install it, or add its folder to path in the host's profile"
+	if !b.planner.hasUserTools() {
+		fix += "; the profile workspace has the programs on your PATH"
+	}
+	return "", fmt.Errorf("there is no program %q in %s; %s", name, strings.Join(b.planner.path, ", "), fix)
 }
 
 // absolute leaves dot-dot in the name, for it applies after links are followed.
